@@ -1,0 +1,73 @@
+"""Checks on values that come from users' files and arguments."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from cluedo_env.errors import CluedoError, brief, unknown
+
+MAX_SEED = 2**63 - 1
+
+
+def word(value: object) -> str:
+    """A keyword in the form that it is compared in: `Roll Again` is `roll_again`."""
+    return "_".join(str(value).casefold().replace("-", " ").split())
+
+
+def fields(value: object, what: str, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Any]:
+    """An object that has the required keys and no strange ones, in any letter case."""
+    if not isinstance(value, Mapping):
+        raise CluedoError(f"{what} must be an object with keys, not {brief(value)}")
+    found = {word(key): item for key, item in value.items()}
+    if len(found) != len(value):
+        raise CluedoError(f"{what} has one key in two spellings; remove one")
+    for key in found:
+        if key not in required and key not in optional:
+            raise unknown(f"key in {what}:", key, [*required, *optional])
+    for key in required:
+        if key not in found:
+            raise CluedoError(f"{what} has no {key!r}; add it")
+    return found
+
+
+def whole(value: object, what: str, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise CluedoError(f"{what} must be a whole number from {low} to {high:,}, not {brief(value)}")
+    return int(value)
+
+
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise CluedoError(f"{what} must be true or false, not {brief(value)}")
+    return bool(value)
+
+
+def items(value: object, what: str, low: int, high: int) -> list[Any]:
+    if not isinstance(value, list | tuple | np.ndarray) or not low <= len(value) <= high:
+        size = f"{low}" if low == high else f"{low} to {high:,}"
+        raise CluedoError(f"{what} must be a list of {size} items, not {brief(value)}")
+    return list(value)
+
+
+def label(value: object, what: str) -> str:
+    if not isinstance(value, str) or not 1 <= len(value.strip()) <= 80 or not value.isprintable():
+        raise CluedoError(f"{what} must be printable text of 1 to 80 characters, not {brief(value)}")
+    return value.strip()
+
+
+def choice(value: object, what: str, choices: Iterable[str]) -> str:
+    spellings = {word(option): option for option in choices}
+    if word(value) not in spellings:
+        raise unknown(what, value, spellings.values())
+    return spellings[word(value)]
+
+
+def version(value: object, what: str, newest: int = 1) -> None:
+    """Refuse a format that only a later release can read, before its keys are judged."""
+    found = value.get("format", newest) if isinstance(value, Mapping) else newest
+    if type(found) is not int or not 1 <= found <= newest:
+        raise CluedoError(
+            f"{what} has format {brief(found)}, and this release reads up to {newest}; upgrade cluedo-rl"
+        )

@@ -1,0 +1,1 @@
+"""Adapters for Gymnasium and PettingZoo."""

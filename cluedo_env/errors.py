@@ -1,0 +1,49 @@
+"""The errors that users are meant to read."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class CluedoError(ValueError):
+    """Bad input. The message is one line that names the cause and the fix."""
+
+
+class IllegalActionError(CluedoError):
+    """An action that the rules do not allow now. The game is unchanged."""
+
+
+class MissingExtraError(CluedoError, ImportError):
+    """A feature whose optional dependencies are not installed."""
+
+
+_EXTRAS = {
+    "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib"),
+    "arena": ("choix", "filelock", "jinja2", "joblib", "matplotlib"),
+    "ray": ("ray",),
+    "pettingzoo": ("pettingzoo",),
+    "openspiel": ("pyspiel",),
+}
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    for module in _EXTRAS[extra]:
+        if importlib.util.find_spec(module) is None:
+            raise MissingExtraError(
+                f"{purpose} needs the '{extra}' extra ({module} is missing): "
+                f'run pip install ".[{extra}]" in a clone of the project'
+            )
+
+
+def brief(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def unknown(what: str, given: object, choices: Iterable[str]) -> CluedoError:
+    """The error for a name that is not among the choices, with the nearest one if there is any."""
+    names = list(choices)
+    close = difflib.get_close_matches(str(given)[:60].lower(), names, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+    return CluedoError(f"unknown {what} {brief(given)}: {hint}")

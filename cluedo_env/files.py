@@ -1,0 +1,104 @@
+"""Reading files as people save them, and writing files so that a crash loses nothing."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cluedo_env.errors import CluedoError, brief
+
+PathLike = str | os.PathLike[str]
+
+MAX_BYTES = 1 << 20
+MAX_NESTING = 16
+
+_STRINGS = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
+
+
+def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain newlines."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise CluedoError(f"cannot read {path}: {error.strerror}; check the path") from None
+    if len(data) > limit:
+        raise CluedoError(f"{path} is larger than the limit of {limit:,} bytes; give a smaller file")
+    text = _decode(data).lstrip("\ufeff").rstrip("\x1a")
+    if "\0" in text:
+        raise CluedoError(f"{path} is not a text file; save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def check_nesting(text: str, source: object) -> None:
+    """Refuse deep brackets before a recursive parser meets them."""
+    depth = 0
+    for bracket in re.findall(r"[\[\]{}]", _STRINGS.sub("", text)):
+        depth = depth + 1 if bracket in "[{" else max(depth - 1, 0)
+        if depth > MAX_NESTING:
+            raise CluedoError(f"{source} nests deeper than the limit of {MAX_NESTING} levels")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key {brief(key)} is given twice")
+        result[key] = value
+    return result
+
+
+def parse_json(text: str, source: object) -> Any:
+    check_nesting(text, source)
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise CluedoError(f"{source} is not valid JSON: {error}; mend the file or restore a copy") from None
+
+
+def read_json(path: PathLike, limit: int = MAX_BYTES) -> Any:
+    return parse_json(read_text(path, limit), path)
+
+
+def write_atomic(path: PathLike, content: str | bytes) -> None:
+    """Write a whole file or leave the old one as it was."""
+    target = Path(path)
+    draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CluedoError(f"cannot write {path}: {error.strerror}; check the path and free space") from None
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_atomic(path, json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Put the file or line in front of any input error raised inside."""
+    try:
+        yield
+    except CluedoError as error:
+        raise type(error)(f"{source}: {error}") from None

@@ -1,0 +1,1 @@
+"""What one seat knows: evidence, exact beliefs, sampling and the observation."""

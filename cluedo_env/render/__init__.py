@@ -1,0 +1,1 @@
+"""Games as words, terminal text and pictures."""

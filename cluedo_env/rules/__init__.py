@@ -1,0 +1,1 @@
+"""The game itself: cards, boards, state, legal actions and the step function."""

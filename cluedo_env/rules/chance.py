@@ -1,0 +1,56 @@
+"""Random numbers as pure functions of a key, so that no game depends on its batch or thread."""
+
+import hashlib
+import secrets
+
+import numpy as np
+
+from cluedo_env.compiled import count_bits, kernel, lowest_bit
+
+# Each use of chance has its own stream. DICE and LUCK are the first of six, one for each seat.
+DEALING, SEATING, DRAWING, LINEUP = range(4)
+DICE = 8
+LUCK = 16
+
+
+def derive_seed(seed: int, purpose: str) -> int:
+    """A seed for one purpose. It reveals nothing of the seed that it came from."""
+    return int.from_bytes(hashlib.blake2b(f"{purpose}:{seed}".encode(), digest_size=8).digest()) >> 2
+
+
+def fresh_seed() -> int:
+    return secrets.randbits(62)
+
+
+@kernel
+def _scramble(value: np.uint64) -> np.uint64:
+    # The finaliser of SplitMix64.
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+@kernel
+def noise(key: int, stream: int, index: int) -> int:
+    """63 random bits: number `index` of a key's stream."""
+    golden = np.uint64(0x9E3779B97F4A7C15)
+    start = _scramble(_scramble(np.uint64(key) + golden) + np.uint64(stream) * golden)
+    return int(np.int64(_scramble(start + np.uint64(index) * golden) >> np.uint64(1)))
+
+
+@kernel
+def below(bits: int, bound: int) -> int:
+    return (bits >> 15) * bound >> 48
+
+
+@kernel
+def fraction(bits: int) -> float:
+    return (bits >> 10) / float(1 << 53)
+
+
+@kernel
+def pick(bits: int, mask: int) -> int:
+    """One of the set bits of a mask, uniformly."""
+    for _ in range(below(bits, count_bits(mask))):
+        mask &= mask - 1
+    return lowest_bit(mask)

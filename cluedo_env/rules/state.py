@@ -1,0 +1,103 @@
+"""A game as a fixed-size record, split by who may see what."""
+
+import numpy as np
+
+from cluedo_env.rules.cards import CARDS, HOLDERS, MAX_SEATS, ROW_LENGTH, SUSPECTS, WEAPONS
+from cluedo_env.rules.setting import EFFECT_COUNT
+
+PHASES = (
+    *("start", "move", "suggest", "show", "peek", "accuse", "end"),
+    *("roll_again", "go_anywhere", "ask_opponent", "name_card", "send_pawn"),  # in the order of the effects
+    *("reveal", "over"),
+)
+START, MOVING, SUGGESTING, SHOWING, PEEKING, ACCUSING, ENDING = range(7)
+ROLLING_AGAIN, GOING_ANYWHERE, ASKING, NAMING, SENDING, REVEALING, OVER = range(7, len(PHASES))
+
+OUTCOMES = (None, "solved", "unsolved", "truncated")
+PLAYING, SOLVED, UNSOLVED, TRUNCATED = range(len(OUTCOMES))
+
+TABLE = np.dtype(
+    [
+        ("players", "i1"),
+        ("first", "i1"),
+        ("phase", "i1"),
+        ("outcome", "i1"),
+        ("winner", "i1"),
+        ("active", "i1"),  # whose turn it is
+        ("to_move", "i1"),  # who decides now: differs from `active` while a card is being shown
+        ("roll", "i1"),
+        ("out", "i1"),  # masks of seats
+        ("summoned", "i1"),
+        ("has_drawn", "i1"),
+        ("turn_began", "i2"),  # the place where the active pawn stood
+        ("turn", "i4"),  # turns finished
+        ("steps", "i4"),  # actions taken
+        ("revision", "i4"),  # goes up whenever the public evidence changes
+        ("question", "i4"),  # the cards of the open suggestion
+        ("face_up", "i4"),
+        ("character", "i1", MAX_SEATS),
+        ("pawn", "i2", SUSPECTS),
+        ("weapon", "i1", WEAPONS),
+        ("deck", "i1", EFFECT_COUNT),  # bonus cards left to draw
+        ("peeked", "i1", MAX_SEATS),  # masks of face-down positions
+        ("size", "i1", HOLDERS),
+        ("has", "i4", HOLDERS),
+        ("lacks", "i4", HOLDERS),
+        ("accused", "i4", MAX_SEATS),
+        # Tallies of who asked and answered what. The rules never read them.
+        ("asked", "i2", MAX_SEATS),
+        ("unanswered", "i2", MAX_SEATS),
+        ("named", "u1", (MAX_SEATS, CARDS)),
+        ("recent", "u1", (MAX_SEATS, CARDS)),  # a bit for each of the last 8 questions, the newest highest
+        ("answered", "u1", (MAX_SEATS, CARDS)),
+        ("answerers", "u1", (MAX_SEATS, CARDS)),  # who answered this seat's questions about the card
+        # One bit for each triple, so that it cannot overflow. For a seat: it holds one of the three.
+        # For the envelope: it is not these three.
+        ("clauses", "i8", (HOLDERS, SUSPECTS)),
+    ],
+    align=True,
+)
+"""What everybody at the table knows."""
+
+OWN = np.dtype(
+    [
+        ("seat", "i1"),
+        ("row", "i1", ROW_LENGTH),  # the face-down cards looked at, or NOBODY
+        ("revision", "i4"),
+        ("hand", "i4"),
+        ("seen", "i4", HOLDERS),
+        ("shown", "i4", MAX_SEATS),  # own cards shown to each seat
+    ],
+    align=True,
+)
+"""What one seat alone knows."""
+
+DEAL = np.dtype([("cards", "i4", HOLDERS), ("row", "i1", ROW_LENGTH)], align=True)
+
+STATE = np.dtype(
+    [
+        ("seed", "i8"),
+        ("episode", "i8"),  # games begun from this seed
+        ("key", "i8"),  # all chance in this game is a function of it
+        ("draws", "i4"),
+        ("rolls", "i4", MAX_SEATS),
+        ("deal", DEAL),
+        ("table", TABLE),
+        ("own", OWN, MAX_SEATS),
+    ],
+    align=True,
+)
+"""The referee's whole knowledge."""
+
+SCRIPT = np.dtype(
+    [
+        ("deal", DEAL),
+        ("fixes_deal", "i1"),
+        ("fixes_first", "i1"),
+        ("fixes_characters", "i1"),
+        ("first", "i1"),
+        ("character", "i1", MAX_SEATS),
+    ],
+    align=True,
+)
+"""The parts of the set-up that are given and not drawn."""

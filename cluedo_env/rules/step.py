@@ -1,0 +1,261 @@
+"""What each action does: rules 5 to 15 and 17."""
+
+from cluedo_env.compiled import Record, kernel
+from cluedo_env.rules.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
+from cluedo_env.rules.cards import CENTRE, ENVELOPE, FACE_DOWN, NOBODY, ROOMS, WEAPONS, cards_of, triple_of
+from cluedo_env.rules.chance import DICE, DRAWING, below, noise
+from cluedo_env.rules.legal import draws_at, place_of, unpeeked
+from cluedo_env.rules.setting import EFFECT_COUNT
+from cluedo_env.rules.state import (
+    ACCUSING,
+    ENDING,
+    MOVING,
+    OVER,
+    PEEKING,
+    REVEALING,
+    ROLLING_AGAIN,
+    SHOWING,
+    SOLVED,
+    START,
+    SUGGESTING,
+    TRUNCATED,
+    UNSOLVED,
+)
+from cluedo_env.rules.tallies import add_clause, tally_question
+
+BY_CHANCE = -1
+"""In place of a given dice total or bonus effect: let the game's own streams decide."""
+NO_RESULT = -1
+
+
+@kernel
+def left_of(table: Record, seat: int) -> int:
+    return seat + 1 if seat + 1 < table.players else 0
+
+
+@kernel
+def begin_turn(table: Record, seat: int) -> None:
+    table.active = table.to_move = seat
+    table.phase = START
+    table.has_drawn = 0
+    table.turn_began = place_of(table, seat)
+
+
+@kernel
+def _end_game(table: Record, outcome: int) -> None:
+    table.phase = OVER
+    table.outcome = outcome
+    table.to_move = NOBODY
+
+
+@kernel
+def _end_turn(setting: Record, table: Record) -> None:
+    table.summoned &= ~(1 << table.active)
+    table.roll = 0
+    table.turn += 1
+    if table.winner != NOBODY:
+        _end_game(table, SOLVED)
+    elif table.out == (1 << table.players) - 1:
+        _end_game(table, UNSOLVED)
+    elif table.turn >= setting.max_turns:
+        _end_game(table, TRUNCATED)
+    else:
+        seat = left_of(table, table.active)
+        while table.out >> seat & 1:
+            seat = left_of(table, seat)
+        begin_turn(table, seat)
+
+
+@kernel
+def _wind_up(setting: Record, table: Record) -> None:
+    """End the turn, after a last chance to accuse on a board that allows it anywhere."""
+    table.question = 0
+    if setting.accuse_anywhere:
+        table.phase = ENDING
+        table.to_move = table.active
+    else:
+        _end_turn(setting, table)
+
+
+@kernel
+def _roll(state: Record, total: int) -> int:
+    table = state.table
+    if total == BY_CHANCE:
+        dice = below(noise(state.key, DICE + table.active, state.rolls[table.active]), 36)
+        total = dice // 6 + dice % 6 + 2
+    state.rolls[table.active] += 1
+    table.roll = total
+    table.phase = MOVING
+    return total
+
+
+@kernel
+def _draw_bonus(setting: Record, state: Record, effect: int) -> int:
+    # Drawing at random from what is left is the same as drawing from the top of a shuffled deck.
+    table, left = state.table, 0
+    for each in range(EFFECT_COUNT):
+        left += table.deck[each]
+    if effect == BY_CHANCE:
+        position = below(noise(state.key, DRAWING, state.draws), left)
+        while position >= 0:
+            effect += 1
+            position -= table.deck[effect]
+    state.draws += 1
+    table.deck[effect] -= 1
+    if left == 1:
+        for each in range(EFFECT_COUNT):
+            table.deck[each] = setting.deck[each]
+    table.has_drawn = 1
+    table.phase = ROLLING_AGAIN + effect
+    return effect
+
+
+@kernel
+def _move(setting: Record, state: Record, place: int, effect: int) -> int:
+    table = state.table
+    table.pawn[table.character[table.active]] = place
+    table.roll = 0
+    if place < ROOMS:
+        table.phase = SUGGESTING
+    elif place == CENTRE:
+        table.phase = ACCUSING
+    elif draws_at(setting, table, place):
+        return _draw_bonus(setting, state, effect)
+    else:
+        _wind_up(setting, table)
+    return NO_RESULT
+
+
+@kernel
+def seat_of(table: Record, pawn: int) -> int:
+    for seat in range(table.players):
+        if table.character[seat] == pawn:
+            return seat
+    return NOBODY
+
+
+@kernel
+def _summon(table: Record, pawn: int, room: int) -> None:
+    seat = seat_of(table, pawn)
+    if seat != NOBODY and table.pawn[pawn] != room:
+        table.summoned |= 1 << seat
+    table.pawn[pawn] = room
+
+
+@kernel
+def _suggest(setting: Record, state: Record, suspect: int, weapon: int) -> int:
+    table = state.table
+    asker = int(table.active)
+    room = place_of(table, asker)
+    _summon(table, suspect, room)
+    table.weapon[weapon] = room
+    triple = triple_of(suspect, weapon, room)
+    table.question = cards_of(triple)
+    table.revision += 1
+    seat = left_of(table, asker)
+    while seat != asker and not state.deal.cards[seat] & table.question:
+        table.lacks[seat] |= table.question
+        seat = left_of(table, seat)
+    answerer = NOBODY if seat == asker else seat
+    tally_question(table, asker, answerer)
+    if answerer != NOBODY:
+        add_clause(table, answerer, triple)
+        table.phase = SHOWING
+        table.to_move = answerer
+    elif table.size[FACE_DOWN] and unpeeked(table, asker):
+        table.phase = PEEKING
+    else:
+        _wind_up(setting, table)
+    return answerer
+
+
+@kernel
+def _show(setting: Record, state: Record, card: int) -> int:
+    table = state.table
+    asker = int(table.active)
+    state.own[table.to_move].shown[asker] |= 1 << card
+    state.own[asker].seen[table.to_move] |= 1 << card
+    state.own[asker].revision += 1
+    _wind_up(setting, table)
+    return asker
+
+
+@kernel
+def _peek(setting: Record, state: Record, position: int) -> None:
+    table = state.table
+    own, card = state.own[table.active], state.deal.row[position]
+    table.peeked[table.active] |= 1 << position
+    own.row[position] = card
+    own.seen[FACE_DOWN] |= 1 << card
+    own.revision += 1
+    _wind_up(setting, table)
+
+
+@kernel
+def _name(setting: Record, state: Record, card: int) -> int:
+    table, holder = state.table, NOBODY
+    for seat in range(table.players):
+        if state.deal.cards[seat] >> card & 1:
+            holder = seat
+            table.has[seat] |= 1 << card
+        else:
+            table.lacks[seat] |= 1 << card
+    table.revision += 1
+    _wind_up(setting, table)
+    return holder
+
+
+@kernel
+def _accuse(setting: Record, state: Record, triple: int) -> int:
+    table, cards = state.table, cards_of(triple)
+    right = cards == state.deal.cards[ENVELOPE]
+    table.accused[table.active] = cards
+    table.revision += 1
+    if right:
+        table.winner = table.active
+        table.has[ENVELOPE] = cards
+    else:
+        table.out |= 1 << table.active
+        add_clause(table, ENVELOPE, triple)
+    _end_turn(setting, table)
+    return int(right)
+
+
+@kernel
+def apply_action(setting: Record, state: Record, action: int, chance: int) -> int:
+    """Carry out a legal action, with a given dice total or bonus effect or BY_CHANCE.
+
+    Returns what everybody sees come of it: the total, the effect, who answers, who is shown the card,
+    who holds the named card, whether the accusation is right, or NO_RESULT.
+    """
+    table = state.table
+    table.steps += 1
+    if action >= MOVE:
+        return _move(setting, state, action - MOVE, chance)
+    if action == ROLL:
+        return _roll(state, chance)
+    if action == STAY:
+        table.phase = SUGGESTING
+    elif action == PASS:
+        _end_turn(setting, table)
+    elif action == DECLARE:
+        table.phase = ACCUSING
+    elif action < SHOW:
+        suspect, weapon = divmod(action - SUGGEST, WEAPONS)
+        return _suggest(setting, state, suspect, weapon)
+    elif action < PEEK:
+        return _show(setting, state, action - SHOW)
+    elif action < ASK:
+        _peek(setting, state, action - PEEK)
+    elif action < NAME:
+        table.phase = REVEALING
+        table.to_move = seat_of(table, action - ASK)
+    elif action < SEND:
+        return _name(setting, state, action - NAME)
+    elif action < ACCUSE:
+        pawn, room = divmod(action - SEND, ROOMS)
+        _summon(table, pawn, room)
+        _wind_up(setting, table)
+    else:
+        return _accuse(setting, state, action - ACCUSE)
+    return NO_RESULT
