@@ -1,12 +1,12 @@
 """Checks on values that come from users' files and arguments."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from cluedo_env.errors import CluedoError, brief, unknown
+from cluedo_env.errors import CluedoError, IllegalActionError, brief, unknown
 
 MAX_SEED = 2**63 - 1
 
@@ -71,3 +71,21 @@ def version(value: object, what: str, newest: int = 1) -> None:
         raise CluedoError(
             f"{what} has format {brief(found)}, and this release reads up to {newest}; upgrade cluedo-rl"
         )
+
+
+def offered(action: object, mask: np.ndarray) -> None:
+    """Refuse anything but the number of an action that the mask allows."""
+    if isinstance(action, bool) or not isinstance(action, Integral) or not 0 <= int(action) < len(mask):
+        raise IllegalActionError(f"an action is a whole number from 0 to {len(mask) - 1}, not {brief(action)}")
+    if not mask[int(action)]:
+        raise IllegalActionError(f"action {action} is not legal now; choose one that the action mask allows")
+
+
+def seed(value: object) -> int:
+    return whole(value, "the seed", 0, MAX_SEED)
+
+
+def number(value: object, what: str, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
+        raise CluedoError(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}")
+    return float(value)

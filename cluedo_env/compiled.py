@@ -18,7 +18,7 @@ Record = Any
 """One row of a NumPy structured array, passed to kernels by reference."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_PROJECT_IMPORT = re.compile(r"^from (cluedo_[\w.]+) import (\w+)", re.MULTILINE)
+_PROJECT_IMPORT = re.compile(r"^from (cluedo_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def _source_file(module: str) -> Path:
@@ -31,8 +31,8 @@ def _sources(module: str) -> dict[str, str]:
     """The text of a module and of every project module that it imports, however indirectly."""
     text = _source_file(module).read_text(encoding="utf-8")
     found = {module: text}
-    for parent, name in _PROJECT_IMPORT.findall(text):
-        for imported in (parent, f"{parent}.{name}"):
+    for parent, names in _PROJECT_IMPORT.findall(text):
+        for imported in (parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))):
             if "." in imported and _source_file(imported).is_file():
                 found |= _sources(imported)
     return found
@@ -104,6 +104,11 @@ def entry(function: _Function) -> _Function:
     return _compile(function, nogil=True)
 
 
+def inlined(function: _Function) -> _Function:
+    """Paste a function into the kernels that call it. Only such a function can return records."""
+    return cast(_Function, numba.njit(inline="always")(function))
+
+
 def address_of(function: Any, *arguments: types.Type) -> int:
     """Where the machine code of a kernel that returns an int64 lies, for `call_address`."""
     function.compile(arguments)
@@ -161,3 +166,18 @@ def copy_record(_: Any, target: Any, source: Any) -> Any:
         cgutils.raw_memcpy(builder, _address_in(builder, values[0]), _address_in(builder, values[1]), size, 1)
 
     return types.void(target, target), generate
+
+
+def as_record(dtype: Any) -> Any:
+    """A function for kernels that sees the memory of a flat array as one record of this type."""
+    record = numba.from_dtype(dtype)
+
+    @intrinsic
+    def reinterpret(_: Any, array: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            data = context.make_array(signature.args[0])(context, builder, values[0]).data
+            return builder.bitcast(data, context.get_value_type(record))
+
+        return record(array), generate
+
+    return reinterpret

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.compiled import kernel
+from cluedo_env.compiled import kernel, lowest_bit
 
 SUSPECTS = 6
 WEAPONS = 6
@@ -49,6 +49,12 @@ def cards_of(triple: int) -> int:
     pair, room = divmod(triple, ROOMS)
     suspect, weapon = divmod(pair, WEAPONS)
     return 1 << suspect | 1 << FIRST_WEAPON + weapon | 1 << FIRST_ROOM + room
+
+
+@kernel
+def triple_in(cards: int) -> int:
+    """The inverse of `cards_of`."""
+    return triple_of(lowest_bit(cards), lowest_bit(cards >> FIRST_WEAPON), lowest_bit(cards >> FIRST_ROOM))
 
 
 def members(mask: int) -> list[int]:

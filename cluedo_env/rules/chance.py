@@ -5,6 +5,7 @@ import secrets
 
 import numpy as np
 
+from cluedo_env import checks
 from cluedo_env.compiled import count_bits, kernel, lowest_bit
 
 # Each use of chance has its own stream. DICE and LUCK are the first of six, one for each seat.
@@ -18,8 +19,10 @@ def derive_seed(seed: int, purpose: str) -> int:
     return int.from_bytes(hashlib.blake2b(f"{purpose}:{seed}".encode(), digest_size=8).digest()) >> 2
 
 
-def fresh_seed() -> int:
-    return secrets.randbits(62)
+def consecutive_seeds(seed: int | None, count: int) -> np.ndarray:
+    """`seed`, `seed + 1` and so on, from an unpredictable start if there is no seed."""
+    first = secrets.randbits(62) if seed is None else checks.seed(seed)
+    return first + np.arange(count) & checks.MAX_SEED
 
 
 @kernel

@@ -7,6 +7,8 @@ from cluedo_env.rules.actions import MAX_ACTIONS, PEEK, ROLL, SHOW
 from cluedo_env.rules.cards import MAX_SEATS
 from cluedo_env.rules.step import apply_action
 
+MAX_TURN_LIMIT = 5000
+MAX_STEPS = 10 * MAX_TURN_LIMIT
 CODE = np.uint16
 UNSEEN_SHOW = MAX_ACTIONS
 """Stands for the action in a third seat's history of a shown card."""
@@ -36,8 +38,10 @@ def decode_all(history: np.ndarray) -> np.ndarray:
     return np.array(decode.py_func(history.astype(np.int64)))  # type: ignore[attr-defined]
 
 
-def redact(history: np.ndarray, viewer: int) -> np.ndarray:
-    """A copy without the cards that the viewer neither showed nor was shown."""
-    actions, seats, results = decode_all(history)
-    unseen = (actions >= SHOW) & (actions < PEEK) & (seats != viewer) & (results != viewer)
-    return np.where(unseen, UNSEEN_SHOW * _PER_ACTION + history % _PER_ACTION, history).astype(CODE)
+@kernel
+def redact(history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
+    """Copy a history without the cards that the viewer neither showed nor was shown."""
+    for step in range(steps):
+        action, seat, result = decode(history[step])
+        unseen = SHOW <= action < PEEK and viewer not in (seat, result)
+        into[step] = history[step] + unseen * (UNSEEN_SHOW - action) * _PER_ACTION

@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 from itertools import product
+from numbers import Integral
+
+import numpy as np
 
 from cluedo_env.errors import CluedoError, IllegalActionError, brief, unknown
 from cluedo_env.rules.board import Board
@@ -56,3 +59,15 @@ def parse_action(board: Board, text: str) -> int:
         example = next(known for known in reversed(numbers) if known.startswith(verb))
         raise IllegalActionError(f"{brief(text)} is not an action on this board; write it like {example!r}")
     return numbers[canonical]
+
+
+def action_number(board: Board, action: object) -> int:
+    """The number of an action that is given by number or by text."""
+    if isinstance(action, str):
+        return parse_action(board, action)
+    last = len(action_texts(board)) - 1
+    if isinstance(action, np.ndarray) and action.shape == ():
+        action = action.item()
+    if isinstance(action, bool) or not isinstance(action, Integral) or not 0 <= int(action) <= last:
+        raise IllegalActionError(f"an action is its text or a number from 0 to {last}, not {brief(action)}")
+    return int(action)

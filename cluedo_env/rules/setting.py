@@ -24,6 +24,7 @@ SETTING = np.dtype(
         ("is_bonus", "i1", MAX_PLACES),
         ("position", "f4", (MAX_PLACES, 2)),  # row and column, from 0 to 1
         ("turns", "f4", (MAX_PLACES, GOALS)),
+        ("reach_odds", "f4", (MAX_PLACES, GOALS)),  # that one roll gets there
         ("turns_to_accuse", "f4", MAX_PLACES),
         ("toward", "i2", (MAX_PLACES, MAX_ROLL + 1, GOALS)),
         ("stops", "i8", (MAX_PLACES, MAX_ROLL + 1, STOP_WORDS)),  # one bit for each legal stop
@@ -49,6 +50,7 @@ def build_setting(board: Board, deck: Deck | None, max_turns: int) -> np.ndarray
     setting["position"][:places] = np.divide(middles, (len(board.grid), len(board.grid[0])))
     setting["turns"][:places] = turns
     setting["turns_to_accuse"][:places] = 0 if board.accuse_anywhere else turns[:, CENTRE]
+    setting["reach_odds"][:places] = np.einsum("prg,r->pg", stops[..., :GOALS], walks.ROLL_ODDS).round(6)
     setting["toward"][:places] = toward
     padded = np.pad(stops, ((0, 0), (0, 0), (0, MAX_PLACES - places)))
     setting["stops"][:places] = np.packbits(padded, axis=2, bitorder="little").view("<i8")

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.errors import CluedoError
+from cluedo_env.errors import CluedoError, brief
 from cluedo_env.files import blaming
 from cluedo_env.rules.board import BOARDS, Board, load_board
 from cluedo_env.rules.cards import MAX_SEATS, MIN_SEATS
 from cluedo_env.rules.data_files import Source
 from cluedo_env.rules.deck import DEFAULT_DECK, Deck, load_deck
+from cluedo_env.rules.history import MAX_TURN_LIMIT
 from cluedo_env.rules.names import SUSPECT_IDS, WEAPON_IDS
 from cluedo_env.rules.setting import build_setting
-
-MAX_TURN_LIMIT = 5000
 
 
 @dataclass(frozen=True)
@@ -66,3 +65,9 @@ class Rules:
 
     def __deepcopy__(self, memo: object) -> "Rules":
         return self
+
+
+def checked_rules(rules: object) -> Rules:
+    if rules is not None and not isinstance(rules, Rules):
+        raise CluedoError(f"rules must be a cluedo_env.Rules, not {brief(rules)}")
+    return rules or Rules()

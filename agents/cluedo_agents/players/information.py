@@ -1,0 +1,73 @@
+"""How much a question is expected to tell about the envelope.
+
+The cards' places are taken as independent, with the given odds. The gain is the expected Kullback-Leibler
+divergence of the three cards' envelope odds, in nats, over who answers and with which card.
+"""
+
+import math
+
+import numpy as np
+
+from cluedo_env.compiled import kernel
+from cluedo_env.knowledge.sight import Sight
+from cluedo_env.rules.cards import CARDS, ENVELOPE, FACE_DOWN, HOLDERS, MAX_SEATS
+
+# Rows of an agent's notes, each with a column for every card. The first HOLDERS rows are the odds.
+_HELD = HOLDERS  # by the nth rival to be asked
+_LATER = _HELD + MAX_SEATS  # not held by that rival or an earlier one
+_IF_OTHER = _LATER + MAX_SEATS  # the gain if that rival shows another card
+_IF_SHOWN, _IF_UNANSWERED, ALONE, ROOM_WORTH, BONUS, LEANING = range(_IF_OTHER + MAX_SEATS, _IF_OTHER + MAX_SEATS + 6)
+
+_SURE = 1e-6
+
+
+@kernel
+def _divergence(before: float, after: float) -> float:
+    gain = after * math.log(after / before)
+    return gain + (1 - after) * math.log((1 - after) / (1 - before)) if after < 1 - _SURE else gain
+
+
+@kernel
+def prepare(sight: Sight, notes: np.ndarray) -> None:
+    """Work out, card by card, the terms that `gain` combines."""
+    players = sight.table.players
+    for card in range(CARDS):
+        odds, later = notes[ENVELOPE, card], 1.0
+        is_open = _SURE < odds < 1 - _SURE
+        seat = int(sight.own.seat)
+        for rival in range(players - 1):
+            seat = seat + 1 if seat + 1 < players else 0
+            held = notes[seat, card]
+            later = max(later - held, 0.0)
+            notes[_HELD + rival, card], notes[_LATER + rival, card] = held, later
+            # A second-order estimate is close enough for so small a change, and saves two logarithms.
+            change = odds / (later + held / 2) - odds if is_open else 0.0
+            notes[_IF_OTHER + rival, card] = change * change / (2 * odds * (1 - odds)) if is_open else 0.0
+        notes[_IF_SHOWN, card] = notes[_IF_UNANSWERED, card] = 0.0
+        if is_open:
+            notes[_IF_SHOWN, card] = -math.log(1 - odds)
+            notes[_IF_UNANSWERED, card] = _divergence(odds, odds / (odds + notes[FACE_DOWN, card]))
+        notes[ALONE, card] = (1 - later) * notes[_IF_SHOWN, card] + later * notes[_IF_UNANSWERED, card]
+
+
+@kernel
+def gain(notes: np.ndarray, rivals: int, one: int, two: int, three: int) -> float:
+    total, reached = 0.0, 1.0
+    for rival in range(rivals):
+        held, later, if_other = notes[_HELD + rival], notes[_LATER + rival], notes[_IF_OTHER + rival]
+        passed = later[one] * later[two] * later[three]
+        for card, other, third in ((one, two, three), (two, three, one), (three, one, two)):
+            # A rival with several of the cards is taken to show each as often as any other.
+            share = later[other] * later[third] + held[other] * held[third] * (1 / 3)
+            share += (held[other] * later[third] + later[other] * held[third]) * 0.5
+            shown = held[card] * share
+            total += shown * notes[_IF_SHOWN, card] + (reached - passed - shown) * if_other[card]
+        reached = passed
+    unanswered = notes[_IF_UNANSWERED]
+    return total + reached * (unanswered[one] + unanswered[two] + unanswered[three])
+
+
+@kernel
+def blocking(notes: np.ndarray, rivals: int, card: int) -> float:
+    """The chance that some rival holds the card."""
+    return 1 - notes[_LATER + rivals - 1, card]

@@ -1,0 +1,103 @@
+"""From an agent's name to the agent."""
+
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cluedo_agents.players.informed import Bayesian, Gambler, Reader
+from cluedo_agents.players.random_play import Random
+from cluedo_agents.players.sheet import Logician, Notetaker
+from cluedo_env import Agent
+from cluedo_env.batch import agents
+from cluedo_env.errors import CluedoError, brief, require_extra, unknown
+
+MAX_NAME = 1000
+CHAMPION = Path(__file__).with_name("champion")
+
+_SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
+_CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
+
+
+def _network(path: Path, **settings: Any) -> Agent:
+    require_extra("train", "a trained agent")
+    from cluedo_agents.players.network import load_agent
+
+    return load_agent(path, "champion-v1" if path == CHAMPION else None, settings)
+
+
+BUILT_IN: dict[str, Callable[..., Agent]] = {
+    **{kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)},
+    "champion": lambda **settings: _network(CHAMPION, **settings),
+}
+
+
+def _value(text: str) -> object:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
+    match = _SETTINGS.fullmatch(name)
+    settings: dict[str, Any] = {}
+    for part in filter(str.strip, re.split("[,;]", match[2])) if match else ():
+        key, equals, value = (piece.strip() for piece in part.partition("="))
+        if not equals or not key.isidentifier() or key == "self" or key in settings:
+            raise CluedoError(f"cannot use the setting {brief(part)}; give each once, like gambler:threshold=0.3")
+        settings[key] = _value(value)
+    return match[1].strip() if match else name, settings
+
+
+def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent:
+    # The `cluedo` script does not have the current folder on its path, as `python` does.
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found: Any = importlib.import_module(module.removesuffix(".py"))
+        for part in attribute.split("."):
+            found = getattr(found, part)
+        agent = found(**settings)
+    except (Exception, SystemExit) as error:
+        raise CluedoError(
+            f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {' '.join(str(error).split())}; "
+            "give module:Class for a module in this folder or installed"
+        ) from error
+    if not callable(getattr(agent, "act", None)):
+        raise CluedoError(f"{module}:{attribute} has no act(self, view) method; add one")
+    return agent
+
+
+def find_agent(text: str) -> Agent:
+    """Our entry point: built-in names, `module:Class`, and run folders or checkpoints."""
+    if len(text) > MAX_NAME:
+        raise CluedoError(f"an agent's name is longer than the limit of {MAX_NAME:,} characters")
+    name, settings = _split_settings(text.strip())
+    if (key := name.lower().removesuffix("-v1")) in BUILT_IN:
+        return BUILT_IN[key](**settings)
+    if name and os.path.exists(name):  # noqa: PTH110 - never raises
+        return _network(Path(name), **settings)
+    if name.lower().partition(":")[0] in BUILT_IN and ":" in name:
+        raise CluedoError(f"cannot read the settings in {brief(text)}; write them like gambler:threshold=0.3")
+    if match := _CLASS.fullmatch(name):
+        return _users_agent(match[1], match[2], settings)
+    if "/" in name or os.sep in name:
+        raise CluedoError(f"there is no run folder or checkpoint at {brief(name)}; check the path")
+    raise unknown("agent", name, [*BUILT_IN, "a run folder", "module:Class"])
+
+
+def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
+    """The agent for a built-in name with optional settings, a run folder or checkpoint, or `module:Class`."""
+    return agents.find_agent(name)
+
+
+def version_of(agent: object) -> str:
+    """What results store about an agent, so that they say exactly who played."""
+    version = getattr(agent, "version", None)
+    return version if isinstance(version, str) else f"{type(agent).__module__}:{type(agent).__qualname__}"

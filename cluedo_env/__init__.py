@@ -1,0 +1,50 @@
+"""Cluedo for reinforcement learning: the game, exact beliefs and the environments."""
+
+from importlib.metadata import version as _version
+from typing import Any
+
+import gymnasium
+
+from cluedo_env.batch.agents import Agent, ArrayAgent
+from cluedo_env.batch.games import Games
+from cluedo_env.envs.rewards import Transition
+from cluedo_env.errors import CluedoError, IllegalActionError, require_extra
+from cluedo_env.game import Game
+from cluedo_env.knowledge.layout import observation_slices
+from cluedo_env.knowledge.view import View
+from cluedo_env.render.text import view_as_text
+from cluedo_env.rules.deal import Deal
+from cluedo_env.rules.events import Event
+from cluedo_env.rules.variant import Rules
+
+__version__ = _version("cluedo-rl")
+__all__ = [
+    "Agent",
+    "ArrayAgent",
+    "CluedoError",
+    "Deal",
+    "Event",
+    "Game",
+    "Games",
+    "IllegalActionError",
+    "Rules",
+    "Transition",
+    "View",
+    "aec_env",
+    "observation_slices",
+    "view_as_text",
+]
+
+gymnasium.register(
+    "Cluedo-v0",
+    entry_point="cluedo_env.envs.single:CluedoEnv",
+    vector_entry_point="cluedo_env.envs.vector:CluedoVectorEnv",
+)
+
+
+def aec_env(**keywords: Any) -> Any:
+    """The game as a PettingZoo environment, in which every seat is an agent."""
+    require_extra("pettingzoo", "aec_env")
+    from cluedo_env.envs.aec import make_aec_env
+
+    return make_aec_env(**keywords)

@@ -1,0 +1,135 @@
+"""The kinds of agent that a batch can seat, and how a name becomes one."""
+
+import os
+from abc import ABC, abstractmethod
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, Protocol
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from cluedo_env.batch.records import DRIVER
+from cluedo_env.compiled import address_of, call_address, entry
+from cluedo_env.errors import CluedoError, IllegalActionError, brief
+from cluedo_env.knowledge.encoding import Encoding
+from cluedo_env.knowledge.scratch import BELIEFS, SCRATCH
+from cluedo_env.knowledge.sight import Sight
+from cluedo_env.knowledge.view import View
+from cluedo_env.knowledge.view_kernels import Parts, sight_from
+from cluedo_env.rules.cards import MAX_SEATS, MIN_SEATS
+from cluedo_env.rules.setting import SETTING
+from cluedo_env.rules.state import OWN, TABLE
+
+ENTRY_POINTS = "cluedo.agents"
+
+
+class Agent(Protocol):
+    """It may also have `reset(seat, rng)`, called before each game, and `act_batch(views)`."""
+
+    def act(self, view: View) -> int: ...
+
+
+class _Seeded:
+    _rng: np.random.Generator | None = None
+
+    def reset(self, seat: int, rng: np.random.Generator) -> None:
+        self._rng = rng
+
+    def _generator(self, view: View) -> np.random.Generator:
+        if view.to_move != view.seat:
+            raise IllegalActionError(f"seat {view.seat} has nothing to decide; ask the seat that is to move")
+        self._rng = self._rng or np.random.default_rng()
+        return self._rng
+
+
+class CompiledAgent(_Seeded, ABC):
+    """An agent that is a kernel `(sight, settings, luck) -> action`, so that a batch runs it natively."""
+
+    reads_history = False
+
+    @abstractmethod
+    def kernel(self) -> Any: ...
+
+    @abstractmethod
+    def settings(self, players: int) -> np.ndarray:
+        """An array of one record, which the kernel gets."""
+
+    def address(self) -> int:
+        sight = numba.types.NamedTuple([numba.from_dtype(part) for part in (SETTING, TABLE, OWN, BELIEFS, SCRATCH)], Sight)
+        return address_of(self.kernel(), sight, numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
+
+    def driver(self) -> np.ndarray:
+        drivers = np.zeros(1, DRIVER)
+        drivers["address"], drivers["reads_history"] = self.address(), self.reads_history
+        for players in range(MIN_SEATS, MAX_SEATS + 1):
+            words = self.settings(players).view(np.int64)
+            drivers["settings"]["words"][0, players, : len(words)] = words
+        return drivers
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An address holds only in this process.
+        return {key: value for key, value in vars(self).items() if key != "_driver"}
+
+    def act(self, view: View) -> int:
+        luck = int(self._generator(view).integers(1 << 62))
+        if not hasattr(self, "_driver"):
+            self._driver = self.driver()
+        return int(_act(view._sight, view._history, self._driver, luck))
+
+
+@entry
+def _act(parts: Parts, history: np.ndarray, drivers: np.ndarray, luck: int) -> int:
+    sight, driver = sight_from(parts), drivers[0]
+    for step in range(len(history) if driver.reads_history else 0):
+        sight.scratch.history[step] = history[step]
+    return call_address(driver.address, sight, driver.settings[sight.table.players], luck)
+
+
+class ArrayAgent(_Seeded, ABC):
+    """An agent that decides for many games at once from observations and masks, as a network does."""
+
+    actions: str = "full"
+    beliefs: bool = True
+
+    @abstractmethod
+    def act_arrays(
+        self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]
+    ) -> NDArray[np.integer]:
+        """One action for each row. `luck` is uniform in [0, 1), for agents that sample."""
+
+    def driver(self) -> np.ndarray:
+        drivers = np.zeros(1, DRIVER)
+        drivers["skips_forced"], drivers["encoding"] = True, Encoding(self.actions, self.beliefs).array
+        return drivers
+
+    def act(self, view: View) -> int:
+        luck = self._generator(view).random(1, np.float32)
+        mask = view.action_mask(self.actions, self.beliefs)
+        choice = mask.argmax()
+        if mask.sum() > 1:
+            choice = self.act_arrays(view.observation(self.beliefs)[None], mask[None], luck)[0]
+        return view.expand(int(choice), self.actions, self.beliefs)
+
+
+@cache
+def _finders() -> list[Any]:
+    # Ours comes last, because it explains a name that nobody knows.
+    points = sorted(entry_points(group=ENTRY_POINTS), key=lambda point: point.name == "builtin")
+    return [point.load() for point in points]
+
+
+def find_agent(given: object) -> Agent:
+    """A live agent as it is, or the one that an installed package has under that name.
+
+    An entry point is a function from a name to an agent, or to None if the name is not its own.
+    """
+    if not isinstance(given, str | os.PathLike):
+        if isinstance(given, type) or not callable(getattr(given, "act", None)):
+            raise CluedoError(f"an agent is a name or an object with act(view), not {brief(given)}")
+        return given  # type: ignore[return-value]
+    for finder in _finders():
+        if (agent := finder(os.fspath(given))) is not None:
+            return agent
+    raise CluedoError(f"no installed package has an agent called {brief(given)}; install cluedo-rl with pip")

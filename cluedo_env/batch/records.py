@@ -1,0 +1,52 @@
+"""The records that say who plays each seat of a batch, and how its games stand."""
+
+import numpy as np
+
+from cluedo_env.knowledge.choices import ENCODING
+from cluedo_env.rules.cards import MAX_SEATS
+
+OPAQUE = np.dtype([("words", "i8", 32)])
+"""Room for a compiled agent's settings. Its kernel sees them as a record of its own type."""
+
+DRIVER = np.dtype(
+    [
+        ("address", "i8"),  # of the agent's kernel, or 0 if Python plays
+        ("reads_history", "i8"),
+        ("skips_forced", "i8"),
+        ("encoding", ENCODING),
+        ("settings", OPAQUE, MAX_SEATS + 1),  # by the number of players
+    ]
+)
+"""An agent, as the kernels know it."""
+
+MAX_DRIVERS = 256
+CALLER = 0
+"""The driver of the seats that the caller of `step` plays."""
+FINISHED, HISTORY_FULL = -1, -2
+"""What a game waits for, where that is not a driver."""
+
+SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2")])
+"""`learner` is the seat whose defeat ends the episode, or NOBODY."""
+
+LINEUP = np.dtype(
+    [
+        ("in_use", "i8"),
+        ("learner", "i8"),  # NOBODY to draw the seat
+        ("one_draw", "i8"),  # the same draw serves all rival seats
+        ("bounds", "f8", (MAX_SEATS - 1, MAX_DRIVERS)),  # running sums of odds, from the learner's left
+    ]
+)
+"""How a seating is drawn for each new game."""
+
+REPORT = np.dtype(
+    [
+        ("won", "?"),
+        ("eliminated", "?"),
+        ("terminated", "?"),
+        ("truncated", "?"),
+        ("turn", "i4"),
+        ("entropy", "f8"),
+    ],
+    align=True,
+)
+"""How a game stands for the seat that was observed."""

@@ -1,0 +1,41 @@
+"""Running a kernel on parts of a batch at once."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from cluedo_env.knowledge.scratch import thread_scratch
+
+MAX_THREADS = 256
+_LEAST_ROWS = 128  # fewer are done before a second thread would wake
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="cluedo")
+
+
+# A forked child has the pool but not its threads. (Numba's own pools do not survive a fork, or torch.)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def spread(
+    kernel: Callable[..., Any], threads: int, arrays: Any, shared: Sequence[Any], by_row: Sequence[np.ndarray]
+) -> int:
+    """Call a kernel with the `by_row` arrays cut into parts, and add up what it returns."""
+    rows = len(by_row[0])
+    parts = min(threads, rows // _LEAST_ROWS)
+    if parts < 2:
+        return kernel(arrays, thread_scratch(), *shared, *by_row) or 0
+
+    def run(part: int) -> int:
+        cut = slice(rows * part // parts, rows * (part + 1) // parts)
+        return kernel(arrays, thread_scratch(), *shared, *(array[cut] for array in by_row)) or 0
+
+    others = [_pool().submit(run, part) for part in range(1, parts)]
+    return run(0) + sum(other.result() for other in others)

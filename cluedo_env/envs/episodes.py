@@ -1,0 +1,160 @@
+"""`Episodes`: one learner in each game of a batch. The Gymnasium and SB3 environments are faces of it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from cluedo_env import checks
+from cluedo_env.batch.batch import MAX_GAMES, NO_SCRIPT, Batch
+from cluedo_env.batch.records import CALLER
+from cluedo_env.envs.lineup import Opponents, build_lineup
+from cluedo_env.envs.rewards import Reward, Transition, shaping_reward, users_reward
+from cluedo_env.errors import CluedoError, IllegalActionError, brief
+from cluedo_env.knowledge.choices import ILLEGAL
+from cluedo_env.knowledge.encoding import Encoding
+from cluedo_env.knowledge.view import View
+from cluedo_env.rules.board import BOARDS
+from cluedo_env.rules.cards import CARDS, HOLDERS, MAX_SEATS, MIN_SEATS
+from cluedo_env.rules.data_files import Source
+from cluedo_env.rules.deal import build_script
+from cluedo_env.rules.variant import Rules
+
+Array = np.ndarray
+HIDDEN_SIZE = (HOLDERS + MAX_SEATS) * CARDS
+_MOST_REDEALS = 1000
+
+
+class Episodes:
+    def __init__(
+        self,
+        count: int,
+        *,
+        players: int | Sequence[int] = 4,
+        board: Source = BOARDS[0],
+        bonus_cards: bool = False,
+        deck: Source | None = None,
+        max_turns: int = 600,
+        opponents: Opponents = "logician",
+        actions: str = "full",
+        beliefs: bool = True,
+        shaping: bool = False,
+        gamma: float = 1.0,
+        on_illegal: str = "forfeit",
+        reward: Reward | None = None,
+        threads: int = 1,
+        **strange: Any,
+    ) -> None:
+        checks.fields(strange, "the environment's keywords", [], list(Episodes.__init__.__kwdefaults__ or ()))
+        if strange:
+            raise CluedoError(f"keywords are written in lower case, not as {brief(next(iter(strange)))}")
+        self.count = checks.whole(count, "num_envs", 1, MAX_GAMES)
+        sizes = checks.items(players, "players", 1, MAX_GAMES) if np.iterable(players) else [players]
+        sizes = [checks.whole(size, "players", MIN_SEATS, MAX_SEATS) for size in sizes]
+        self.rules = Rules(min(sizes), board, bonus_cards, deck, max_turns)
+        self.encoding = Encoding(actions, beliefs)
+        self._shaping, self._gamma = checks.flag(shaping, "shaping"), checks.number(gamma, "gamma", 0, 1)
+        self.raises = checks.choice(on_illegal, "on_illegal", ["forfeit", "raise"]) == "raise"
+        if reward is not None and not callable(reward):
+            raise CluedoError(f"reward must be a function of a Transition, not {brief(reward)}")
+        self._reward = reward
+        self.batch = Batch(self.rules, np.resize(sizes, self.count).tolist(), threads)
+        self.batch.skip_forced(self.encoding)
+        self.set_opponents(opponents)
+        self.observation_space = spaces.Box(-1.0, 1.0, (self.encoding.observation_size,), np.float32)
+        self.state_space = spaces.Box(-1.0, 1.0, (HIDDEN_SIZE + self.encoding.observation_size,), np.float32)
+        self.action_space: spaces.Discrete = spaces.Discrete(self.batch.action_count(self.encoding))
+        self.has_begun = False
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        self._lineup = build_lineup(self.batch, opponents)
+
+    def require_begun(self) -> None:
+        if not self.has_begun:
+            raise CluedoError("the environment has no game yet; call reset() first")
+
+    def reset(self, options: Mapping[str, Any] | None = None) -> None:
+        script, lineup = NO_SCRIPT, self._lineup
+        if options:
+            fixed = checks.fields(options, "reset's options", [], ["deal", "seat", "first", "characters"])
+            if (seat := fixed.pop("seat", None)) is not None:
+                lineup = lineup.copy()
+                lineup["learner"] = checks.whole(seat, "seat", 0, self.rules.players - 1)
+            if fixed and (self.batch.states["table"]["players"] != self.rules.players).any():
+                raise CluedoError("a deal, first seat or characters fit one table size; give players one number")
+            script = build_script(self.rules, **fixed)
+        self._deal(self.batch.rows, script, lineup)
+        self.observations, self.masks, reports = self.batch.observe(self.batch.rows, self.encoding, True)
+        self._entropy = reports["entropy"]
+        self.has_begun = True
+
+    def _deal(self, rows: Array, script: Array, lineup: Array) -> None:
+        # A game can end before the learner has had any choice; an episode must have one.
+        for _ in range(_MOST_REDEALS):
+            self.batch.begin(rows, script, lineup)
+            rows = rows[self.batch.play_on(rows) != CALLER]
+            if not len(rows):
+                return
+        raise CluedoError("games keep ending before the learner's first choice; raise max_turns")
+
+    def step(self, choices: Any) -> tuple[Transition, Array]:
+        """Play the learners' actions and then the rivals'. Games that end stay as they ended."""
+        self.require_begun()
+        batch = self.batch
+        actions, any_illegal = batch.translate(batch.rows, choices, self.encoding)
+        illegal = actions == ILLEGAL
+        if any_illegal and self.raises:
+            row = int(illegal.argmax())
+            raise IllegalActionError(f"action {choices[row]} is not legal in game {row}; choose from its mask")
+        batch.apply(batch.rows, actions)
+        batch.play_on(batch.rows)
+        observations, self.masks, reports = batch.observe(batch.rows, self.encoding, True)
+        step = Transition(
+            self.observations,
+            np.asarray(choices),
+            observations,
+            reports["won"],
+            reports["eliminated"],
+            illegal,
+            reports["terminated"] | illegal,
+            reports["truncated"],
+            self._entropy,
+            reports["entropy"],
+            reports["turn"],
+        )
+        self.observations, self._entropy = observations, step.next_entropy
+        rewards = step.won.astype(np.float64) if self._reward is None else users_reward(self._reward, step)
+        return step, rewards + shaping_reward(step, self._gamma) if self._shaping else rewards
+
+    def restart(self, rows: Array) -> None:
+        """Replace some games, in the current `observations` and `masks` too."""
+        self._deal(rows, NO_SCRIPT, self._lineup)
+        self.observations[rows], self.masks[rows], reports = self.batch.observe(rows, self.encoding, True)
+        self._entropy[rows] = reports["entropy"]
+
+    def opponents(self, rows: Array) -> list[list[object]]:
+        """For each game, the rivals from the learner's left, as they were given."""
+        seatings, players = self.batch.seatings[rows], self.batch.states["table"]["players"][rows]
+        return [
+            [self.batch.name_of(drivers[(seat + rival) % size]) for rival in range(1, size)]
+            for drivers, seat, size in zip(
+                seatings["driver"].tolist(), seatings["learner"].tolist(), players.tolist(), strict=True
+            )
+        ]
+
+    def view(self, row: int) -> View:
+        self.require_begun()
+        row = checks.whole(row, "the game's index", 0, self.count - 1)
+        return self.batch.view(row, int(self.batch.seatings["learner"][row]))
+
+    def state(self) -> Array:
+        """Who holds each card, what each seat has been shown, and then the learner's observation."""
+        self.require_begun()
+        states, rows = self.batch.states, self.batch.rows[:, None]
+        players, offsets = states["table"]["players"][:, None], np.arange(MAX_SEATS)
+        seats = np.where(offsets < players, (self.batch.seatings["learner"][:, None] + offsets) % players, offsets)
+        cards, shown = states["deal"]["cards"], np.bitwise_or.reduce(states["own"]["seen"], axis=2)
+        masks = np.hstack([cards[rows, seats], cards[:, MAX_SEATS:], shown[rows, seats]])
+        bits = np.unpackbits(masks[..., None].astype("<i4").view(np.uint8), axis=2, count=CARDS, bitorder="little")
+        return np.hstack([bits.reshape(self.count, -1), self.observations], dtype=np.float32)

@@ -1,0 +1,90 @@
+"""`Cluedo-v0`: one learner in one game."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from cluedo_env import checks
+from cluedo_env.envs.episodes import Episodes
+from cluedo_env.envs.lineup import Opponents
+from cluedo_env.errors import IllegalActionError
+from cluedo_env.game import Game
+from cluedo_env.knowledge.view import View
+from cluedo_env.render import RENDER_MODES, check_render_mode, render
+from cluedo_env.rules.chance import consecutive_seeds
+
+Observation = NDArray[np.float32]
+
+
+class CluedoEnv(gymnasium.Env[Observation, int]):
+    """The keywords are those of `Episodes`; docs/environments.md describes them."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012 - Gymnasium's own form
+
+    def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._episodes = Episodes(1, **keywords)
+        self.rules = self._episodes.rules
+        self.observation_space = self._episodes.observation_space
+        self.action_space = self._episodes.action_space  # type: ignore[assignment]
+        self.state_space = self._episodes.state_space
+        self._has_ended = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=None if seed is None else checks.seed(seed))
+        if seed is not None or not self._episodes.has_begun:
+            self._episodes.batch.seed(consecutive_seeds(seed, 1))
+        self._episodes.reset(options)
+        self._has_ended = False
+        return self._episodes.observations[0].copy(), {"action_mask": self._episodes.masks[0].astype(np.int8)}
+
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episodes = self._episodes
+        if self._has_ended:
+            return self._step_after_end()
+        choices = np.asarray(action).reshape(-1)
+        if choices.dtype.kind not in "iu" or len(choices) != 1:
+            choices = np.array([-1])
+        step, rewards = episodes.step(choices)
+        terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
+        info = {"action_mask": episodes.masks[0].astype(np.int8), "illegal_action": bool(step.illegal[0])}
+        if terminated or truncated:
+            self._has_ended = True
+            info["won"] = bool(step.won[0])
+        return episodes.observations[0].copy(), float(rewards[0]), terminated, truncated, info
+
+    def _step_after_end(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self._episodes.raises:
+            raise IllegalActionError("the episode has ended; call reset()")
+        info = {"action_mask": self._episodes.masks[0].astype(np.int8), "illegal_action": True, "won": False}
+        return self._episodes.observations[0].copy(), 0.0, True, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        self._episodes.require_begun()
+        return self._episodes.masks[0].copy()
+
+    def describe(self, action: int) -> str:
+        return self._episodes.encoding.describe(self.rules, action)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the rivals, from the next game on."""
+        self._episodes.set_opponents(opponents)
+
+    def view(self) -> View:
+        return self._episodes.view(0)
+
+    def state(self) -> Observation:
+        """The full state, for critics. A policy must not see it."""
+        return self._episodes.state()[0]
+
+    def game(self) -> Game:
+        """A copy of the game, hidden cards included: for records, never for agents."""
+        self._episodes.require_begun()
+        return self._episodes.batch.game(0)
+
+    def render(self) -> Any:
+        return render(self.view(), self.render_mode) if self.render_mode else None

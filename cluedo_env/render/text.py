@@ -1,0 +1,1 @@
+def view_as_text(): pass
