@@ -110,7 +110,8 @@ class Batch:
                 copies[row, seat] = agent
             else:
                 copies[row, seat] = copy.copy(agent) if name is agent else find_agent(name)
-        rng = np.random.default_rng(derive_seed(int(self.states["key"][row]), f"agent {seat}"))
+        purpose = f"seat {seat}, salt {self.seatings['salt'][row]}"
+        rng = np.random.default_rng(derive_seed(int(self.states["key"][row]), purpose))
         copies[row, seat].reset(seat, rng)
 
     def _guarded(self, task: Callable[[int, int, int], None], driver: int, row: int, seat: int) -> None:

@@ -26,8 +26,8 @@ def _sight(arrays: Arrays, scratch: Array, row: int, seat: int) -> Sight:
 
 
 @kernel
-def _luck(state: Record) -> int:
-    return noise(state.key, LUCK + state.table.to_move, state.table.steps)
+def _luck(state: Record, seating: Record) -> int:
+    return noise(state.key, LUCK + MAX_SEATS * seating.salt + state.table.to_move, state.table.steps)
 
 
 @kernel
@@ -67,7 +67,7 @@ def advance(arrays: Arrays, scratch: Array, rows: Array, waits: Array) -> int:
             if driver.address:
                 if driver.reads_history:
                     redact(history, table.steps, table.to_move, sight.scratch.history)
-                action = call_address(driver.address, sight, driver.settings[table.players], _luck(state))
+                action = call_address(driver.address, sight, driver.settings[table.players], _luck(state, seating))
             elif driver.skips_forced and list_choices(sight, driver.encoding) == 1:
                 action = action_for(sight, driver.encoding, sight.scratch.actions[0])
             else:
@@ -128,4 +128,4 @@ def observe(
 def draw_fractions(arrays: Arrays, _: Array, rows: Array, fractions: Array) -> None:
     """A few random bits for each deciding seat: too few to tell anything of the game's key."""
     for index, row in enumerate(rows):
-        fractions[index] = below(_luck(arrays[STATES][row]), 1 << 20) / (1 << 20)
+        fractions[index] = below(_luck(arrays[STATES][row], arrays[SEATINGS][row]), 1 << 20) / (1 << 20)

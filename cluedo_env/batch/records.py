@@ -25,8 +25,8 @@ CALLER = 0
 FINISHED, HISTORY_FULL = -1, -2
 """What a game waits for, where that is not a driver."""
 
-SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2")])
-"""`learner` is the seat whose defeat ends the episode, or NOBODY."""
+SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2"), ("salt", "i2")])
+"""`learner` is the seat whose defeat ends the episode, or NOBODY. `salt` varies the agents' luck alone."""
 
 LINEUP = np.dtype(
     [

@@ -8,15 +8,18 @@ import math
 
 import numpy as np
 
-from cluedo_env.compiled import kernel
+from cluedo_env.compiled import count_bits, kernel
 from cluedo_env.knowledge.sight import Sight
-from cluedo_env.rules.cards import CARDS, ENVELOPE, FACE_DOWN, HOLDERS, MAX_SEATS
+from cluedo_env.rules.cards import CARDS, ENVELOPE, FACE_DOWN, FIRST_ROOM, HOLDERS, MAX_SEATS
+from cluedo_env.rules.legal import unpeeked
 
 # Rows of an agent's notes, each with a column for every card. The first HOLDERS rows are the odds.
 _HELD = HOLDERS  # by the nth rival to be asked
 _LATER = _HELD + MAX_SEATS  # not held by that rival or an earlier one
 _IF_OTHER = _LATER + MAX_SEATS  # the gain if that rival shows another card
-_IF_SHOWN, _IF_UNANSWERED, ALONE, ROOM_WORTH, BONUS, LEANING = range(_IF_OTHER + MAX_SEATS, _IF_OTHER + MAX_SEATS + 6)
+_IF_SHOWN = _IF_OTHER + MAX_SEATS
+_IF_UNANSWERED = _IF_SHOWN + 1
+ALONE, ROOM_WORTH, BONUS, LEANING = range(_IF_UNANSWERED + 1, _IF_UNANSWERED + 5)
 
 _SURE = 1e-6
 
@@ -30,7 +33,7 @@ def _divergence(before: float, after: float) -> float:
 @kernel
 def prepare(sight: Sight, notes: np.ndarray) -> None:
     """Work out, card by card, the terms that `gain` combines."""
-    players = sight.table.players
+    players, peek = sight.table.players, 0.0
     for card in range(CARDS):
         odds, later = notes[ENVELOPE, card], 1.0
         is_open = _SURE < odds < 1 - _SURE
@@ -48,6 +51,10 @@ def prepare(sight: Sight, notes: np.ndarray) -> None:
             notes[_IF_SHOWN, card] = -math.log(1 - odds)
             notes[_IF_UNANSWERED, card] = _divergence(odds, odds / (odds + notes[FACE_DOWN, card]))
         notes[ALONE, card] = (1 - later) * notes[_IF_SHOWN, card] + later * notes[_IF_UNANSWERED, card]
+        peek += notes[FACE_DOWN, card] * notes[_IF_SHOWN, card]
+    # An unanswered question also earns a peek. Every question has one room, so the rooms carry its worth.
+    for card in range(FIRST_ROOM, CARDS if peek else FIRST_ROOM):
+        notes[_IF_UNANSWERED, card] += peek / count_bits(unpeeked(sight.table, sight.own.seat))
 
 
 @kernel

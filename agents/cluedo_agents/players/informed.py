@@ -18,7 +18,6 @@ from cluedo_env.rules.actions import ACCUSE, NAME, ROLL, SUGGEST
 from cluedo_env.rules.cards import (
     CARDS,
     ENVELOPE,
-    FACE_DOWN,
     FIRST_ROOM,
     FIRST_WEAPON,
     HOLDERS,
@@ -44,17 +43,24 @@ _SETTINGS = {
     "gift": (-10.0, 10.0, 0.0),
     "secrecy": (-10.0, 10.0, 0.0),
     "rooms": (-10.0, 10.0, 0.0),
+    "doubt": (-10.0, 10.0, 0.0),
     "patience": (0.0, 2.0, 1.0),
     "lean": (0.0, 10.0, 0.0),
 }
 STYLE = np.dtype([(name, "f8") for name in _SETTINGS])
-_PEEK_WORTH = 0.01
+_STALLED = 24
 
 
 @kernel
 def _progress(table: Record, style: Record, seat: int) -> float:
     """How far along a rival seems to be, from 0 to 1. A question that nobody answered counts triple."""
     return 0.0 if table.out >> seat & 1 else min((table.asked[seat] + 2 * table.unanswered[seat]) / style.pace, 1.0)
+
+
+@kernel
+def _racing(sight: Sight) -> bool:
+    """In a game that has stalled, only information counts: tactics could hold it up for ever."""
+    return bool(sight.table.asked[sight.own.seat] < _STALLED)
 
 
 @kernel
@@ -98,8 +104,9 @@ def score_cards(sight: Sight, style: Record, notes: np.ndarray, luck: int) -> No
     for card in range(CARDS):
         # An unanswered question gives away its envelope cards; one's own cards mislead.
         worth = style.secrecy * ((sight.own.hand >> card & 1) - notes[ENVELOPE, card])
-        worth += style.rooms * notes[ALONE, card] * (card >= FIRST_ROOM)
-        notes[BONUS, card] = worth + _PEEK_WORTH * notes[FACE_DOWN, card] + 1e-4 * fraction(noise(luck, 0, card))
+        worth += style.rooms * notes[ALONE, card] * (card >= FIRST_ROOM) + style.doubt * (0 < notes[ENVELOPE, card] < 1)
+        worth *= _racing(sight)
+        notes[BONUS, card] = worth + 1e-4 * fraction(noise(luck, 0, card))
 
 
 @kernel
@@ -108,7 +115,7 @@ def question_worth(sight: Sight, style: Record, notes: np.ndarray, suspect: int,
     worth = gain(notes, table.players - 1, suspect, weapon, FIRST_ROOM + room)
     for seat in range(table.players):
         moved = table.character[seat] == suspect and table.pawn[suspect] != room
-        if moved and seat != sight.own.seat and not table.out >> seat & 1:
+        if moved and seat != sight.own.seat and not table.out >> seat & 1 and _racing(sight):
             worth += style.drag * _progress(table, style, seat) * (turns[room] - turns[table.pawn[suspect]])
             worth -= style.gift
     return worth + notes[BONUS, suspect] + notes[BONUS, weapon] + notes[BONUS, FIRST_ROOM + room]
@@ -163,7 +170,7 @@ def play(sight: Sight, style: Record, luck: int) -> int:
         return SUGGEST + best
     ready, nearness = _is_ready(sight, style, notes)
     score_rooms(sight, style, notes)
-    pull = max(style.rush, 1e-3) if ready else style.pull * nearness
+    pull = max(style.rush, 1e-3) if ready else style.pull * nearness * _racing(sight)
     return travel(sight, notes[ROOM_WORTH], Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
 
 

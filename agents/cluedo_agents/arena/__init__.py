@@ -1,0 +1,1 @@
+"""Matches and tournaments on shared deals, and their statistics."""

@@ -1,0 +1,25 @@
+"""Takes the seat of an agent that has forfeited, so that the others can finish their game."""
+
+from typing import Any
+
+from cluedo_agents.players.builtin import BuiltIn
+from cluedo_env.compiled import Record, kernel
+from cluedo_env.knowledge.sight import Sight
+from cluedo_env.rules.actions import DECLARE, MOVE
+from cluedo_env.rules.cards import CENTRE
+from cluedo_env.rules.legal import list_legal
+
+
+@kernel
+def _play(sight: Sight, _: Record, __: int) -> int:
+    """The last legal action that does not lead to an accusation: a corridor square, where there is one."""
+    actions = sight.scratch.actions
+    last = list_legal(sight.setting, sight.table, sight.own, actions) - 1
+    return int(actions[last - 1 if actions[last] in (DECLARE, MOVE + CENTRE) else last])
+
+
+class StandIn(BuiltIn):
+    name = "stand-in"
+
+    def kernel(self) -> Any:
+        return _play
