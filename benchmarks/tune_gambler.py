@@ -1,6 +1,8 @@
 """Tune the gambler's settings against itself: python benchmarks/tune_gambler.py PLAYERS [GENERATIONS]
 
-A cross-entropy search, in which each candidate plays one seat against the current mean on shared deals.
+A cross-entropy search, in which each candidate plays one seat on shared deals. Half of the tables are of the
+current mean, a quarter of the first mean and a quarter of bayesians: against the current mean alone, the search
+drifts to gamblers that sit and wait for each other's questions, and that lose to the first mean.
 It prints the settings for agents/cluedo_agents/players/tuned.py. Its deals are used for nothing else.
 """
 
@@ -9,7 +11,7 @@ import sys
 import numpy as np
 
 from cluedo_agents.arena.tables import deal_seeds, play_tables, rotations
-from cluedo_agents.players.informed import Gambler
+from cluedo_agents.players.informed import Bayesian, Gambler
 from cluedo_env import Rules
 
 # Where each setting starts, and its first spread.
@@ -25,10 +27,10 @@ START = {
     "gift": (0.0, 0.08),
     "secrecy": (0.0, 0.08),
     "rooms": (0.0, 0.25),
-    "doubt": (0.0, 0.06),
+    "doubt": (0.05, 0.05),
     "patience": (1.0, 0.25),
 }
-CANDIDATES, ELITE, GAMES = 24, 6, 2400
+CANDIDATES, ELITE, GAMES = 24, 8, 2400
 
 
 def gambler(values: np.ndarray) -> Gambler:
@@ -40,12 +42,13 @@ def main(players: int, generations: int = 20) -> None:
     mean, first_spread = np.array(list(START.values())).T
     low, high = np.array([Gambler.limits[name] for name in START]).T
     seatings = np.tile(rotations([0] + [1] * (players - 1)), (deals, 1, 1))
-    means = []
+    seatings *= np.resize([1, 2, 1, 3], deals)[:, None, None]
+    anchors, means = [gambler(mean), Bayesian()], []
     for generation in range(generations):
         seeds = deal_seeds(generation, np.arange(deals), "tuning")
-        steps = rng.normal(size=(CANDIDATES // 2, len(START))) * first_spread * (1 - 0.5 * generation / generations)
+        steps = rng.normal(size=(CANDIDATES // 2, len(START))) * first_spread * (0.8 - 0.4 * generation / generations)
         candidates = np.clip(mean + np.vstack([steps, -steps]), low, high)
-        games = (play_tables(rules, [gambler(each), gambler(mean)], seatings, seeds) for each in candidates)
+        games = (play_tables(rules, [gambler(each), gambler(mean), *anchors], seatings, seeds) for each in candidates)
         rates = np.array([np.mean(played.winners == np.tile(np.arange(players), deals)) for played in games])
         mean = candidates[np.argsort(rates)[-ELITE:]].mean(axis=0)
         means.append(mean)

@@ -38,7 +38,7 @@ def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
     """The rules, the keywords that script a `Game`, and the actions."""
     checks.version(content, "the record", FORMAT)
     required = ["format", "rules", "deal", "first", "characters", "dice", "actions"]
-    found = checks.fields(content, "the record", required, ["draws", "notes"])
+    found = checks.fields(content, "the record", required, ["draws", "agents"])
     rules = checks.fields(
         found["rules"], "the record's rules", ["players", "board"], ["bonus_cards", "deck", "max_turns"]
     )

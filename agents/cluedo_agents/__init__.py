@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from cluedo_agents.arena.match import evaluate
 from cluedo_agents.registry import make_agent
 from cluedo_env.errors import require_extra
 
-__all__ = ["evaluate", "make_agent", "make_sb3_env"]
+__all__ = ["CardPolicy", "evaluate", "make_agent", "make_sb3_env"]
 
 
 def make_sb3_env(num_envs: int, **keywords: Any) -> Any:
@@ -14,3 +15,13 @@ def make_sb3_env(num_envs: int, **keywords: Any) -> Any:
     from cluedo_agents.training.vec_env import CluedoVecEnv
 
     return CluedoVecEnv(num_envs, **keywords)
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that the heuristics work without torch.
+    if name != "CardPolicy":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require_extra("train", name)
+    from cluedo_agents.training.policy import CardPolicy
+
+    return CardPolicy

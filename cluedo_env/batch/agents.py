@@ -21,6 +21,7 @@ from cluedo_env.knowledge.view_kernels import Parts, sight_from
 from cluedo_env.rules.cards import MAX_SEATS, MIN_SEATS
 from cluedo_env.rules.setting import SETTING
 from cluedo_env.rules.state import OWN, TABLE
+from cluedo_env.rules.variant import Rules
 
 ENTRY_POINTS = "cluedo.agents"
 
@@ -99,12 +100,16 @@ class ArrayAgent(_Seeded, ABC):
     ) -> NDArray[np.integer]:
         """One action for each row. `luck` is uniform in [0, 1), for agents that sample."""
 
+    def check_rules(self, rules: Rules) -> None:
+        """Raise a `CluedoError` if this agent cannot play that variant. By default it can play any."""
+
     def driver(self) -> np.ndarray:
         drivers = np.zeros(1, DRIVER)
         drivers["skips_forced"], drivers["encoding"] = True, Encoding(self.actions, self.beliefs).array
         return drivers
 
     def act(self, view: View) -> int:
+        self.check_rules(view.rules)
         luck = self._generator(view).random(1, np.float32)
         mask = view.action_mask(self.actions, self.beliefs)
         choice = mask.argmax()

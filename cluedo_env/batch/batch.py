@@ -74,6 +74,8 @@ class Batch:
             if name is given or (isinstance(name, str) and name == given):
                 return driver
         agent = find_agent(given)
+        if isinstance(agent, ArrayAgent):
+            agent.check_rules(self.rules)
         driver = next((free for free in range(CALLER + 1, MAX_DRIVERS) if free not in self._agents), None)
         if driver is None:
             raise CluedoError(f"at most {MAX_DRIVERS - 1} different agents can be in play at once; name fewer")

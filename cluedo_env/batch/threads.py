@@ -14,6 +14,10 @@ MAX_THREADS = 256
 _LEAST_ROWS = 128  # fewer are done before a second thread would wake
 
 
+def core_count() -> int:
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_THREADS)
+
+
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="cluedo")

@@ -112,7 +112,7 @@ def _parse_rooms(table: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if not isinstance(letter, str) or len(letter) != 1 or not letter.isalpha() or letter in letters:
             raise CluedoError(f"each room needs a single letter of its own, not {brief(letter)}")
         room = checks.word(checks.label(name, "a room's id"))
-        taken = {spelling(other) for other in (*SUSPECT_IDS, *WEAPON_IDS, "centre", "center", *rooms)}
+        taken = {spelling(other) for other in (*SUSPECT_IDS, *WEAPON_IDS, "centre", "center", "bonus", *rooms)}
         if not re.fullmatch(r"[^\W\d_]\w*", room) or spelling(room) in taken:
             raise CluedoError(f"the room id {brief(name)} is taken or is not a plain word; rename the room")
         letters.append(letter)

@@ -8,6 +8,7 @@ import numpy as np
 
 from cluedo_agents.players.stand_in import StandIn
 from cluedo_env import Rules
+from cluedo_env.batch.agents import ArrayAgent, CompiledAgent
 from cluedo_env.batch.batch import Batch
 from cluedo_env.rules.cards import NOBODY
 from cluedo_env.rules.chance import derive_seed
@@ -42,6 +43,9 @@ class Played:
                 winners[forfeit.row] = NOBODY
         return winners
 
+    def record(self, row: int, names: Sequence[str]) -> dict[str, Any]:
+        return self.batch.game(row).record() | {"agents": list(names)}
+
 
 def deal_seeds(seed: int, deals: Array, stream: str = "evaluation") -> Array:
     """Each stream has deals of its own, so that no seed makes an evaluation meet training's."""
@@ -51,6 +55,11 @@ def deal_seeds(seed: int, deals: Array, stream: str = "evaluation") -> Array:
 def rotations(lineup: Sequence[int]) -> Array:
     """Row `k` has the lineup's first agent in seat `k`."""
     return np.array([np.roll(lineup, seat) for seat in range(len(lineup))])
+
+
+def entrant(given: Any, agent: Any) -> Any:
+    """What to seat: the agent if one copy can play all games, else its name, from which copies are made."""
+    return agent if isinstance(agent, CompiledAgent | ArrayAgent) else given
 
 
 def play_tables(rules: Rules, agents: Sequence[Any], seatings: Array, seeds: Array, threads: int = 1) -> Played:

@@ -43,12 +43,12 @@ _SETTINGS = {
     "gift": (-10.0, 10.0, 0.0),
     "secrecy": (-10.0, 10.0, 0.0),
     "rooms": (-10.0, 10.0, 0.0),
-    "doubt": (-10.0, 10.0, 0.0),
+    "doubt": (-10.0, 10.0, 0.1),
     "patience": (0.0, 2.0, 1.0),
     "lean": (0.0, 10.0, 0.0),
 }
 STYLE = np.dtype([(name, "f8") for name in _SETTINGS])
-_STALLED = 24
+_STALLED = 16
 
 
 @kernel

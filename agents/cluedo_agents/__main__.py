@@ -1,0 +1,3 @@
+from cluedo_agents.cli import main
+
+main()

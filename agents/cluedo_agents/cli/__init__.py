@@ -1,0 +1,48 @@
+"""The `cluedo` command. Each subcommand imports its heavy libraries only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from cluedo_agents.cli import evaluate, train
+from cluedo_env import CluedoError, __version__
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (train.train, evaluate.evaluate):
+    app.command()(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"cluedo {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _cluedo(_: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version.")) -> None:
+    """Cluedo for reinforcement learning: train agents, compare them, watch them and play them."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="cluedo")
+    except CluedoError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and free space")
+
+
+def _fail(message: str) -> None:
+    printable = "".join(letter if letter.isprintable() else " " for letter in message)
+    print(f"error: {printable}", file=sys.stderr)
+    sys.exit(2)

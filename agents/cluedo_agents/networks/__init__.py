@@ -1,0 +1,1 @@
+"""The neural networks, and the checkpoints that store them. They need PyTorch."""

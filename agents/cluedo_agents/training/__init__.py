@@ -1,0 +1,1 @@
+"""Training with MaskablePPO. It needs the `train` extra."""

@@ -1,0 +1,16 @@
+"""The versions that results are stored with."""
+
+import platform
+from importlib import metadata
+
+_PACKAGES = ("cluedo-rl", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"environment": "Cluedo-v0", "python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            continue
+    return versions
