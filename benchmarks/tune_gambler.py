@@ -30,6 +30,7 @@ START = {
     "doubt": (0.05, 0.05),
     "patience": (1.0, 0.25),
 }
+FLOORS = {"rooms": -0.3, "doubt": 0.0}  # below these, a gambler repeats questions that tell it nothing
 CANDIDATES, ELITE, GAMES = 24, 8, 2400
 
 
@@ -41,6 +42,7 @@ def main(players: int, generations: int = 20) -> None:
     rng, rules, deals = np.random.default_rng(players), Rules(players), GAMES // players
     mean, first_spread = np.array(list(START.values())).T
     low, high = np.array([Gambler.limits[name] for name in START]).T
+    low = np.maximum(low, [FLOORS.get(name, -np.inf) for name in START])
     seatings = np.tile(rotations([0] + [1] * (players - 1)), (deals, 1, 1))
     seatings *= np.resize([1, 2, 1, 3], deals)[:, None, None]
     anchors, means = [gambler(mean), Bayesian()], []

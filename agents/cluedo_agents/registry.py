@@ -10,6 +10,7 @@ from typing import Any
 
 from cluedo_agents.players.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.random_play import Random
+from cluedo_agents.players.search import Search
 from cluedo_agents.players.sheet import Logician, Notetaker
 from cluedo_env import Agent
 from cluedo_env.batch import agents
@@ -30,7 +31,7 @@ def _network(path: Path, **settings: Any) -> Agent:
 
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
-    **{kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)},
+    **{kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Search)},
     "champion": lambda **settings: _network(CHAMPION, **settings),
 }
 

@@ -37,9 +37,9 @@ SCRATCH = np.dtype(
         ("notes", "f8", (64, CARDS)),  # for an agent's own sums
         ("puzzle", PUZZLE),
         ("script", SCRIPT),
-        ("worlds", STATE, 2),  # imagined games, with their seats' beliefs
-        ("minds", BELIEFS, (2, MAX_SEATS)),
-        ("plans", [("action", "i8"), ("value", "f8"), ("spread", "f8"), ("last", "f8")], 64),
+        ("worlds", STATE, 2),  # an imagined game, and a copy to play on
+        ("minds", BELIEFS, MAX_SEATS),  # the beliefs of its seats
+        ("plans", [("action", "i8"), ("merit", "f8"), ("gain", "f8"), ("squares", "f8")], 64),
         ("history", CODE, MAX_STEPS),  # as the deciding seat saw it, for agents that ask for it
         ("imagined", CODE, MAX_STEPS),
         ("by_card", CARD_TABLES),

@@ -41,7 +41,7 @@ def train(
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
-    if trainer.steps < settings.steps or trainer.stopping:
+    if trainer.steps < settings.steps:
         print(f"Stopped at step {trainer.steps:,}. Continue with: cluedo train --out {run} --resume", file=sys.stderr)
         raise typer.Exit(130)
     last = [point for point in trainer.curve if point["steps"] == trainer.steps]

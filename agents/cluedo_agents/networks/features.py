@@ -1,4 +1,8 @@
-"""An observation, rearranged by card, by rival, and by pair of the two."""
+"""An observation, rearranged by card, by rival, and by pair of the two.
+
+Features come first and games last in every tensor. With axes as short as these, any other order leaves
+a CPU's vector units mostly idle.
+"""
 
 from typing import NamedTuple
 
@@ -20,59 +24,57 @@ _GLOBAL = ("phase", "players", "roll", "turn", "accuse_anywhere", "entropy", "be
 
 
 class Features(NamedTuple):
-    pairs: Tensor  # [game, rival, card, feature]
-    rivals: Tensor  # [game, rival, feature]
-    present: Tensor  # [game, rival, 1]
-    cards: Tensor  # [game, card, feature]
-    overall: Tensor  # [game, feature]
-    odds: Tensor  # [game, card]: exact envelope odds, or else uniform over the unseen cards
-    here: Tensor  # [game, card]: the room that the pawn is in
+    pairs: Tensor  # [feature, rival, card, game]
+    rivals: Tensor  # [feature, rival, game]
+    present: Tensor  # [rival, game]
+    cards: Tensor  # [feature, card, game]
+    overall: Tensor  # [feature, game]
+    odds: Tensor  # [card, game]: exact envelope odds, or else uniform over the unseen cards
+    here: Tensor  # [room, game]: where the pawn is
+
+
+def by_kind(values: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
+    return values.split([FIRST_WEAPON, FIRST_ROOM - FIRST_WEAPON, ROOMS], axis)
 
 
 def best_of_kind(values: Tensor) -> Tensor:
-    kinds = values.tensor_split([FIRST_WEAPON, FIRST_ROOM], dim=1)
-    return torch.stack([kind.amax(1) for kind in kinds], 1)
+    return torch.stack([kind.amax(0) for kind in by_kind(values)])
 
 
 def extract(observations: Tensor, beliefs: bool) -> Features:
-    games, slices, kinds = len(observations), observation_slices(beliefs), KINDS.to(observations.device)
-    part = {each.name: observations[:, slices[each.name]].view(games, *each.shape) for each in sections(beliefs)}
-    seats = int(part["present"].amax(0).sum().clamp(2, MAX_SEATS))
-    present, character = part["present"][:, :seats], part["character"][:, :seats]
-    planes = [part[name] for name in _PAIR if name in part]
-
-    offsets = torch.arange(seats, device=observations.device).expand(games, seats)
-    players = present.sum(1, keepdim=True).clamp(min=1)
-    playing = present - part["out"][:, :seats]
+    games, kinds, slices = len(observations), KINDS.to(observations), observation_slices(beliefs)
+    pieces = observations.T.contiguous().split([each.stop - each.start for each in slices.values()])
+    part = {each.name: piece.view(*each.shape, games) for each, piece in zip(sections(beliefs), pieces, strict=True)}
+    present, planes = part["present"], [part[name] for name in _PAIR if name in part]
+    players, playing = present.sum(0).clamp(min=2), present - part["out"]
+    rivals = slice(1, int(players.max()))
+    offsets = torch.arange(MAX_SEATS).to(present)[:, None]
     order = [offsets / players, (offsets == 1) * present, (offsets == players - 1) * present]
-    by_seat = torch.stack([playing, *order, *(part[name][:, :seats] for name in _SEAT)], 2)
+    seats = torch.stack([playing, *order, *(part[name] for name in _SEAT)])
 
-    odds = part["envelope"] if beliefs else (1 - part["seen"]) / ((1 - part["seen"]) @ kinds.T @ kinds).clamp(min=1)
-    my_place = (character[:, 0, :, None] * part["pawn_room"]).sum(1)
+    unseen = 1 - part["seen"]
+    odds = part["envelope"] if beliefs else unseen / (kinds.T @ (kinds @ unseen)).clamp(min=1)
+    shares = [odds, odds.sqrt(), odds / (kinds.T @ best_of_kind(odds)).clamp(min=1e-6), odds.sign()]
+    own = [plane[0] for plane in planes[:4]] + [part[name] for name in _CARD if name in part]
     # A suspect's card carries its pawn's player, and a room's card the way there.
-    pawns = torch.cat(
-        [
-            character[:, 1:].transpose(1, 2) @ by_seat[:, 1:],
-            (part["pawn_room"] * my_place[:, None]).sum(2, keepdim=True),
-        ],
-        2,
-    )
-    goals = torch.stack([*(part[name] for name in _GOAL), my_place], 2)
-    own = [plane[:, 0] for plane in planes[:4]] + [part[name] for name in _CARD if name in part]
-    shares = [odds, odds.sqrt(), odds / (best_of_kind(odds) @ kinds).clamp(min=1e-6), odds.sign()]
-    common = torch.stack([*own, *shares, *(kind.expand(games, CARDS) for kind in kinds)], 2)
-    cards = torch.cat(
-        [common, functional.pad(pawns, (0, 0, 0, CARDS - FIRST_WEAPON)), functional.pad(goals[:, :ROOMS], (0, 0, FIRST_ROOM, 0))],
-        2,
-    )
-    overall = [by_seat[:, 0, 4:], goals[:, ROOMS], playing.sum(1, keepdim=True) / MAX_SEATS]
-    alone = (playing.sum(1, keepdim=True) <= 1).float()
+    my_place = (part["character"][0, :, None] * part["pawn_room"]).sum(0)
+    beside_me = (part["pawn_room"] * my_place).sum(1)
+    pawns = torch.cat([(seats[:, rivals, None] * part["character"][rivals]).sum(1), beside_me[None]])
+    goals = torch.stack([*(part[name] for name in _GOAL), my_place])
+    cards = [
+        torch.stack([*own, *shares]),
+        kinds[..., None].expand(-1, -1, games),
+        functional.pad(pawns, (0, 0, 0, CARDS - FIRST_WEAPON)),
+        functional.pad(goals[:, :ROOMS], (0, 0, FIRST_ROOM, 0)),
+    ]
+    left = playing.sum(0, keepdim=True)
+    overall = [seats[4:, 0], goals[:, ROOMS], left / MAX_SEATS, (2 - left).relu()]
     return Features(
-        pairs=torch.stack([*(plane[:, 1:seats] for plane in planes), odds[:, None].expand(-1, seats - 1, -1)], 3),
-        rivals=by_seat[:, 1:],
-        present=present[:, 1:, None],
-        cards=cards,
-        overall=torch.cat([*overall, alone, *(part[name] for name in _GLOBAL if name in part)], 1),
+        pairs=torch.stack([*(plane[rivals] for plane in planes), odds.expand_as(planes[0][rivals])]),
+        rivals=seats[:, rivals],
+        present=present[rivals],
+        cards=torch.cat(cards),
+        overall=torch.cat([*overall, *(part[name] for name in _GLOBAL if name in part)]),
         odds=odds,
-        here=functional.pad(my_place[:, :ROOMS], (FIRST_ROOM, 0)),
+        here=my_place[:ROOMS],
     )

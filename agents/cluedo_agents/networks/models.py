@@ -5,11 +5,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cluedo_agents.networks.features import KINDS, best_of_kind, extract
+from cluedo_agents.networks.features import KINDS, best_of_kind, by_kind, extract
 from cluedo_agents.networks.logits import WORDS, score_matrix
 from cluedo_env import Rules
 from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.rules.cards import CARDS, FIRST_ROOM, FIRST_WEAPON
+from cluedo_env.rules.cards import CARDS, FIRST_ROOM
 
 _ACCUSING_SHARPNESS = 12.0
 
@@ -21,14 +21,22 @@ class Outputs(NamedTuple):
 
 
 def _log_softmax_by_kind(scores: Tensor) -> Tensor:
-    return torch.cat([kind.log_softmax(1) for kind in scores.tensor_split([FIRST_WEAPON, FIRST_ROOM], dim=1)], 1)
+    return torch.cat([kind.log_softmax(0) for kind in by_kind(scores)])
 
 
-def _shrunk(layer: nn.Linear, factor: float) -> nn.Linear:
-    with torch.no_grad():
-        layer.weight *= factor
-        layer.bias.zero_()
-    return layer
+class Dense(nn.Linear):
+    """A linear layer over the first axis, whose first weights are scaled by `gain`."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True, gain: float = 1.0) -> None:
+        super().__init__(inputs, outputs, bias)
+        with torch.no_grad():
+            for weights in self.parameters():
+                weights *= gain
+
+    def forward(self, values: Tensor) -> Tensor:
+        flat = values.flatten(1)
+        result = self.weight @ flat if self.bias is None else torch.addmm(self.bias[:, None], self.weight, flat)
+        return result.view(-1, *values.shape[1:])
 
 
 class CardScorer(nn.Module):
@@ -43,54 +51,55 @@ class CardScorer(nn.Module):
         self.register_buffer("matrix", torch.from_numpy(score_matrix(rules, encoding.actions)), persistent=False)
         self.register_buffer("kinds", KINDS.clone(), persistent=False)
         blank = extract(torch.zeros(1, encoding.observation_size), self.beliefs)
-        pair, rival = max(width // 3, 1), blank.rivals.shape[-1]
-        self.pair = nn.Linear(blank.pairs.shape[-1], pair, bias=False)
-        self.pair_rival = nn.Linear(rival, pair)
-        self.card = nn.Linear(blank.cards.shape[-1], width)
-        self.card_pairs = nn.Linear(pair, width, bias=False)
-        self.correction = _shrunk(nn.Linear(width, 1), 0.0)
-        self.rival = nn.Linear(rival + 2 * pair, width)
+        pair = max(width // 3, 1)
+        self.pair = Dense(len(blank.pairs), pair, bias=False)
+        self.pair_rival = Dense(len(blank.rivals), pair)
+        self.card = Dense(len(blank.cards) + pair, width, bias=False)
+        self.correction = Dense(width, 1, bias=False, gain=0.0)
+        self.rival = Dense(len(blank.rivals) + 2 * len(blank.pairs), width)
         self.context = nn.Sequential(
-            nn.Linear(6 * width + blank.overall.shape[-1] + 8, context),
-            nn.ReLU(),
-            nn.Linear(context, context),
-            nn.ReLU(),
+            Dense(6 * width + len(blank.overall) + 8, context), nn.ReLU(), Dense(context, context), nn.ReLU()
         )
-        self.score_card = nn.Linear(width, width, bias=False)
-        self.score_guess = nn.Linear(3, width, bias=False)
-        self.score_context = nn.Linear(context, width)
-        self.card_scores = _shrunk(nn.Linear(width, 2), 0.1)
-        self.word_scores = _shrunk(nn.Linear(context, len(WORDS)), 0.1)
-        self.value = nn.Sequential(nn.Linear(context, context // 2), nn.ReLU(), nn.Linear(context // 2, 1))
+        self.score_card = Dense(width + 3, width, bias=False)
+        self.score_context = Dense(context, width)
+        self.card_scores = Dense(width, 2, bias=False, gain=0.1)
+        self.word_scores = Dense(context, len(WORDS), gain=0.1)
+        self.value = nn.Sequential(Dense(context, context), nn.ReLU(), Dense(context, 1, gain=0.1))
 
     def forward(self, observations: Tensor) -> Outputs:
-        seen = extract(observations, self.beliefs)
+        # Under autocast, only the layers run in low precision. Odds and logits stay exact.
+        device = observations.device.type
+        low = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else observations.dtype
+        with torch.autocast(device, enabled=False):
+            seen = extract(observations, self.beliefs)
         # The large negative bias silences the seats that are not in the game.
-        rival_bias = self.pair_rival(seen.rivals) + (seen.present - 1) * 1e4
-        pairs = self.pair(seen.pairs).add_(rival_bias[:, :, None]).relu_()
-        cards = (self.card(seen.cards) + self.card_pairs(pairs.sum(1))).relu_()
+        rival_bias = (self.pair_rival(seen.rivals) + (seen.present - 1) * 1e4).to(low)
+        pairs = (self.pair(seen.pairs) + rival_bias[:, :, None]).relu_()
+        cards = self.card(torch.cat([seen.cards.to(low), pairs.sum(1)])).relu()
 
         # Exact odds ignore why rivals ask what they ask. A learned correction reads that.
-        guess = _log_softmax_by_kind((seen.odds + 1e-9).log() + 4 * self.correction(cards)[..., 0])
+        guess = _log_softmax_by_kind((seen.odds + 1e-9).log() + 4 * self.correction(cards)[0])
         log_odds = guess.detach()
         odds = log_odds.exp()
         best = best_of_kind(odds)
-        chance = best.prod(1, keepdim=True)
-        entropy = -(odds * log_odds) @ self.kinds.T
+        chance = best.prod(0, keepdim=True)
+        entropy = torch.stack([kind.sum(0) for kind in by_kind(-odds * log_odds)])
 
-        weights = torch.stack([torch.full_like(odds, 1 / 7), odds], 1)
-        rivals = self.rival(torch.cat([seen.rivals, (weights[:, None] @ pairs).flatten(2)], 2)).relu_()
-        pools = torch.cat([self.kinds.expand(len(odds), -1, -1) / 4, odds[:, None] / 2, seen.here[:, None]], 1)
-        summary = [(pools @ cards).flatten(1), (rivals * seen.present).sum(1) / 2, seen.overall]
-        context = self.context(torch.cat([*summary, 2 * best, entropy, 4 * chance, chance.log() / 2], 1))
+        rivals = self.rival(torch.cat([seen.rivals, seen.pairs.sum(2) / 4, (seen.pairs * odds).sum(2)])).relu()
+        kinds = by_kind(cards, 1)
+        pools = [kind.sum(1) / 4 for kind in kinds]
+        pools += [(cards * odds.to(low)).sum(1) / 2, (kinds[2] * seen.here.to(low)).sum(1)]
+        figures = [(rivals * seen.present).sum(1) / 2, seen.overall, 2 * best, entropy, 4 * chance, chance.log() / 2]
+        context = self.context(torch.cat([*pools, torch.cat(figures).to(low)]))
 
-        guesses = torch.stack([odds, odds / (best @ self.kinds), odds * (1 - odds) * 4], 2)
-        hidden = (self.score_card(cards) + self.score_guess(guesses)).add_(self.score_context(context)[:, None])
-        ask, pick = (2 * self.card_scores(hidden.relu_())).unbind(2)
-        words = 2 * self.word_scores(context)
-        stay = words[:, -1:] + (ask * seen.here).sum(1, keepdim=True)
-        scores = torch.cat([ask, pick, _ACCUSING_SHARPNESS * log_odds, words[:, :-1], stay], 1)
-        return Outputs(scores @ self.matrix, self.value(context), guess)
+        guesses = torch.stack([odds, odds / (self.kinds.T @ best), 4 * odds * (1 - odds)]).to(low)
+        hidden = (self.score_card(torch.cat([cards, guesses])) + self.score_context(context)[:, None]).relu_()
+        ask, pick = 2 * self.card_scores(hidden).float()
+        words, value = 2 * self.word_scores(context).float(), self.value(context).float()
+        stay = words[-1:] + (ask[FIRST_ROOM:] * seen.here).sum(0)
+        scores = torch.cat([ask, pick, _ACCUSING_SHARPNESS * log_odds, words[:-1], stay])
+        with torch.autocast(device, enabled=False):
+            return Outputs(scores.T @ self.matrix, value.T, guess.T)
 
 
 class Plain(nn.Module):
@@ -98,16 +107,15 @@ class Plain(nn.Module):
 
     def __init__(self, rules: Rules, encoding: Encoding, width: int, context: int) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            nn.Linear(encoding.observation_size, context), nn.ReLU(), nn.Linear(context, context), nn.ReLU()
-        )
-        self.logits = _shrunk(nn.Linear(context, len(encoding.texts(rules))), 0.1)
-        self.value = nn.Linear(context, 1)
-        self.guess = nn.Linear(context, CARDS)
+        self.body = nn.Sequential(Dense(encoding.observation_size, context), nn.ReLU(), Dense(context, context), nn.ReLU())
+        self.logits = Dense(context, len(encoding.texts(rules)), gain=0.1)
+        self.value = Dense(context, 1, gain=0.1)
+        self.guess = Dense(context, CARDS)
 
     def forward(self, observations: Tensor) -> Outputs:
-        hidden = self.body(observations)
-        return Outputs(self.logits(hidden), self.value(hidden), _log_softmax_by_kind(self.guess(hidden)))
+        hidden = self.body(observations.T)
+        logits, value, guess = (head(hidden).float() for head in (self.logits, self.value, self.guess))
+        return Outputs(logits.T.contiguous(), value.T, _log_softmax_by_kind(guess).T)
 
 
 NETWORKS = {"cards": CardScorer, "mlp": Plain}
@@ -119,5 +127,5 @@ def masked_log_odds(logits: Tensor, masks: Tensor | None) -> Tensor:
 
 def sample(log_odds: Tensor, luck: Tensor) -> Tensor:
     """The action at which the running sum of the odds passes `luck`. It never has odds of zero."""
-    sums = log_odds.exp().cumsum(1)
+    sums = log_odds.softmax(1).cumsum(1)  # `exp` is far slower on masked entries
     return torch.searchsorted(sums, luck[:, None] * sums[:, -1:] * (1 - 1e-6), right=True)[:, 0]

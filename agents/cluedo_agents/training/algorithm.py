@@ -53,6 +53,10 @@ class GuessingPPO(MaskablePPO):
         buffer = {"rollout_buffer_class": LabelledBuffer, "rollout_buffer_kwargs": {"read_state": env.state}}
         super().__init__(CardPolicy, env, **buffer, **keywords)  # type: ignore[arg-type]
 
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
+        # Only a finished game has anything to add.
+        super()._update_info_buffer(infos if dones is None else [infos[row] for row in np.flatnonzero(dones)])
+
     def train(self) -> None:
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)

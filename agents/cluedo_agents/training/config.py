@@ -101,6 +101,7 @@ class Config(Table):
     seed: int = Field(0, ge=0, le=checks.MAX_SEED, description="fixes the deals and the first weights")
     threads: int = Field(2, ge=1, le=256, description="torch threads, if the machine has that many cores")
     device: str = Field("cpu", description="where the network runs, by torch's name for it")
+    bfloat16: bool = Field(True, description="train the layers in bfloat16, on CPUs that have it")
     checkpoint_seconds: float = Field(30, ge=0, description="time between checkpoints")
     opponents: dict[str, Weight] = Field({"logician": 1, "gambler": 1}, max_length=64, description="agents, with weights")
     env: Env = Env()

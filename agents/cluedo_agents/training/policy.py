@@ -39,8 +39,10 @@ class CardPolicy(MaskableActorCriticPolicy):
         width: int = Design.width,
         context: int = Design.context,
         board: Any = None,
+        bfloat16: bool = False,
         **keywords: Any,
     ) -> None:
+        self.bfloat16 = bfloat16
         self.design = _infer_design(observation_space, action_space, board, network=network, width=width, context=context)
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
 
@@ -57,7 +59,8 @@ class CardPolicy(MaskableActorCriticPolicy):
 
         It skips torch's distribution objects, whose checks cost as much as the network.
         """
-        logits, value, guess = self.network(observations.float())
+        with torch.autocast(observations.device.type, torch.bfloat16, self.bfloat16):
+            logits, value, guess = self.network(observations.float())
         flags = None if masks is None else torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
         return masked_log_odds(logits, flags), value, guess
 
@@ -80,4 +83,4 @@ class CardPolicy(MaskableActorCriticPolicy):
 
 
 def entropy_of(log_odds: Tensor) -> Tensor:
-    return -(log_odds.exp() * log_odds).sum(1)
+    return -(log_odds.softmax(1) * log_odds).sum(1)

@@ -14,13 +14,12 @@ from cluedo_agents.arena.match import evaluate
 from cluedo_agents.networks.checkpoint import checkpoints_in, read_checkpoint, write_checkpoint
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_agents.registry import CHAMPION, make_agent
-from cluedo_agents.training import run_folder
+from cluedo_agents.training import hardware, run_folder
 from cluedo_agents.training.algorithm import GuessingPPO
 from cluedo_agents.training.config import Config
 from cluedo_agents.training.curve import draw_curve
 from cluedo_agents.training.league import League
 from cluedo_agents.training.vec_env import CluedoVecEnv
-from cluedo_env.batch.threads import core_count
 from cluedo_env.errors import CluedoError
 from cluedo_env.files import write_atomic, write_json
 from cluedo_env.rules.chance import derive_seed
@@ -28,10 +27,6 @@ from cluedo_env.rules.chance import derive_seed
 
 def build_model(config: Config) -> GuessingPPO:
     env, ppo = config.env, config.ppo
-    try:
-        torch.zeros(1, device=config.device)
-    except (RuntimeError, AssertionError, ImportError):
-        raise CluedoError(f"torch cannot use the device {config.device!r} here; set device = \"cpu\"") from None
     games = CluedoVecEnv(env.games, gamma=ppo.gamma, **env.model_dump(exclude={"games"}))
     torch.manual_seed(derive_seed(config.seed, "weights"))
     return GuessingPPO(
@@ -49,6 +44,7 @@ def build_model(config: Config) -> GuessingPPO:
         policy_kwargs={
             **config.policy.model_dump(exclude={"start_from"}),
             "board": env.board,
+            "bfloat16": config.bfloat16 and hardware.has_fast_bfloat16(config.device),
             "optimizer_kwargs": {"eps": 1e-5, "foreach": True},
         },
     )
@@ -62,7 +58,7 @@ class Trainer(BaseCallback):
     def __init__(self, config: Config, run: Path) -> None:
         super().__init__()
         self.config, self.run, self.stopping = config, run, False
-        torch.set_num_threads(min(config.threads, core_count()))
+        hardware.prepare(config.device, config.threads)
         self.model = build_model(config)
         self.games: CluedoVecEnv = self.model.env  # type: ignore[assignment]
         self.network, self.design = self.model.policy.network, self.model.policy.design
@@ -70,7 +66,7 @@ class Trainer(BaseCallback):
         self.judges = {name: make_agent(name) for name in config.evaluation.against}
         self.curve: list[dict[str, Any]] = []
         self.seconds = 0.0
-        self._saved_steps = -1
+        self._saved_steps, self._stops_now = -1, False
         if checkpoints_in(run):
             self._restore()
         elif start := config.policy.start_from:
@@ -94,7 +90,9 @@ class Trainer(BaseCallback):
         self.model.set_logger(configure(str(self.run / "tensorboard"), ["tensorboard"]))
         try:
             self.model.learn(max(self.config.steps - self.steps, 0), self, reset_num_timesteps=False)
-            if not self.stopping:
+            if self._stops_now:
+                self.model.num_timesteps = self._saved_steps  # the step that ended the rollout is not kept
+            else:
                 self._evaluate(due=not self.curve or self.curve[-1]["steps"] < self.steps)
                 self._save()
         finally:
