@@ -18,8 +18,8 @@ class MissingExtraError(CluedoError, ImportError):
 
 
 _EXTRAS = {
-    "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib"),
-    "arena": ("choix", "filelock", "jinja2", "joblib", "matplotlib"),
+    "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
+    "arena": ("choix", "filelock", "joblib", "matplotlib"),
     "ray": ("ray",),
     "pettingzoo": ("pettingzoo",),
     "openspiel": ("pyspiel",),

@@ -102,3 +102,9 @@ def blaming(source: object) -> Iterator[None]:
         yield
     except CluedoError as error:
         raise type(error)(f"{source}: {error}") from None
+
+
+def beside(folder: Path, source: Any) -> Any:
+    """A file that another file names is looked for beside that one first. Anything else stays as it is."""
+    found = isinstance(source, str) and os.path.isfile(folder / source)  # noqa: PTH113 - never raises
+    return str(folder / source) if found else source

@@ -115,7 +115,7 @@ class Game:
             del script[0]
 
     def _draws_card(self, action: int) -> bool:
-        return action >= MOVE and self.copy()._play(action, BY_CHANCE)
+        return self.rules.bonus_cards and action >= MOVE and self.copy()._play(action, BY_CHANCE)
 
     def _play(self, action: int, chance: int) -> bool:
         """Apply an action with a given total or effect, and say whether it called for one."""
@@ -147,6 +147,9 @@ class Game:
         return game
 
     __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self.copy()
 
     def record(self) -> dict[str, Any]:
         """The game so far as JSON-ready data, which needs no seed or other file to replay."""

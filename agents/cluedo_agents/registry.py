@@ -80,8 +80,8 @@ def find_agent(text: str) -> Agent:
     if len(text) > MAX_NAME:
         raise CluedoError(f"an agent's name is longer than the limit of {MAX_NAME:,} characters")
     name, settings = _split_settings(text.strip())
-    if (key := name.lower().removesuffix("-v1")) in BUILT_IN:
-        return BUILT_IN[key](**settings)
+    if is_built_in(text):
+        return BUILT_IN[name.lower().removesuffix("-v1")](**settings)
     if name and os.path.exists(name):  # noqa: PTH110 - never raises
         return _network(Path(name), **settings)
     if name.lower().partition(":")[0] in BUILT_IN and ":" in name:
@@ -91,6 +91,10 @@ def find_agent(text: str) -> Agent:
     if "/" in name or os.sep in name:
         raise CluedoError(f"there is no run folder or checkpoint at {brief(name)}; check the path")
     raise unknown("agent", name, [*BUILT_IN, "a run folder", "module:Class"])
+
+
+def is_built_in(text: str) -> bool:
+    return _split_settings(text.strip()[:MAX_NAME])[0].lower().removesuffix("-v1") in BUILT_IN
 
 
 def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:

@@ -73,25 +73,27 @@ def percent(chance: float) -> str:
     return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
-def view_as_text(view: View, language: str = "en", *, beliefs: bool = True, last: int | None = None) -> str:
-    """The board, the seats, the story (or its `last` lines), the clue sheet and the legal actions."""
-    language = checks.choice(language, "language", LANGUAGES)
-
+def seats_as_text(view: View, language: str = "en") -> str:
     def names(cards: list[str]) -> str:
         return listed([display_name(card, language) for card in cards])
 
-    places, lines = view.places, story(view, language)
-    seats = [
-        f"Seat {seat}{' (you)' * (seat == view.seat)}: {names([pawn])}, at {names([places[pawn]])}{', out' * (seat in view.out)}"
+    lines = [
+        f"Seat {seat}{' (you)' * (seat == view.seat)}: {names([pawn])}, at {names([view.places[pawn]])}{', out' * (seat in view.out)}"
         for seat, pawn in enumerate(view.characters)
     ]
-    seats.append(f"Your hand: {names(view.hand)}" + (f". Face up: {names(view.face_up)}" if view.face_up else ""))
+    return "\n".join([*lines, f"Your hand: {names(view.hand)}", *([f"Face up: {names(view.face_up)}"] if view.face_up else [])])
+
+
+def view_as_text(view: View, language: str = "en", *, beliefs: bool = True, last: int | None = None) -> str:
+    """The board, the seats, the story (or its `last` lines), the clue sheet and the legal actions."""
+    language = checks.choice(language, "language", LANGUAGES)
+    lines = story(view, language)
     legal = [view.describe(action) for action in view.legal_actions()]
     if view.phase == "accuse" and legal:
         legal = ["accuse SUSPECT WEAPON ROOM, with any three such cards"]
     parts = [
         board_as_text(view, language),
-        "\n".join(seats),
+        seats_as_text(view, language),
         "\n".join(lines if last is None else lines[max(len(lines) - last, 0) :]),
         sheet_as_text(view, language) if beliefs else "",
         f"Your legal actions: {'; '.join(legal)}" if legal else "",

@@ -8,7 +8,8 @@ from cluedo_env.rules.cards import MAX_SEATS
 from cluedo_env.rules.step import apply_action
 
 MAX_TURN_LIMIT = 5000
-MAX_STEPS = 10 * MAX_TURN_LIMIT
+STEPS_PER_TURN = 10  # an upper bound
+MAX_STEPS = STEPS_PER_TURN * MAX_TURN_LIMIT
 CODE = np.uint16
 UNSEEN_SHOW = MAX_ACTIONS
 """Stands for the action in a third seat's history of a shown card."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import evaluate, train
+from cluedo_agents.cli import bench, evaluate, play, replay, solve, tournament, train
 from cluedo_env import CluedoError, __version__
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train.train, evaluate.evaluate):
+for _command in (train.train, evaluate.evaluate, tournament.tournament, replay.replay, play.play, solve.solve, bench.bench):
     app.command()(_command)
 
 

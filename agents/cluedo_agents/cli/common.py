@@ -21,6 +21,7 @@ Board = Annotated[str, Option(help="mansion-2012, classic-1949 or a board file."
 BonusCards = Annotated[bool, Option("--bonus-cards", help="Play with the bonus deck.")]
 Deck = Annotated[str | None, Option(help="A bonus deck file.")]
 MaxTurns = Annotated[int, Option(help="Turns after which a game is cut off.")]
+Language = Annotated[str, Option(help="The language of the cards' names: en or fi.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.")]
 
 
@@ -45,9 +46,11 @@ def span(interval: Sequence[float], digits: int = 3) -> str:
     return f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
 
 
-def check_writable(path: Path | None) -> None:
-    """Refuse a bad output path before the work, not after it."""
+def check_writable(path: Path | None, *others: Path) -> None:
+    """Refuse a bad output path before the work, not after it. It must be none of the `others`."""
     if path is not None:
+        if any(path.resolve() == other.resolve() for other in others):
+            raise CluedoError(f"writing {path} would replace a file that this command uses; choose another name")
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
             raise CluedoError(f"cannot write {path}; give the path of a file in a folder that you can write to")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from cluedo_agents.networks.design import MAX_WIDTH
 from cluedo_env import Rules, checks
 from cluedo_env.errors import CluedoError, brief, unknown
-from cluedo_env.files import MAX_NESTING, PathLike, blaming, check_nesting, read_text
+from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
 from cluedo_env.rules.board import BOARDS
 
 FORMAT = 1
@@ -146,8 +146,8 @@ def _with_files_inside(content: dict[str, Any], folder: Path) -> Config:
     """Put a user's board and deck into the config, so that a run never depends on those files again."""
     env = next((table for key, table in content.items() if checks.word(key) == "env" and isinstance(table, dict)), {})
     for key, value in env.items():
-        if checks.word(key) in ("board", "deck") and isinstance(value, str) and os.path.isfile(folder / value):  # noqa: PTH113 - never raises
-            env[key] = str(folder / value)
+        if checks.word(key) in ("board", "deck"):
+            env[key] = beside(folder, value)
     config = validate(content)
     whole = config.env.rules(config.env.players[0]).to_json()
     files = {key: whole[key] for key in ("board", "deck") if getattr(config.env, key) not in (None, *BOARDS)}

@@ -1,0 +1,94 @@
+"""How each seat behaved, counted by replaying finished games."""
+
+import numpy as np
+
+from cluedo_env.batch.batch import NO_SCRIPT, Batch
+from cluedo_env.compiled import Record, entry, kernel
+from cluedo_env.knowledge.scratch import thread_scratch
+from cluedo_env.knowledge.sight import Sight, believe, weigh_envelopes
+from cluedo_env.rules.actions import ACCUSE, MOVE, SHOW, SUGGEST
+from cluedo_env.rules.cards import FIRST_WEAPON, MAX_SEATS, NOBODY, WEAPONS
+from cluedo_env.rules.history import decode
+from cluedo_env.rules.legal import place_of
+from cluedo_env.rules.setup import begin_game
+from cluedo_env.rules.state import START
+from cluedo_env.rules.step import apply_action, seat_of
+
+TURNS_TRACKED = 20
+_COUNTS = (
+    *("games", "turns", "wins", "turns_in_wins"),
+    *("suggestions", "bluffs", "summons", "drags"),
+    *("accusations", "wrong", "certain", "odds"),
+)
+CONDUCT = np.dtype(
+    [*((name, "f8") for name in _COUNTS), ("entropy", "f8", TURNS_TRACKED), ("reached", "f8", TURNS_TRACKED)]
+)
+"""Sums, so that those of many games can be added as rows of floats."""
+
+
+@kernel
+def _count_suggestion(sight: Sight, pair: int, conduct: Record) -> None:
+    table, turns = sight.table, sight.setting.turns_to_accuse
+    suspect, room = pair // WEAPONS, place_of(table, sight.own.seat)
+    conduct.suggestions += 1
+    conduct.bluffs += sight.own.hand & (1 << suspect | 1 << FIRST_WEAPON + pair % WEAPONS) != 0
+    rival = seat_of(table, suspect)
+    if rival != NOBODY and not table.out >> rival & 1 and table.pawn[suspect] != room:
+        conduct.summons += 1
+        conduct.drags += turns[room] > turns[table.pawn[suspect]]
+
+
+@kernel
+def _count_action(sight: Sight, action: int, result: int, conduct: Record) -> None:
+    if sight.table.phase == START:
+        if conduct.turns < TURNS_TRACKED:
+            believe(sight)
+            conduct.entropy[int(conduct.turns)] = sight.beliefs.entropy
+            conduct.reached[int(conduct.turns)] = 1
+        conduct.turns += 1
+    if SUGGEST <= action < SHOW:
+        _count_suggestion(sight, action - SUGGEST, conduct)
+    elif ACCUSE <= action < MOVE:
+        total = weigh_envelopes(sight, False)
+        odds = sight.scratch.envelopes[action - ACCUSE] / total
+        conduct.accusations, conduct.odds, conduct.certain = 1, odds, odds == 1
+        conduct.wrong, conduct.wins, conduct.turns_in_wins = 1 - result, result, result * conduct.turns
+
+
+@entry
+def _replay(settings: np.ndarray, scratch: np.ndarray, scripts: np.ndarray, states: np.ndarray, history: np.ndarray, seats: np.ndarray) -> None:
+    world, minds = scratch[0].worlds[0], scratch[0].minds
+    world.seed, world.episode, world.table.players = states[0].seed, states[0].episode - 1, states[0].table.players
+    begin_game(settings[0], world, scripts[0])
+    for seat in range(MAX_SEATS):
+        minds[seat].revision = 0
+    for code in history:
+        action, seat, result = decode(code)
+        _count_action(Sight(settings[0], world.table, world.own[seat], minds[seat], scratch[0]), action, result, seats[seat])
+        apply_action(settings[0], world, action, result)
+
+
+def measure(batch: Batch) -> np.ndarray:
+    """CONDUCT as floats, by game and seat, for games that began without a script."""
+    conduct, setting = np.zeros((len(batch.rows), batch.rules.players), CONDUCT), batch.rules.setting
+    conduct["games"] = 1
+    for row, seats in enumerate(conduct):
+        _replay(setting, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), seats)
+    return conduct.view(float).reshape(*conduct.shape, -1)
+
+
+def summarise(sums: np.ndarray) -> dict[str, object]:
+    """Rates from one agent's sums; None where there was nothing to count."""
+    total = np.ascontiguousarray(sums, float).view(CONDUCT)[0]
+
+    def rate(part: float, whole: float) -> float | None:
+        return float(part / whole) if whole else None
+
+    return {
+        "turns_to_win": rate(total["turns_in_wins"], total["wins"]),
+        "wrong_accusations": rate(total["wrong"], total["games"]),
+        "odds_when_accusing": rate(total["odds"], total["accusations"]),
+        "certain_when_accusing": rate(total["certain"], total["accusations"]),
+        **{name: rate(total[name], total["suggestions"]) for name in ("bluffs", "summons", "drags")},
+        "entropy_by_turn": [rate(*pair) for pair in zip(total["entropy"], total["reached"], strict=True) if pair[1]],
+    }

@@ -1,0 +1,44 @@
+"""A tournament's results as JSON, CSV and one self-contained page."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+from cluedo_agents.arena.plots import draw_plots
+from cluedo_agents.pages import render_page
+from cluedo_env.files import write_atomic, write_json
+
+Row = dict[str, Any]
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _flat(row: Row) -> Row:
+    cells = {}
+    for key, value in row.items():
+        if key.endswith("interval"):
+            cells |= {f"{key}_low": value[0], f"{key}_high": value[1]}
+        elif not isinstance(value, list):
+            cells[key] = _as_text(value)
+    return cells
+
+
+def _csv(rows: list[Row]) -> str:
+    text, flat = io.StringIO(), [_flat(row) for row in rows]
+    writer = csv.DictWriter(text, list(flat[0]), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows(flat)
+    return text.getvalue()
+
+
+def write_reports(folder: Path, results: dict[str, Any]) -> None:
+    write_json(folder / "results.json", results)
+    for name in ("agents", "matchups", "differences"):
+        if results[name]:
+            write_atomic(folder / f"{name}.csv", _csv([{"format": results["format"], **row} for row in results[name]]))
+    matrix = {(each["agent"], each["against"]): each for each in results["matchups"]}
+    write_atomic(folder / "report.html", render_page("report.html", **results, matrix=matrix, plots=draw_plots(results)))

@@ -1,0 +1,1 @@
+"""`cluedo bench`: our speed beside that of peers, in one run."""

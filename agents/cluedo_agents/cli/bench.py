@@ -1,0 +1,41 @@
+"""`cluedo bench`."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from cluedo_agents.cli import common
+from cluedo_env import checks
+from cluedo_env.files import write_json
+
+
+def bench(
+    json_file: common.JsonFile = None,
+    games: Annotated[int, Option(help="Games in a batch.")] = 4000,
+    seconds: Annotated[float, Option(help="The least time spent on each rate.")] = 2.0,
+    full: Annotated[bool, Option("--full", help="Add ten times the games, a cold start and training.")] = False,
+) -> None:
+    """Measure this machine's speed on Cluedo and on peers."""
+    from cluedo_agents.bench.suite import run_suite
+
+    common.check_writable(json_file)
+    games, seconds = checks.whole(games, "--games", 1, 20_000), checks.number(seconds, "--seconds", 0.01, 600)
+    result = run_suite(games, seconds, full, lambda name: print(f"measuring {name}", file=sys.stderr))
+    common.print_table(
+        "Decisions a second, with observation and mask; four players and one core unless stated",
+        ["what", "a second", "ratio", "to", "target"],
+        [
+            (
+                *(row["name"], f"{row['per_second']:,.0f}"),
+                *((f"{row['ratio']:.2f}", row["ratio_to"], row["at_least"] or "") if row["ratio"] else ()),
+            )
+            for row in result["rates"]
+        ],
+    )
+    rows = [(row["name"], f"{row['value']:.2f}", row["at_most"]) for row in result["costs"]]
+    common.print_table("Costs", ["what", "measured", "at most"], rows)
+    for note in result["notes"]:
+        print(f"note: {note}")
+    if json_file:
+        write_json(json_file, result)

@@ -1,0 +1,1 @@
+"""The exact clue sheet for a game at a real table."""

@@ -1,0 +1,116 @@
+"""The PettingZoo environment: every seat is an agent, and every decision is asked."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from cluedo_env import checks
+from cluedo_env.errors import IllegalActionError
+from cluedo_env.game import Game
+from cluedo_env.knowledge.encoding import Encoding
+from cluedo_env.knowledge.view import View
+from cluedo_env.render import RENDER_MODES, check_render_mode, render
+from cluedo_env.rules.chance import derive_seed
+from cluedo_env.rules.variant import Rules
+
+_RULES = ("players", "board", "bonus_cards", "deck", "max_turns")
+_SCRIPT = ("deal", "first", "characters", "dice", "draws")
+
+
+class CluedoAECEnv(AECEnv):
+    """A wrong accuser stays among the agents to the end, since they still show cards."""
+
+    metadata = {  # noqa: RUF012 - PettingZoo's own form
+        "name": "cluedo_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__()
+        given = checks.fields(keywords, "aec_env's keywords", [], [*_RULES, "actions", "beliefs", "on_illegal", "render_mode"])
+        self.render_mode = check_render_mode(given.pop("render_mode", None))
+        self._raises = checks.choice(given.pop("on_illegal", "forfeit"), "on_illegal", ["forfeit", "raise"]) == "raise"
+        self._encoding = Encoding(given.pop("actions", "full"), given.pop("beliefs", True))
+        self.rules = Rules(**given)
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        size, actions = self._encoding.observation_size, len(self._encoding.texts(self.rules))
+        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(-1.0, 1.0, (size,), np.float32), action_mask=spaces.Box(0, 1, (actions,), np.int8)
+            )
+            for agent in self.possible_agents
+        }
+        self._seed: int | None = None
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        # PettingZoo requires that unknown options are accepted.
+        script = {key: value for key, value in (options or {}).items() if key in _SCRIPT}
+        seed = self._seed if seed is None else seed
+        self._game = Game(self.rules, seed, **script)
+        self._seed = None if seed is None else derive_seed(seed, "next game")
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self._game.first]
+
+    def view(self, agent: str) -> View:
+        return self._game.view(self.possible_agents.index(agent))
+
+    def game(self) -> Game:
+        """A copy of the game, hidden cards included: for records, never for agents."""
+        return self._game.copy()
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        view, encoding = self.view(agent), self._encoding
+        mask = view.action_mask(encoding.actions, encoding.beliefs).astype(np.int8)
+        mask[0] |= view.is_over  # as in the other environments, an ended game's mask is not empty
+        return {"observation": view.observation(encoding.beliefs), "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        agent, game = self.agent_selection, self._game
+        if self.terminations[agent] or self.truncations[agent]:
+            return self._was_dead_step(action)
+        try:
+            number = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
+            game.apply(self.view(agent).expand(number, self._encoding.actions, self._encoding.beliefs))
+        except IllegalActionError:
+            if self._raises:
+                raise
+            return self._end(offender=agent)
+        if game.to_move is None:
+            return self._end(offender=None)
+        self.agent_selection = self.possible_agents[game.to_move]
+        return None
+
+    def _end(self, offender: str | None) -> None:
+        for seat, agent in enumerate(self.agents):
+            self.truncations[agent] = self._game.outcome == "truncated"
+            self.terminations[agent] = not self.truncations[agent]
+            self.rewards[agent] = float(self._game.winner == seat)
+            self.infos[agent] = {"won": self._game.winner == seat, "illegal_action": agent == offender}
+        self._accumulate_rewards()
+
+    def render(self) -> Any:
+        return render(self.view(self.agent_selection), self.render_mode) if self.render_mode else None
+
+    def close(self) -> None:
+        """There is nothing to release. PettingZoo requires the method of any environment that renders."""
+
+
+def make_aec_env(**keywords: Any) -> AECEnv:
+    return OrderEnforcingWrapper(CluedoAECEnv(**keywords))

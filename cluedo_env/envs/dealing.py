@@ -1,0 +1,50 @@
+"""A game's set-up as a series of uniform draws, for frameworks in which chance is explicit."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from cluedo_env.game import Game
+from cluedo_env.rules.cards import CARDS, KIND_STARTS, SUSPECTS
+from cluedo_env.rules.deal import Deal, deal_sizes
+from cluedo_env.rules.variant import Rules
+
+
+def _card_draws(rules: Rules) -> int:
+    return CARDS - deal_sizes(rules.players)[1]
+
+
+def draws_needed(rules: Rules) -> int:
+    """The envelope, the hands and the face-down row card by card; each seat's pawn; the first seat."""
+    return _card_draws(rules) + rules.players + 1
+
+
+def next_options(rules: Rules, drawn: Sequence[int]) -> list[int]:
+    done, cards = len(drawn), _card_draws(rules)
+    if done < 3:
+        return list(range(KIND_STARTS[done], KIND_STARTS[done + 1]))
+    if done < cards:
+        return [card for card in range(CARDS) if card not in drawn]
+    if done < cards + rules.players:
+        return [pawn for pawn in range(SUSPECTS) if pawn not in drawn[cards:]]
+    return list(range(rules.players))
+
+
+def describe_draw(rules: Rules, done: int, outcome: int) -> str:
+    if done == draws_needed(rules) - 1:
+        return f"seat {outcome} starts"
+    return f"{'deal' if done < _card_draws(rules) else 'pawn'} {rules.cards[outcome]}"
+
+
+def game_from(rules: Rules, drawn: Sequence[int]) -> Game:
+    hand, _, row = deal_sizes(rules.players)
+    names = (rules.cards[card] for card in drawn)
+    envelope, hands = list(islice(names, 3)), [list(islice(names, hand)) for _ in range(rules.players)]
+    face_up = [name for card, name in enumerate(rules.cards) if card not in drawn[: _card_draws(rules)]]
+    deal = Deal(envelope, hands, face_up, list(islice(names, row)))
+    return Game(rules, 0, deal=deal, characters=list(islice(names, rules.players)), first=drawn[-1])
+
+
+def draws_of(game: Game) -> list[int]:
+    deal = game.deal
+    names = [*deal.envelope, *(card for hand in deal.hands for card in hand), *deal.face_down, *game.characters]
+    return [*map(game.rules.cards.index, names), game.first]
