@@ -69,9 +69,12 @@ def extract(observations: Tensor, beliefs: bool) -> Features:
     ]
     left = playing.sum(0, keepdim=True)
     overall = [seats[4:, 0], goals[:, ROOMS], left / MAX_SEATS, (2 - left).relu()]
+    pairs = torch.stack([*(plane[rivals] for plane in planes), odds.expand_as(planes[0][rivals])])
+    # A rival's style shows in the suspects and weapons that it chose to name; rooms are half forced.
+    chosen = (pairs[:, :, :FIRST_ROOM] * part["named"][rivals, :FIRST_ROOM]).sum(2)
     return Features(
-        pairs=torch.stack([*(plane[rivals] for plane in planes), odds.expand_as(planes[0][rivals])]),
-        rivals=seats[:, rivals],
+        pairs=pairs,
+        rivals=torch.cat([seats[:, rivals], pairs.sum(2) / 4, (pairs * odds).sum(2), 2 * chosen]),
         present=present[rivals],
         cards=torch.cat(cards),
         overall=torch.cat([*overall, *(part[name] for name in _GLOBAL if name in part)]),

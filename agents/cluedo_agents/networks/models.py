@@ -53,10 +53,11 @@ class CardScorer(nn.Module):
         blank = extract(torch.zeros(1, encoding.observation_size), self.beliefs)
         pair = max(width // 3, 1)
         self.pair = Dense(len(blank.pairs), pair, bias=False)
-        self.pair_rival = Dense(len(blank.rivals), pair)
+        self.pair_rival = Dense(width, pair)
+        self.pair_table = Dense(width, pair, bias=False)
         self.card = Dense(len(blank.cards) + pair, width, bias=False)
         self.correction = Dense(width, 1, bias=False, gain=0.0)
-        self.rival = Dense(len(blank.rivals) + 2 * len(blank.pairs), width)
+        self.rival = Dense(len(blank.rivals), width)
         self.context = nn.Sequential(
             Dense(6 * width + len(blank.overall) + 8, context), nn.ReLU(), Dense(context, context), nn.ReLU()
         )
@@ -72,8 +73,10 @@ class CardScorer(nn.Module):
         low = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else observations.dtype
         with torch.autocast(device, enabled=False):
             seen = extract(observations, self.beliefs)
-        # The large negative bias silences the seats that are not in the game.
-        rival_bias = (self.pair_rival(seen.rivals) + (seen.present - 1) * 1e4).to(low)
+        rivals = self.rival(seen.rivals).relu()
+        table = (rivals * seen.present).sum(1) / 2
+        # What a question means depends on who asks it. The large negative bias silences empty seats.
+        rival_bias = (self.pair_rival(rivals) + self.pair_table(table)[:, None] + (seen.present - 1) * 1e4).to(low)
         pairs = (self.pair(seen.pairs) + rival_bias[:, :, None]).relu_()
         cards = self.card(torch.cat([seen.cards.to(low), pairs.sum(1)])).relu()
 
@@ -85,11 +88,10 @@ class CardScorer(nn.Module):
         chance = best.prod(0, keepdim=True)
         entropy = torch.stack([kind.sum(0) for kind in by_kind(-odds * log_odds)])
 
-        rivals = self.rival(torch.cat([seen.rivals, seen.pairs.sum(2) / 4, (seen.pairs * odds).sum(2)])).relu()
         kinds = by_kind(cards, 1)
         pools = [kind.sum(1) / 4 for kind in kinds]
         pools += [(cards * odds.to(low)).sum(1) / 2, (kinds[2] * seen.here.to(low)).sum(1)]
-        figures = [(rivals * seen.present).sum(1) / 2, seen.overall, 2 * best, entropy, 4 * chance, chance.log() / 2]
+        figures = [table, seen.overall, 2 * best, entropy, 4 * chance, chance.log() / 2]
         context = self.context(torch.cat([*pools, torch.cat(figures).to(low)]))
 
         guesses = torch.stack([odds, odds / (self.kinds.T @ best), 4 * odds * (1 - odds)]).to(low)

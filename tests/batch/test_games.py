@@ -1,0 +1,50 @@
+import multiprocessing
+
+import numpy as np
+import pytest
+
+from cluedo_env import Game, Games, IllegalActionError, Rules
+
+
+def random_actions(masks, rng):
+    return (masks * (1 + rng.random(masks.shape))).argmax(axis=1)
+
+
+@pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True, max_turns=40)])
+def test_a_seed_gives_the_same_game_alone_and_in_a_batch(rules):
+    games, rng = Games(rules, 5, seed=10), np.random.default_rng(0)
+    alone = {row: Game(rules, 10 + row) for row in range(5)}
+    while alone:
+        actions = random_actions(games.masks, rng)
+        for row, game in alone.items():
+            assert games.to_move[row] == game.to_move
+            assert np.flatnonzero(games.masks[row]).tolist() == game.legal_actions()
+            assert (games.observations[row] == game.view(game.to_move).observation()).all()
+            game.apply(actions[row])
+        games.step(actions)
+        for row, game in alone.items():
+            assert (games.done[row], games.truncated[row]) == (game.is_over, game.outcome == "truncated")
+            assert games.rewards[row].tolist() == [seat == game.winner for seat in range(rules.players)]
+        alone = {row: game for row, game in alone.items() if not game.is_over}
+
+
+def trace(threads):
+    games, rng = Games(Rules(), 600, seed=0, actions="compact", threads=threads), np.random.default_rng(0)
+    wins = sum(games.step(random_actions(games.masks, rng)).sum() for _ in range(80))
+    return wins, games.observations.tobytes()
+
+
+def test_threads_change_nothing_and_survive_a_fork():
+    expected = trace(1)
+    assert expected[0] > 0
+    assert trace(3) == expected
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(trace, (2,)).get(timeout=120) == expected
+
+
+@pytest.mark.parametrize("actions", [[0, 1], [0, 99999], [0, -5], [0], [0.0, 0.0]])
+def test_an_illegal_action_changes_no_game(actions):
+    games = Games(count=2, seed=0)
+    with pytest.raises(IllegalActionError):
+        games.step(actions)
+    assert games.game(0).history() == []

@@ -1,0 +1,70 @@
+"""A slow count of the deals that fit a seat's history. It shares no code with the engine's."""
+
+from collections import Counter
+from functools import cache
+from itertools import combinations, product
+
+
+def constraints(view):
+    """From the events alone: tests on each holder's cards."""
+    players, tests = view.rules.players, [(view.seat, lambda hand: hand == set(view.hand))]
+    rooms = dict.fromkeys(view.characters)
+    for seat, _, text, result in view.history():
+        verb, *words = text.split()
+        pawn = view.characters[seat]
+        if verb == "move":
+            rooms[pawn] = words[0]
+        elif verb == "send":
+            rooms[words[0]] = words[1]
+        elif verb == "suggest":
+            named, rooms[words[0]] = {*words, rooms[pawn]}, rooms[pawn]
+            for other in ((seat + step) % players for step in range(1, players)):
+                tests.append((other, lambda hand, named=named, can=other == result: bool(hand & named) == can))
+                if other == result:
+                    break
+        elif verb == "show" and words:
+            tests.append((seat, lambda hand, card=words[0]: card in hand))
+        elif verb == "peek" and result:
+            tests.append(("face_down", lambda hand, card=result: card in hand))
+        elif verb == "name":
+            tests += [(each, lambda hand, card=words[0], has=each == result: (card in hand) == has) for each in range(players)]
+        elif verb == "accuse" and words:
+            tests.append(("envelope", lambda hand, cards=frozenset(words), right=result: (hand == cards) == right))
+    return tests
+
+
+def count(cards, sizes, tests, face_up=()):
+    """The number of deals, and how many have each (holder, card) and each envelope."""
+    pack = [card for card in cards if card not in face_up]
+    hands = {holder: combinations(pack, size) for holder, size in sizes.items()}
+    hands["envelope"] = (each for each in product(cards[:6], cards[6:12], cards[12:]) if set(each) <= set(pack))
+    for holder in hands:
+        own = [test for each, test in tests if each == holder]
+        hands[holder] = [hand for hand in map(frozenset, hands[holder]) if all(test(hand) for test in own)]
+    order = sorted(hands, key=lambda holder: len(hands[holder]))
+    last = set(hands[order[-1]])
+
+    def fitting(depth, left):
+        return [left] * (left in last) if depth == len(order) - 1 else [h for h in hands[order[depth]] if h <= left]
+
+    @cache
+    def ways(depth, left):
+        return 1 if depth == len(order) else sum(ways(depth + 1, left - hand) for hand in fitting(depth, left))
+
+    counts, layer = Counter(), {frozenset(pack): 1}
+    for depth, holder in enumerate(order):
+        following = Counter()
+        for left, before in layer.items():
+            for hand in fitting(depth, left):
+                if deals := before * ways(depth + 1, left - hand):
+                    following[left - hand] += before
+                    for key in [*((holder, card) for card in hand), *([hand] if holder == "envelope" else [])]:
+                        counts[key] += deals
+        layer = following
+    return ways(0, frozenset(pack)), counts
+
+
+def count_for(view):
+    sizes = dict.fromkeys(range(view.rules.players), len(view.hand))
+    sizes |= {"face_down": 4} if view.rules.players == 2 else {}
+    return count(view.rules.cards, sizes, constraints(view), view.face_up)
