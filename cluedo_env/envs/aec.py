@@ -95,7 +95,7 @@ class CluedoAECEnv(AECEnv):
         if game.to_move is None:
             return self._end(offender=None)
         self.agent_selection = self.possible_agents[game.to_move]
-        return None
+        return self.render() if self.render_mode == "human" else None
 
     def _end(self, offender: str | None) -> None:
         for seat, agent in enumerate(self.agents):

@@ -40,6 +40,8 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
             self._episodes.batch.seed(consecutive_seeds(seed, 1))
         self._episodes.reset(options)
         self._has_ended = False
+        if self.render_mode == "human":
+            self.render()
         return self._episodes.observations[0].copy(), {"action_mask": self._episodes.masks[0].astype(np.int8)}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -55,6 +57,8 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
         if terminated or truncated:
             self._has_ended = True
             info["won"] = bool(step.won[0])
+        if self.render_mode == "human":
+            self.render()
         return episodes.observations[0].copy(), float(rewards[0]), terminated, truncated, info
 
     def _step_after_end(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 from cluedo_env import checks
 from cluedo_env.knowledge.view import View
 
-RENDER_MODES = ("ansi", "rgb_array")
+RENDER_MODES = ("ansi", "rgb_array", "human")
 
 
 def check_render_mode(mode: str | None) -> str | None:
@@ -16,4 +16,6 @@ def render(view: View, mode: str) -> Any:
     # Imported here, so that training never pays for loading Pillow.
     from cluedo_env.render import picture, text
 
+    if mode == "human":
+        return print(text.view_as_text(view, last=12))
     return text.view_as_text(view) if mode == "ansi" else picture.draw_array(view)

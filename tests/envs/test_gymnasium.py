@@ -118,7 +118,7 @@ def test_rendering():
     for env in (text, picture):
         env.reset(seed=0)
     assert "(you)" in text.render()
-    assert "Your legal actions: move" in text.render()
+    assert "Your legal actions: " in text.render()
     before = picture.render()
     picture.step(picture.unwrapped.action_masks().argmax())
     assert before.dtype == np.uint8

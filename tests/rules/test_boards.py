@@ -19,7 +19,7 @@ def test_distances_on_foot(name):
             for other in np.flatnonzero(steps[place]):
                 if names[other] not in found:
                     found[names[other]] = found[names[place]] + 1
-                    frontier += [other] * (other >= FIRST_SQUARE)
+                    frontier += [other] * int(other >= FIRST_SQUARE)
         assert {goal: found[goal] for goal in expected} == expected
 
 

@@ -128,8 +128,8 @@ def test_13_a_wrong_accuser_is_out_but_still_answers_and_is_still_moved():
         assert odds[5, 5, 6] == 0
         assert 0 < odds[5, 5, 8] < 1
         assert odds[:, :, 6].sum() > 0
-    played(game, "roll; move study; suggest plum rope; show rope")
-    assert (game.to_move, game.view(1).out, game.view(1).places["plum"]) == (1, [0], "study")
+    played(game, "roll; move garage; suggest plum rope; show rope")
+    assert (game.to_move, game.view(1).out, game.view(1).places["plum"]) == (1, [0], "garage")
 
 
 def test_14_the_last_player_does_not_win_by_default():
@@ -174,7 +174,7 @@ def test_16_two_players_have_seven_cards_and_a_row_of_four():
 
 def test_17_an_unanswered_question_earns_a_secret_look_at_a_new_card():
     game = scripted(deal=TWO)
-    for position, room in enumerate(["kitchen", "study"] * 2):
+    for position, room in enumerate(["courtyard", "games_room"] * 2):
         played(game, f"roll; move {room}; suggest plum rope")
         assert legal(game) == [f"peek {each}" for each in range(position, 4)]
         played(game, f"peek {position}", IDLE)

@@ -1,0 +1,76 @@
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+
+from cluedo_agents import CardPolicy, make_sb3_env
+from cluedo_agents.networks.design import Design
+from cluedo_env import Rules
+from support import position
+
+torch.set_num_threads(1)
+
+
+def monitored():
+    return Monitor(gymnasium.make("cluedo_env:Cluedo-v0", actions="compact", reward=lambda step: step.action == 14))
+
+
+def test_check_env_has_no_warning():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gymnasium.make("Cluedo-v0").unwrapped)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        monitored,
+        lambda: DummyVecEnv([monitored] * 2),
+        lambda: SubprocVecEnv([monitored] * 2, start_method="fork"),
+        lambda: VecMonitor(make_sb3_env(8, actions="compact", reward=lambda step: step.action == 14)),
+    ],
+    ids=["Monitor", "DummyVecEnv", "SubprocVecEnv", "native"],
+)
+@pytest.mark.filterwarnings("ignore:.*already wrapped")
+def test_stock_maskable_ppo_learns(make):
+    env = make()
+    steps = 256 // getattr(env, "num_envs", 1)
+    model = MaskablePPO("MlpPolicy", env, n_steps=steps, batch_size=128, gamma=0.1, learning_rate=3e-3, seed=0).learn(2048)
+    env.close()
+    view = next(v for seed in range(50) if (v := position(Rules(), seed, 2).view(0)).phase == "suggest" and v.to_move == 0)
+    assert model.predict(view.observation(), action_masks=view.action_mask("compact"), deterministic=True)[0] == 14
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"actions": "compact", "beliefs": False}, {"players": [2, 6]}, {"board": "classic-1949", "bonus_cards": True}]
+)
+def test_the_card_policy_trains_saves_and_loads_in_any_space(keywords, tmp_path):
+    env = make_sb3_env(4, seed=0, on_illegal="raise", **keywords)
+    model = MaskablePPO(CardPolicy, env, n_steps=16, batch_size=32, n_epochs=1)
+    before = model.policy.network.card.weight.clone()
+    model.learn(128).save(tmp_path / "model")
+    assert not torch.equal(before, model.policy.network.card.weight)
+    observations, masks = env.reset(), env.action_masks()
+    ours, loaded = (each.predict(observations, action_masks=masks, deterministic=True)[0] for each in (model, MaskablePPO.load(tmp_path / "model")))
+    assert (ours == loaded).all()
+    assert masks[range(4), ours].all()
+
+
+def test_a_games_output_does_not_depend_on_the_larger_tables_in_its_batch():
+    network = Design().build()
+    observations = torch.tensor(np.array([position(Rules(players), 0, 30).view(0).observation() for players in (2, 6)]))
+    assert torch.allclose(network(observations).logits[0], network(observations[:1]).logits[0], atol=1e-4)
+
+
+def test_truncation_is_reported_as_sb3_expects():
+    env = make_sb3_env(2, seed=0, max_turns=4)
+    env.reset()
+    infos = [info for _ in range(6) for info in env.step(env.action_masks().argmax(axis=1))[3] if "won" in info]
+    assert infos
+    assert all(info["TimeLimit.truncated"] and info["terminal_observation"].shape == env.observation_space.shape for info in infos)
