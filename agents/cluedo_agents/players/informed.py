@@ -45,10 +45,17 @@ _SETTINGS = {
     "rooms": (-10.0, 10.0, 0.0),
     "doubt": (-10.0, 10.0, 0.1),
     "patience": (0.0, 2.0, 1.0),
-    "lean": (0.0, 10.0, 0.0),
+    "lean": (0.0, 100.0, 0.0),
+    "trust": (0.0, 100.0, 0.0),
 }
 STYLE = np.dtype([(name, "f8") for name in _SETTINGS])
+_READING = {"lean": 0.5, "trust": 8.0}
 _STALLED = 16
+
+
+@kernel
+def _reads(style: Record) -> bool:
+    return bool(style.lean + style.trust > 0)
 
 
 @kernel
@@ -87,7 +94,7 @@ def _is_ready(sight: Sight, style: Record, notes: np.ndarray) -> tuple[bool, flo
     # An envelope is never likelier than its least likely card, which mostly spares the exact count.
     if least < bar - 1e-6:
         return False, min(best / bar, 1.0)
-    odds = best_guess(sight, notes)[1] if style.lean else likeliest(sight)[1]
+    odds = best_guess(sight, notes)[1] if _reads(style) else likeliest(sight)[1]
     return odds >= bar, min(odds / max(bar, 1e-9), 1.0)
 
 
@@ -98,8 +105,8 @@ def score_cards(sight: Sight, style: Record, notes: np.ndarray, luck: int) -> No
     for holder in range(HOLDERS):
         for card in range(CARDS):
             notes[holder, card] = sight.beliefs.odds[holder, card]
-    if style.lean:
-        lean(sight, style.lean, notes)
+    if _reads(style):
+        lean(sight, style, notes)
     prepare(sight, notes)
     for card in range(CARDS):
         # An unanswered question gives away its envelope cards; one's own cards mislead.
@@ -150,7 +157,7 @@ def play(sight: Sight, style: Record, luck: int) -> int:
     table, notes = sight.table, sight.scratch.notes
     if not thinks(sight):
         return ROLL if table.phase == START else routine(sight, luck)
-    if table.phase == ACCUSING and not style.lean:
+    if table.phase == ACCUSING and not _reads(style):
         return ACCUSE + likeliest(sight)[0]
     score_cards(sight, style, notes, luck)
     best, most = 0, -math.inf
@@ -190,7 +197,7 @@ class Bayesian(BuiltIn):
 
 class Gambler(Bayesian):
     name = "gambler"
-    limits: ClassVar = {name: (low, high) for name, (low, high, _) in _SETTINGS.items() if name != "lean"}
+    limits: ClassVar = {name: (low, high) for name, (low, high, _) in _SETTINGS.items() if name not in _READING}
 
     def defaults(self, players: int) -> dict[str, float]:
         return super().defaults(players) | GAMBLER[players]
@@ -201,4 +208,4 @@ class Reader(Gambler):
     limits: ClassVar = {name: (low, high) for name, (low, high, _) in _SETTINGS.items()}
 
     def defaults(self, players: int) -> dict[str, float]:
-        return super().defaults(players) | {"lean": 0.5}
+        return super().defaults(players) | _READING

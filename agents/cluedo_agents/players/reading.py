@@ -3,7 +3,7 @@
 import numpy as np
 
 from cluedo_agents.players.information import LEANING
-from cluedo_env.compiled import kernel
+from cluedo_env.compiled import Record, kernel
 from cluedo_env.knowledge.sight import Sight, weigh_envelopes
 from cluedo_env.rules.cards import ENVELOPE, FIRST_ROOM, FIRST_WEAPON, KIND_STARTS, ROOMS, TRIPLES, WEAPONS
 
@@ -11,21 +11,20 @@ _TINY = 1e-12
 
 
 @kernel
-def lean(sight: Sight, strength: float, notes: np.ndarray) -> None:
+def lean(sight: Sight, style: Record, notes: np.ndarray) -> None:
     """Reweigh the noted odds, as if rivals seldom name a card that they hold or have been shown."""
-    table, doubt = sight.table, 1 / (1 + strength)
+    table = sight.table
     for kind in range(3):
         total = 0.0
         for card in range(KIND_STARTS[kind], KIND_STARTS[kind + 1]):
-            elsewhere, repeats = 0.0, 0
+            elsewhere, weight = 0.0, notes[ENVELOPE, card]
             for seat in range(table.players):
                 if seat != sight.own.seat and table.named[seat, card]:
-                    repeats += table.named[seat, card] - 1
+                    weight *= (1 + style.lean) ** min(table.named[seat, card] - 1, 4)
                     # A room is often named only because the pawn could get there.
-                    notes[seat, card] *= doubt if kind == 2 else doubt**3
+                    notes[seat, card] /= (1 + style.trust) ** (0.3 if kind == 2 else 1.0)
             for holder in range(ENVELOPE):
                 elsewhere += notes[holder, card]
-            weight = notes[ENVELOPE, card] * (1 + strength) ** min(repeats, 8)
             if elsewhere > 0 or weight > 0:
                 notes[ENVELOPE, card] = weight / (weight + elsewhere)
             total += notes[ENVELOPE, card]

@@ -11,7 +11,7 @@ from cluedo_agents.players.random_play import Random
 from cluedo_agents.players.sheet import Logician, Notetaker
 from cluedo_env import checks
 from cluedo_env.compiled import Record, call_address, copy_record, kernel
-from cluedo_env.knowledge.sight import Sight, likeliest
+from cluedo_env.knowledge.sight import Sight, believe, likeliest
 from cluedo_env.knowledge.worlds import imagine
 from cluedo_env.rules.actions import ACCUSE, MOVE, SUGGEST
 from cluedo_env.rules.cards import FIRST_WEAPON, MAX_SEATS, SUSPECTS, WEAPONS
@@ -22,7 +22,7 @@ from cluedo_env.rules.step import BY_CHANCE, apply_action
 from cluedo_env.rules.walks import GOALS
 
 _POLICIES = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)}
-_SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 16)]), ("guide", STYLE)])
+_SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 24)]), ("guide", STYLE)])
 _QUESTIONS = 6
 _HORIZON = 120  # turns
 # What is expected of another action before any rollout: a little worse than the policy's, give or take.
@@ -112,8 +112,11 @@ def _search(sight: Sight, settings: Record, luck: int) -> int:
     if sight.table.phase == ACCUSING:
         return ACCUSE + likeliest(sight)[0]
     count = _list_plans(sight, settings, luck)
+    # Early on, rollouts are long and choices matter little, so most of the budget goes unused.
+    believe(sight)
+    budget = settings.rollouts * min(max(1.25 - sight.beliefs.entropy / 4, 0.05), 1.0)
     others, spent, worlds = count - 1, 0, 0
-    while others and spent < settings.rollouts:
+    while others and spent < budget:
         # Every plan meets the same deal and dice, so that luck cancels out of their differences.
         world_luck = noise(luck, 0, worlds)
         imagine(sight, scratch.history, world_luck, scratch.worlds[0], scratch.imagined)
@@ -124,8 +127,8 @@ def _search(sight: Sight, settings: Record, luck: int) -> int:
             plans[index].squares += gain * gain
         spent, worlds = spent + count, worlds + 1
         _rank(plans, count, worlds)
-        # The field narrows evenly, from all plans after a quarter of the budget to one for its last quarter.
-        count = min(count, max(2, 2 + int((others - 1) * (1.5 - 2 * spent / settings.rollouts))))
+        # The field narrows evenly, from all plans after a tenth of the budget to one for its last two fifths.
+        count = min(count, max(2, 2 + int((others - 1) * (1.2 - 2 * spent / budget))))
     return int(plans[1 if others and plans[1].merit > 0 else 0].action)
 
 
@@ -133,7 +136,7 @@ class Search(BuiltIn):
     name = "search"
     reads_history = True
     limits: ClassVar = {"rollouts": (1, 10_000_000)}
-    default_rollouts = 600
+    default_rollouts = 1000
 
     def __init__(self, policy: str = "gambler", **settings: Any) -> None:
         super().__init__(**settings)
