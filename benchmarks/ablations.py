@@ -24,7 +24,9 @@ SEEDS, DEALS, AGAINST = (1, 2, 3), 1000, ("logician", "gambler", "reader")
 def result(run: Path, changes: dict, seed: int) -> dict:
     if not (run / "result.json").exists():
         settings = load_config("ablation").model_dump() | {"seed": seed}
-        Trainer(validate(settings | {key: settings[key] | table for key, table in changes.items()}), run).train(lambda *_: None)
+        Trainer(validate(settings | {key: settings[key] | table for key, table in changes.items()}), run).train(
+            lambda *_: None
+        )
         write_json(run / "result.json", {rival: evaluate(run, rival, deals=DEALS) for rival in AGAINST})
     return read_json(run / "result.json")
 

@@ -28,7 +28,9 @@ def play(game, against: str, deal: int, seat: int, simulations: int) -> float:
 
 def main(against: str, deals: int = 10, simulations: int = 30) -> None:
     game = pyspiel.load_game("cluedo", {"players": PLAYERS})
-    wins = np.array([[play(game, against, deal, seat, simulations) for seat in range(PLAYERS)] for deal in range(deals)])
+    wins = np.array(
+        [[play(game, against, deal, seat, simulations) for seat in range(PLAYERS)] for deal in range(deals)]
+    )
     low, high = mean_interval(wins.mean(axis=1))
     print(f"ISMCTS won {wins.sum():.0f} of {wins.size} against {against}: {wins.mean():.3f} ({low:.3f} to {high:.3f})")
 

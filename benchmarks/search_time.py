@@ -17,4 +17,4 @@ for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 40):
         if seed and view.seat == 0 and len(view.legal_actions()) > 1:  # the first game compiles
             seconds.append(time.process_time() - start)
         game.apply(action)
-print(f"{1000 * np.mean(seconds):.1f} ms a decision, over {len(seconds)} decisions; the longest took {1000 * max(seconds):.0f} ms")
+print(f"{1000 * np.mean(seconds):.1f} ms a decision, over {len(seconds)} decisions")

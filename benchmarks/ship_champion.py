@@ -12,7 +12,8 @@ from cluedo_agents.registry import CHAMPION
 
 run = Path(sys.argv[1])
 checkpoint = read_checkpoint(run)
-weights, history = checkpoint.tensors("model"), {key: checkpoint.training[key] for key in ("seconds", "curve")}
+weights = checkpoint.tensors("model")
+history = {key: checkpoint.training[key] for key in ("seconds", "curve")}
 shutil.rmtree(CHAMPION, ignore_errors=True)
 write_checkpoint(CHAMPION, checkpoint.design, checkpoint.steps, {"model": weights}, history)
 shutil.copy(run / "curve.png", Path(__file__).parents[1] / "docs" / "champion-curve.png")

@@ -99,9 +99,12 @@ def main(games: int) -> None:
             deals = np.arange(first, min(first + CHUNK, each))
             seatings = rng.integers(len(AGENTS), size=(len(deals), 1, rules.players))
             seatings[deals % 5 == 0] = 0  # a fifth of the tables are all random
-            batch, setting = play_tables(rules, AGENTS, seatings, deal_seeds(number, deals, "soak")).batch, rules.setting
+            batch = play_tables(rules, AGENTS, seatings, deal_seeds(number, deals, "soak")).batch
+            setting = rules.setting
             for row in range(len(deals)):
-                check_game(setting, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), row % 8 == 0)
+                check_game(
+                    setting, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), row % 8 == 0
+                )
             decisions += int(batch.states["table"]["steps"].sum())
     print(f"{each * len(VARIANTS):,} games and {decisions:,} decisions in {len(VARIANTS)} variants broke no invariant")
 

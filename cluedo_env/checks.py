@@ -68,9 +68,7 @@ def version(value: object, what: str, newest: int = 1) -> None:
     """Refuse a format that only a later release can read, before its keys are judged."""
     found = value.get("format", newest) if isinstance(value, Mapping) else newest
     if type(found) is not int or not 1 <= found <= newest:
-        raise CluedoError(
-            f"{what} has format {brief(found)}, and this release reads up to {newest}; upgrade cluedo-rl"
-        )
+        raise CluedoError(f"{what} has format {brief(found)}, and this release reads up to {newest}; upgrade cluedo-rl")
 
 
 def offered(action: object, mask: np.ndarray) -> None:

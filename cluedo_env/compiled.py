@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 Record = Any
 """One row of a NumPy structured array, passed to kernels by reference."""
+
+# An intrinsic is called without its first argument, which Numba's own annotations do not say.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PROJECT_IMPORT = re.compile(r"^from (cluedo_[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -74,12 +77,11 @@ def _widen(argument: types.Type) -> types.Type:
 
 
 def _compile(function: _Function, **options: bool) -> _Function:
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(function.__module__)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder(function.__module__)
     try:
         # Kernels never allocate, so reference counting (_nrt) would be pure cost.
-        dispatcher = numba.njit(
-            cache=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options
-        )(function)
+        dispatcher = numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     template, compile_afresh = dispatcher.get_call_template, dispatcher._compiler.compile

@@ -39,7 +39,9 @@ for done_steps in range(GAMES * ROLLOUT, STEPS + GAMES * ROLLOUT, GAMES * ROLLOU
             rollout.append((*seen, chosen, policy.log_prob(chosen), values, torch.tensor(rewards).float(), going_on))
             wins, games = wins + info["won"].sum(), games + (terminated | truncated).sum()
         states, masks, chosen, old, values, rewards, going_on = map(torch.stack, zip(*rollout, strict=True))
-        advantages, later, next_values = torch.zeros_like(values), 0, network(torch.from_numpy(observations))[:, 0]
+        advantages = torch.zeros_like(values)
+        later = 0
+        next_values = network(torch.from_numpy(observations))[:, 0]
         for step in reversed(range(ROLLOUT)):
             later = rewards[step] + going_on[step] * (next_values + LAMBDA * later) - values[step]
             advantages[step], next_values = later, values[step]

@@ -29,7 +29,8 @@ def first_listed(prompt):
 
 
 if __name__ == "__main__":
-    game, seats = Game(Rules(players=3), seed=0), [TextAgent(first_listed), make_agent("logician"), make_agent("gambler")]
+    game = Game(Rules(players=3), seed=0)
+    seats = [TextAgent(first_listed), make_agent("logician"), make_agent("gambler")]
     while not game.is_over:
         view = game.view(game.to_move)
         if view.seat == 0:

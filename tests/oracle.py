@@ -27,7 +27,9 @@ def constraints(view):
         elif verb == "peek" and result:
             tests.append(("face_down", lambda hand, card=result: card in hand))
         elif verb == "name":
-            tests += [(each, lambda hand, card=words[0], has=each == result: (card in hand) == has) for each in range(players)]
+            tests += [
+                (each, lambda hand, card=words[0], has=each == result: (card in hand) == has) for each in range(players)
+            ]
         elif verb == "accuse" and words:
             tests.append(("envelope", lambda hand, cards=frozenset(words), right=result: (hand == cards) == right))
     return tests

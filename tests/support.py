@@ -63,7 +63,9 @@ def lively_action(game, rng):
     """Random, but seeking rooms and bonus squares and seldom accusing, so that much evidence arises."""
     board, texts = game.rules.floor, legal(game)
     bonus = {f"move {row},{column}" for row, column in board.cells("?")}
-    weights = np.array([0.1 if t in ("accuse", "move centre") else 0.02 if "," in t and t not in bonus else 1 for t in texts])
+    weights = np.array(
+        [0.1 if t in ("accuse", "move centre") else 0.02 if "," in t and t not in bonus else 1 for t in texts]
+    )
     return texts[rng.choice(len(texts), p=weights / weights.sum())]
 
 

@@ -58,7 +58,9 @@ class CompiledAgent(_Seeded, ABC):
         """An array of one record, which the kernel gets."""
 
     def address(self) -> int:
-        sight = numba.types.NamedTuple([numba.from_dtype(part) for part in (SETTING, TABLE, OWN, BELIEFS, SCRATCH)], Sight)
+        sight = numba.types.NamedTuple(
+            [numba.from_dtype(part) for part in (SETTING, TABLE, OWN, BELIEFS, SCRATCH)], Sight
+        )
         return address_of(self.kernel(), sight, numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
 
     def driver(self) -> np.ndarray:
@@ -105,7 +107,8 @@ class ArrayAgent(_Seeded, ABC):
 
     def driver(self) -> np.ndarray:
         drivers = np.zeros(1, DRIVER)
-        drivers["skips_forced"], drivers["encoding"] = True, Encoding(self.actions, self.beliefs).array
+        drivers["skips_forced"] = True
+        drivers["encoding"] = Encoding(self.actions, self.beliefs).array
         return drivers
 
     def act(self, view: View) -> int:

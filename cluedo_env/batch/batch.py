@@ -66,7 +66,8 @@ class Batch:
 
     def skip_forced(self, encoding: Encoding) -> None:
         """Ask the caller only where it has a choice in this action space."""
-        self._drivers["skips_forced"][CALLER], self._drivers["encoding"][CALLER] = True, encoding.array[0]
+        self._drivers["skips_forced"][CALLER] = True
+        self._drivers["encoding"][CALLER] = encoding.array[0]
 
     def hire(self, given: object) -> int:
         """The driver for a name or a live agent, made if it is new."""
@@ -76,8 +77,8 @@ class Batch:
         agent = find_agent(given)
         if isinstance(agent, ArrayAgent):
             agent.check_rules(self.rules)
-        driver = next((free for free in range(CALLER + 1, MAX_DRIVERS) if free not in self._agents), None)
-        if driver is None:
+        driver = next((free for free in range(CALLER + 1, MAX_DRIVERS) if free not in self._agents), CALLER)
+        if driver == CALLER:
             raise CluedoError(f"at most {MAX_DRIVERS - 1} different agents can be in play at once; name fewer")
         native = isinstance(agent, CompiledAgent | ArrayAgent)
         self._drivers[driver] = (agent.driver() if native else np.zeros(1, DRIVER))[0]  # type: ignore[attr-defined]
@@ -105,7 +106,9 @@ class Batch:
                     self._guarded(self._reset_agent, driver, int(rows[index]), seat)
 
     def _reset_agent(self, driver: int, row: int, seat: int) -> None:
-        agent, copies, name = self._agents[driver], self._copies[driver], self._names[driver]
+        agent = self._agents[driver]
+        copies = self._copies[driver]
+        name = self._names[driver]
         if (row, seat) not in copies:
             # An agent that is told of new games has a memory, so games must not share it.
             if hasattr(agent, "act_batch") or not copies:
@@ -136,7 +139,9 @@ class Batch:
             for driver in np.unique(waits[waits > CALLER]).tolist():
                 self._serve(driver, rows[waits == driver])
             busy = np.flatnonzero((waits > CALLER) | (waits == HISTORY_FULL))
-            rows, waits, places = rows[busy], waits[busy], busy if places is None else places[busy]
+            rows = rows[busy]
+            waits = waits[busy]
+            places = busy if places is None else places[busy]
         if places is not None:
             result[places] = waits
         return result
@@ -157,7 +162,8 @@ class Batch:
             self._guarded(self._ask_one, driver, row, seat)
 
     def _ask_arrays(self, agent: ArrayAgent, rows: Array) -> None:
-        encoding, luck = Encoding(agent.actions, agent.beliefs), np.empty(len(rows), np.float32)
+        encoding = Encoding(agent.actions, agent.beliefs)
+        luck = np.empty(len(rows), np.float32)
         self._run(kernels.draw_fractions, (), rows, luck)
         observations, masks, _ = self.observe(rows, encoding)
         self._play_checked(agent, rows, agent.act_arrays(observations, masks, luck), encoding)
@@ -187,7 +193,9 @@ class Batch:
         """The engine's action or ILLEGAL for each choice, and how many are illegal."""
         choices = np.asarray(choices)
         if choices.dtype.kind not in "iu" or choices.shape != rows.shape:
-            raise IllegalActionError(f"give {len(rows)} whole numbers, one for each game, not {brief(choices.tolist())}")
+            raise IllegalActionError(
+                f"give {len(rows)} whole numbers, one for each game, not {brief(choices.tolist())}"
+            )
         actions = np.empty(len(rows), np.int64)
         return actions, self._run(kernels.translate, (encoding.array,), rows, choices.astype(np.int64), actions)
 
@@ -203,7 +211,8 @@ class Batch:
     def observe(self, rows: Array, encoding: Encoding, as_learner: bool = False) -> tuple[Array, Array, Array]:
         """New arrays of observations, masks and reports."""
         observations = np.empty((len(rows), encoding.observation_size), np.float32)
-        masks, reports = np.empty((len(rows), self.action_count(encoding)), bool), np.empty(len(rows), REPORT)
+        masks = np.empty((len(rows), self.action_count(encoding)), bool)
+        reports = np.empty(len(rows), REPORT)
         self._run(kernels.observe, (encoding.array, as_learner), rows, observations, masks, reports)
         return observations, masks, reports
 

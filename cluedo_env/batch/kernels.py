@@ -36,7 +36,8 @@ def _draw_seating(state: Record, lineup: Record, seating: Record) -> None:
     seating.learner = below(noise(state.key, LINEUP, 0), players) if lineup.learner == NOBODY else lineup.learner
     seating.driver[seating.learner] = CALLER
     for rival in range(1, players):
-        draw, driver = fraction(noise(state.key, LINEUP, 1 if lineup.one_draw else rival)), 0
+        draw = fraction(noise(state.key, LINEUP, 1 if lineup.one_draw else rival))
+        driver = 0
         while draw >= lineup.bounds[rival - 1, driver]:
             driver += 1
         seating.driver[(seating.learner + rival) % players] = driver
@@ -57,13 +58,16 @@ def advance(arrays: Arrays, scratch: Array, rows: Array, waits: Array) -> int:
     """Play compiled agents and forced moves. Returns how many games then wait for other than the caller."""
     pending = 0
     for index, row in enumerate(rows):
-        state, seating, history = arrays[STATES][row], arrays[SEATINGS][row], arrays[HISTORIES][row]
+        state = arrays[STATES][row]
+        seating = arrays[SEATINGS][row]
+        history = arrays[HISTORIES][row]
         table, wait = state.table, FINISHED
         while table.outcome == PLAYING and (seating.learner == NOBODY or not table.out >> seating.learner & 1):
             wait = HISTORY_FULL if table.steps == len(history) else seating.driver[table.to_move]
             if wait == HISTORY_FULL:
                 break
-            driver, sight = arrays[DRIVERS][wait], _sight(arrays, scratch, row, table.to_move)
+            driver = arrays[DRIVERS][wait]
+            sight = _sight(arrays, scratch, row, table.to_move)
             if driver.address:
                 if driver.reads_history:
                     redact(history, table.steps, table.to_move, sight.scratch.history)

@@ -32,17 +32,21 @@ class CluedoAECEnv(AECEnv):
 
     def __init__(self, **keywords: Any) -> None:
         super().__init__()
-        given = checks.fields(keywords, "aec_env's keywords", [], [*_RULES, "actions", "beliefs", "on_illegal", "render_mode"])
+        given = checks.fields(
+            keywords, "aec_env's keywords", [], [*_RULES, "actions", "beliefs", "on_illegal", "render_mode"]
+        )
         self.render_mode = check_render_mode(given.pop("render_mode", None))
         self._raises = checks.choice(given.pop("on_illegal", "forfeit"), "on_illegal", ["forfeit", "raise"]) == "raise"
         self._encoding = Encoding(given.pop("actions", "full"), given.pop("beliefs", True))
         self.rules = Rules(**given)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
-        size, actions = self._encoding.observation_size, len(self._encoding.texts(self.rules))
+        size = self._encoding.observation_size
+        actions = len(self._encoding.texts(self.rules))
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(-1.0, 1.0, (size,), np.float32), action_mask=spaces.Box(0, 1, (actions,), np.int8)
+                observation=spaces.Box(-1.0, 1.0, (size,), np.float32),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
             )
             for agent in self.possible_agents
         }
@@ -65,7 +69,7 @@ class CluedoAECEnv(AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._game.first]
 
     def view(self, agent: str) -> View:
@@ -95,7 +99,8 @@ class CluedoAECEnv(AECEnv):
         if game.to_move is None:
             return self._end(offender=None)
         self.agent_selection = self.possible_agents[game.to_move]
-        return self.render() if self.render_mode == "human" else None
+        if self.render_mode == "human":
+            self.render()
 
     def _end(self, offender: str | None) -> None:
         for seat, agent in enumerate(self.agents):

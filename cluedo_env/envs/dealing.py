@@ -38,7 +38,8 @@ def describe_draw(rules: Rules, done: int, outcome: int) -> str:
 def game_from(rules: Rules, drawn: Sequence[int]) -> Game:
     hand, _, row = deal_sizes(rules.players)
     names = (rules.cards[card] for card in drawn)
-    envelope, hands = list(islice(names, 3)), [list(islice(names, hand)) for _ in range(rules.players)]
+    envelope = list(islice(names, 3))
+    hands = [list(islice(names, hand)) for _ in range(rules.players)]
     face_up = [name for card, name in enumerate(rules.cards) if card not in drawn[: _card_draws(rules)]]
     deal = Deal(envelope, hands, face_up, list(islice(names, row)))
     return Game(rules, 0, deal=deal, characters=list(islice(names, rules.players)), first=drawn[-1])

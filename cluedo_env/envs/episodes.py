@@ -54,7 +54,8 @@ class Episodes:
         sizes = [checks.whole(size, "players", MIN_SEATS, MAX_SEATS) for size in sizes]
         self.rules = Rules(min(sizes), board, bonus_cards, deck, max_turns)
         self.encoding = Encoding(actions, beliefs)
-        self._shaping, self._gamma = checks.flag(shaping, "shaping"), checks.number(gamma, "gamma", 0, 1)
+        self._shaping = checks.flag(shaping, "shaping")
+        self._gamma = checks.number(gamma, "gamma", 0, 1)
         self.raises = checks.choice(on_illegal, "on_illegal", ["forfeit", "raise"]) == "raise"
         if reward is not None and not callable(reward):
             raise CluedoError(f"reward must be a function of a Transition, not {brief(reward)}")
@@ -135,7 +136,8 @@ class Episodes:
 
     def opponents(self, rows: Array) -> list[list[object]]:
         """For each game, the rivals from the learner's left, as they were given."""
-        seatings, players = self.batch.seatings[rows], self.batch.states["table"]["players"][rows]
+        seatings = self.batch.seatings[rows]
+        players = self.batch.states["table"]["players"][rows]
         return [
             [self.batch.name_of(drivers[(seat + rival) % size]) for rival in range(1, size)]
             for drivers, seat, size in zip(
@@ -154,7 +156,8 @@ class Episodes:
         states, rows = self.batch.states, self.batch.rows[:, None]
         players, offsets = states["table"]["players"][:, None], np.arange(MAX_SEATS)
         seats = np.where(offsets < players, (self.batch.seatings["learner"][:, None] + offsets) % players, offsets)
-        cards, shown = states["deal"]["cards"], np.bitwise_or.reduce(states["own"]["seen"], axis=2)
+        cards = states["deal"]["cards"]
+        shown = np.bitwise_or.reduce(states["own"]["seen"], axis=2)
         masks = np.hstack([cards[rows, seats], cards[:, MAX_SEATS:], shown[rows, seats]])
         bits = np.unpackbits(masks[..., None].astype("<i4").view(np.uint8), axis=2, count=CARDS, bitorder="little")
         return np.hstack([bits.reshape(self.count, -1), self.observations], dtype=np.float32)

@@ -44,7 +44,8 @@ _TYPE = pyspiel.GameType(
 class SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
-        self.rules = Rules(**given | {"deck": given["deck"] or None})
+        given["deck"] = given["deck"] or None
+        self.rules = Rules(**given)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(action_texts(self.rules.floor)),
             max_chance_outcomes=CARDS,
@@ -67,7 +68,9 @@ class SpielGame(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "Observer":
         kind = iig_obs_type if isinstance(iig_obs_type, pyspiel.IIGObservationType) else None
         if params or (kind and not (kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER)):
-            raise CluedoError("cluedo observes one player's public and private information; ask for that, with no parameters")
+            raise CluedoError(
+                "cluedo observes one player's public and private information; ask for that, with no parameters"
+            )
         return Observer(perfect_recall=bool(kind and kind.perfect_recall))
 
 
@@ -152,7 +155,8 @@ class SpielState(pyspiel.State):
 
     def resample_from_infostate(self, player_id: int, probability_sampler: Callable[[], float]) -> "SpielState":
         """A state drawn from those that the player cannot tell from this one, with a whole history."""
-        rng, state = np.random.default_rng(int(probability_sampler() * 2**53)), self.get_game().new_initial_state()
+        rng = np.random.default_rng(int(probability_sampler() * 2**53))
+        state = self.get_game().new_initial_state()
         if self._game is None:
             for _ in self._drawn:
                 state.apply_action(rng.choice(dealing.next_options(self._rules, state._drawn)))
@@ -187,7 +191,9 @@ class AgentBot(pyspiel.Bot):
 
     def __init__(self, agent: Any, player: int, seed: int | None = None) -> None:
         pyspiel.Bot.__init__(self)
-        self._agent, self._player, self._rng = find_agent(agent), player, np.random.default_rng(seed)
+        self._agent = find_agent(agent)
+        self._player = player
+        self._rng = np.random.default_rng(seed)
         self.restart()
 
     def player_id(self) -> int:

@@ -162,12 +162,11 @@ def _deal_free_cards(puzzle: Record, work: Record, first: int, free: int, counts
         card = lowest_bit(cards)
         for kinds in range(8 if cards else 0):
             if work.tail[kinds, ENVELOPE]:
-                wanted, in_hands = kinds >> kind & 1, max(count_bits(free) - count_bits(kinds), 1)
+                wanted = kinds >> kind & 1
+                in_hands = max(count_bits(free) - count_bits(kinds), 1)
                 counts[ENVELOPE, card] += work.tail[kinds, ENVELOPE] * wanted / sizes[kind]
                 for holder in range(seats):
-                    counts[holder, card] += (
-                        work.tail[kinds, holder] * (sizes[kind] - wanted) / (sizes[kind] * in_hands)
-                    )
+                    counts[holder, card] += work.tail[kinds, holder] * (sizes[kind] - wanted) / (sizes[kind] * in_hands)
         while cards := cards & cards - 1:
             for holder in range(HOLDERS):
                 counts[holder, lowest_bit(cards)] = counts[holder, card]

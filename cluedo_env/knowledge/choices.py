@@ -81,7 +81,10 @@ def _list_envelopes(sight: Sight, encoding: Record, choices: np.ndarray) -> int:
 @kernel
 def list_choices(sight: Sight, encoding: Record) -> int:
     """Write the seat's choices to `scratch.actions`, and return how many there are."""
-    setting, table, own, choices = sight.setting, sight.table, sight.own, sight.scratch.actions
+    setting = sight.setting
+    table = sight.table
+    own = sight.own
+    choices = sight.scratch.actions
     if encoding.space == FULL or own.seat != table.to_move:
         return list_legal(setting, table, own, choices)
     if table.phase == MOVING:
@@ -110,7 +113,9 @@ def action_for(sight: Sight, encoding: Record, choice: int) -> int:
     if table.phase == ACCUSING:
         return actions.ACCUSE + (likeliest(sight)[0] if encoding.beliefs else first_unrefuted(table, sight.own))
     if table.phase == MOVING:
-        return actions.MOVE + (bonus_stop(sight) if choice == BONUS else sight.setting.toward[place, table.roll, choice])
+        return actions.MOVE + (
+            bonus_stop(sight) if choice == BONUS else sight.setting.toward[place, table.roll, choice]
+        )
     if table.phase == SENDING:
         return actions.SEND + (choice - PAWN) * ROOMS + farthest_room(sight, choice - PAWN)
     if table.phase == ASKING:

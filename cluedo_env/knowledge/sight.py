@@ -42,7 +42,10 @@ def believe(sight: Sight) -> None:
     for holder in range(HOLDERS):
         for card in range(CARDS):
             beliefs.odds[holder, card] = scratch.counts[holder, card] / total
-    beliefs.revision, beliefs.likeliest, beliefs.entropy, beliefs.best = revision, NOBODY, 0.0, 1.0
+    beliefs.revision = revision
+    beliefs.likeliest = NOBODY
+    beliefs.entropy = 0.0
+    beliefs.best = 1.0
     for kind in range(3):
         best = 0.0
         for card in range(KIND_STARTS[kind], KIND_STARTS[kind + 1]):

@@ -176,7 +176,8 @@ class View:
         """The same for every holder at once, in the order of `rules.cards`."""
         total, counts = self._counts
         odds: dict[int | str, NDArray[np.float64]] = dict(enumerate(counts[: self.rules.players] / total))
-        odds["envelope"], odds["face_down"] = counts[ENVELOPE] / total, counts[FACE_DOWN] / total
+        odds["envelope"] = counts[ENVELOPE] / total
+        odds["face_down"] = counts[FACE_DOWN] / total
         odds["face_up"] = (self._public("face_up") >> np.arange(CARDS) & 1).astype(float)
         return odds
 

@@ -48,7 +48,9 @@ def _draw(image: Image.Image, shapes: Iterable[Shape], cell: int, at: Point = (0
 @lru_cache(maxsize=8)
 def _empty_board(rules: Rules, language: str) -> Image.Image:
     grid, cell = rules.floor.grid, _cell(rules)
-    image = Image.new("RGB", (round((len(grid[0]) + 2 * _MARGIN) * cell), round((len(grid) + 2 * _MARGIN) * cell)), PAPER)
+    image = Image.new(
+        "RGB", (round((len(grid[0]) + 2 * _MARGIN) * cell), round((len(grid) + 2 * _MARGIN) * cell)), PAPER
+    )
     _draw(image, board_shapes(rules, language), cell)
     return image
 

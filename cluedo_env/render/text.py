@@ -56,8 +56,11 @@ def board_as_text(view: View, language: str = "en") -> str:
 
 def sheet_as_text(view: View, language: str = "en") -> str:
     """The exact chance of each card at each holder: `yes`, `-` or a percentage."""
-    odds, cards = view.probabilities(), [display_name(card, language) for card in view.rules.cards]
-    heads: dict[int | str, str] = {seat: display_name(pawn, language).split()[0] for seat, pawn in enumerate(view.characters)}
+    odds = view.probabilities()
+    cards = [display_name(card, language) for card in view.rules.cards]
+    heads: dict[int | str, str] = {
+        seat: display_name(pawn, language).split()[0] for seat, pawn in enumerate(view.characters)
+    }
     heads |= {pile: pile.replace("_", " ") for pile in ("face_up", "face_down", "envelope") if odds[pile].any()}
     width = max(map(len, cards))
     lines = [" " * width + "".join(f"{head:>10}" for head in heads.values())]
@@ -78,10 +81,13 @@ def seats_as_text(view: View, language: str = "en") -> str:
         return listed([display_name(card, language) for card in cards])
 
     lines = [
-        f"Seat {seat}{' (you)' * (seat == view.seat)}: {names([pawn])}, at {names([view.places[pawn]])}{', out' * (seat in view.out)}"
+        f"Seat {seat}{' (you)' * (seat == view.seat)}: {names([pawn])}, "
+        f"at {names([view.places[pawn]])}{', out' * (seat in view.out)}"
         for seat, pawn in enumerate(view.characters)
     ]
-    return "\n".join([*lines, f"Your hand: {names(view.hand)}", *([f"Face up: {names(view.face_up)}"] if view.face_up else [])])
+    return "\n".join(
+        [*lines, f"Your hand: {names(view.hand)}", *([f"Face up: {names(view.face_up)}"] if view.face_up else [])]
+    )
 
 
 def view_as_text(view: View, language: str = "en", *, beliefs: bool = True, last: int | None = None) -> str:

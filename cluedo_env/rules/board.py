@@ -59,8 +59,7 @@ class Board:
             "doors": [{"room": self.place_names[room], "square": list(at)} for room, at in self.doors],
             "walls": [[list(one), list(other)] for one, other in self.walls],
             "connections": [
-                {"between": [self.rooms[one], self.rooms[other]], "kind": kind}
-                for one, other, kind in self.connections
+                {"between": [self.rooms[one], self.rooms[other]], "kind": kind} for one, other, kind in self.connections
             ],
             "accuse": "anywhere" if self.accuse_anywhere else "centre",
             "starts": starts or "centre",

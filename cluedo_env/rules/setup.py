@@ -61,7 +61,10 @@ def _seat_players(table: Record, script: Record, key: int) -> None:
 @kernel
 def begin_game(setting: Record, state: Record, script: Record) -> None:
     """Begin the next game of the state's seed, for the number of players that it has."""
-    table, seed, episode, players = state.table, state.seed, state.episode, state.table.players
+    table = state.table
+    seed = state.seed
+    episode = state.episode
+    players = state.table.players
     clear(state)
     state.seed, state.episode, state.key = seed, episode + 1, noise(seed, 0, episode)
     table.players = players

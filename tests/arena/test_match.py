@@ -10,7 +10,20 @@ from cluedo_env import Game, Rules
 
 
 def test_evaluate_rotates_seats_on_the_same_deals(cluedo):
-    out = cluedo("evaluate", "gambler", "--against", "logician", "--players", 3, "--deals", 30, "--json", "r.json", "--records", "games").out
+    out = cluedo(
+        "evaluate",
+        "gambler",
+        "--against",
+        "logician",
+        "--players",
+        3,
+        "--deals",
+        30,
+        "--json",
+        "r.json",
+        "--records",
+        "games",
+    ).out
     result = json.loads(Path("r.json").read_text())
     assert (result["format"], result["games"], result["fair_share"], result["agent"]) == (1, 90, 1 / 3, "gambler-v1")
     assert result["interval"][0] < result["win_rate"] == result["wins"] / 90 < result["interval"][1]
@@ -44,7 +57,12 @@ def test_a_faulty_agent_forfeits_and_the_others_finish(cluedo, agent):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["--players", 9], "from 2 to 6"), (["--deals", 0], "--deals"), (["--against", "gamler"], "'gambler'"), (["--json", "."], "cannot write")],
+    [
+        (["--players", 9], "from 2 to 6"),
+        (["--deals", 0], "--deals"),
+        (["--against", "gamler"], "'gambler'"),
+        (["--json", "."], "cannot write"),
+    ],
 )
 def test_bad_arguments_get_one_line(refused, arguments, message):
     assert message in refused("evaluate", "logician", *arguments)

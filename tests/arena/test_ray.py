@@ -21,7 +21,11 @@ print("killed", flush=True)
 sys.stdin.read()
 cluster.shutdown()
 """
-LOCAL_ONLY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_health_check_period_ms": "500"}
+LOCAL_ONLY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_health_check_period_ms": "500",
+}
 COMMAND = ["tournament", "logician", "gambler", "--deals", 2000, "--out"]
 
 

@@ -26,13 +26,17 @@ def test_every_agent_has_every_seat_equally_often_on_each_deal(agents, players):
 
 
 def test_the_figures_agree_with_each_other_and_with_evaluate(cluedo):
-    assert "gambler" in cluedo("tournament", *AGENTS, "--deals", 60, "--out", "t", "--workers", 1, "--record-deals", 1).out
+    assert (
+        "gambler" in cluedo("tournament", *AGENTS, "--deals", 60, "--out", "t", "--workers", 1, "--record-deals", 1).out
+    )
     found = results("t")
     assert [agent["name"] for agent in found["agents"]] == ["gambler", "logician", "notetaker"]
     assert all(each["rating_interval"][0] < each["rating"] < each["rating_interval"][1] for each in found["agents"])
     assert sum(each["win_rate"] * each["seats"] for each in found["agents"]) == pytest.approx(found["games"])
     assert sum(each["win_rate"] for each in found["turn_order"]) == pytest.approx(1)
-    assert found["differences"][0]["difference"] == pytest.approx(found["agents"][0]["win_rate"] - found["agents"][1]["win_rate"])
+    assert found["differences"][0]["difference"] == pytest.approx(
+        found["agents"][0]["win_rate"] - found["agents"][1]["win_rate"]
+    )
     assert found["agents"][0]["entropy_by_turn"][0] > found["agents"][0]["entropy_by_turn"][3]
     assert len({Game.load(path).deal for path in Path("t/records").iterdir()}) == 1
     cluedo("evaluate", "logician", "--against", "gambler", "--deals", 60, "--json", "e.json")
@@ -58,7 +62,9 @@ def test_a_killed_tournament_resumes_to_the_same_results_on_any_number_of_cores(
 
 
 def test_a_faulty_agent_is_named_with_a_record_that_reproduces_the_fault(cluedo):
-    assert "support:Raiser forfeited" in cluedo("tournament", "support:Raiser", "logician", "--deals", 2, "--out", "t").err
+    assert (
+        "support:Raiser forfeited" in cluedo("tournament", "support:Raiser", "logician", "--deals", 2, "--out", "t").err
+    )
     (forfeit,) = results("t")["forfeits"]
     game = Game.load(Path("t", forfeit["record"]))
     assert game.to_move == forfeit["seat"]

@@ -29,7 +29,8 @@ def test_a_seed_gives_the_same_game_alone_and_in_a_batch(rules):
 
 
 def trace(threads):
-    games, rng = Games(Rules(), 600, seed=0, actions="compact", threads=threads), np.random.default_rng(0)
+    games = Games(Rules(), 600, seed=0, actions="compact", threads=threads)
+    rng = np.random.default_rng(0)
     wins = sum(games.step(random_actions(games.masks, rng)).sum() for _ in range(80))
     return wins, games.observations.tobytes()
 

@@ -12,7 +12,13 @@ from cluedo_agents.registry import CHAMPION
 from cluedo_env import Rules
 from support import position, scripted
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 NASTY = "</script><script>alert(1)</script>"
 
 
@@ -23,7 +29,8 @@ def browse():
     if chromium is None:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser, trouble = playwright.chromium.launch(executable_path=chromium, args=QUIET), []
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        trouble = []
         page = browser.new_context(offline=True).new_page()
         for event in ("console", "pageerror", "dialog"):
             page.on(event, trouble.append)

@@ -8,7 +8,13 @@ from support import scripted
 
 
 @pytest.mark.parametrize(
-    "table", [[], ["--players", 2, "--language", "fi"], ["--bonus-cards", "--against", "notetaker"], ["--board", "classic-1949"]]
+    "table",
+    [
+        [],
+        ["--players", 2, "--language", "fi"],
+        ["--bonus-cards", "--against", "notetaker"],
+        ["--board", "classic-1949"],
+    ],
 )
 def test_a_person_who_follows_the_hints_plays_a_whole_game(cluedo, monkeypatch, capsys, table):
     asked = []

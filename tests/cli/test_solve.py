@@ -15,7 +15,11 @@ LOG = (ROOT / "examples" / "table.log").read_text()
 @pytest.fixture
 def solve(cluedo):
     def run(content):
-        data = content if isinstance(content, bytes) else (content if isinstance(content, str) else json.dumps(content)).encode()
+        data = (
+            content
+            if isinstance(content, bytes)
+            else (content if isinstance(content, str) else json.dumps(content)).encode()
+        )
         Path("case.txt").write_bytes(data)
         cluedo("solve", "case.txt", "--json", "out.json")
         return json.loads(Path("out.json").read_text())
@@ -26,7 +30,12 @@ def solve(cluedo):
 def both_forms(view):
     """A seat's game as JSON and as a log. The players are called after their pawns, which are cards too."""
     names, places, events = view.characters, {}, []
-    lines = [f"players: {', '.join(names)}", f"me: {names[0]}", f"hand: {', '.join(view.hand)}", f"face up: {', '.join(view.face_up)}"]
+    lines = [
+        f"players: {', '.join(names)}",
+        f"me: {names[0]}",
+        f"hand: {', '.join(view.hand)}",
+        f"face up: {', '.join(view.face_up)}",
+    ]
     history = view.history()
     for (seat, _, text, result), following in zip(history, [*history[1:], None], strict=True):
         verb, *words = text.split()
@@ -34,9 +43,12 @@ def both_forms(view):
             places[names[seat]] = words[0]
         elif verb == "suggest":
             places[words[0]] = places[names[seat]]
-            cards, refuter = [*words, places[names[seat]]], None if result is None else names[result]
+            cards = [*words, places[names[seat]]]
+            refuter = None if result is None else names[result]
             shown = following.text[5:] if refuter and following else ""
-            events.append({"suggestion": {"by": names[seat], "cards": cards, "refuted_by": refuter, "shown": shown or None}})
+            events.append(
+                {"suggestion": {"by": names[seat], "cards": cards, "refuted_by": refuter, "shown": shown or None}}
+            )
             lines.append(f"{names[seat]} suggests {', '.join(cards)}; {refuter or 'nobody'} shows {shown}")
         elif verb == "peek" and result:
             events.append({"peek": {"card": result}})
@@ -44,7 +56,9 @@ def both_forms(view):
         elif verb == "accuse":
             events.append({"wrong_accusation": {"by": names[seat], "cards": words}})
             lines.append(f"{names[seat]} accuses {', '.join(words)}; wrong")
-    return {"players": names, "me": names[0], "hand": view.hand, "face_up": view.face_up, "events": events}, "\n".join(lines)
+    return {"players": names, "me": names[0], "hand": view.hand, "face_up": view.face_up, "events": events}, "\n".join(
+        lines
+    )
 
 
 @pytest.mark.parametrize("players", range(2, 7))
@@ -73,7 +87,9 @@ def spreadsheet(delimiter):
         LOG.encode("utf-16"),
         LOG.replace("Rope", "Köysi").encode("cp1252"),
         "Friday night: game 2\n\n# a note\n" + LOG.replace("\n", "  \n\n"),
-        LOG.replace("Scarlet, Pistol", "Revolver and Miss Scarlett").replace("Dagger", "knife").replace("Wrench", "SPANNER"),
+        LOG.replace("Scarlet, Pistol", "Revolver and Miss Scarlett")
+        .replace("Dagger", "knife")
+        .replace("Wrench", "SPANNER"),
         LOG.replace("Green, Dagger, Bedroom;", "Rev. Green with the dagger in the bedroom."),
         LOG.replace("Red suggests", "1. I suggest").replace("nobody", "No one"),
         *map(spreadsheet, ",;\t"),
@@ -85,7 +101,9 @@ def test_a_log_as_people_type_and_save_it(solve, typed):
 
 
 def test_an_onlooker_and_unequal_hands(solve):
-    result = solve({"board": "classic-1949", "players": ["=1+1", "[b]", "c", "d"], "hand_sizes": [5, 5, 4, 4], "me": None})
+    result = solve(
+        {"board": "classic-1949", "players": ["=1+1", "[b]", "c", "d"], "hand_sizes": [5, 5, 4, 4], "me": None}
+    )
     assert result["deals"] == 324 * 8568 * 1287 * 70
     assert result["probabilities"]["hall"]["=1+1"] == pytest.approx(8 / 9 * 5 / 18)
     assert result == solve("board: classic-1949\nplayers: =1+1, [b], c, d\nhand sizes: 5, 5, 4, 4")

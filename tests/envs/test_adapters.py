@@ -45,7 +45,9 @@ def chance(state, rng):
 
 @pytest.mark.parametrize("table", [{"players": 2}, {"players": 3, "bonus_cards": True}], ids=str)
 def test_resampling_keeps_the_information_state_and_changes_the_rest(table):
-    state, rng, changed = pyspiel.load_game("cluedo", table).new_initial_state(), np.random.default_rng(0), 0
+    state = pyspiel.load_game("cluedo", table).new_initial_state()
+    rng = np.random.default_rng(0)
+    changed = 0
     bots = [AgentBot("notetaker", seat, seat) for seat in range(table["players"])]
     for _ in range(100):
         state.apply_action(chance(state, rng) if state.is_chance_node() else bots[state.current_player()].step(state))
@@ -59,7 +61,10 @@ def test_resampling_keeps_the_information_state_and_changes_the_rest(table):
 
 def test_ismcts_plays_a_whole_game_against_our_agent():
     game, rng = pyspiel.load_game("cluedo", {"players": 2}), np.random.RandomState(0)
-    bots = [ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 2, 2, random_state=rng), AgentBot("gambler", 1, 0)]
+    bots = [
+        ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 2, 2, random_state=rng),
+        AgentBot("gambler", 1, 0),
+    ]
     state = game.new_initial_state()
     while not state.is_terminal():
         state.apply_action(chance(state, rng) if state.is_chance_node() else bots[state.current_player()].step(state))

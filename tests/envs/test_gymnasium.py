@@ -33,7 +33,11 @@ def episode(env, seed):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{}, {"players": 2, "actions": "compact", "shaping": True}, {"players": 6, "board": "classic-1949", "beliefs": False}],
+    [
+        {},
+        {"players": 2, "actions": "compact", "shaping": True},
+        {"players": 6, "board": "classic-1949", "beliefs": False},
+    ],
 )
 def test_check_env_has_no_warning(keywords):
     with warnings.catch_warnings():
@@ -136,9 +140,12 @@ def test_an_environment_survives_copying_mid_game(clone):
 
 
 def test_the_vector_environment_plays_the_single_ones_games():
-    envs, rng = gymnasium.make_vec("Cluedo-v0", 3, actions="compact"), np.random.default_rng(0)
+    envs = gymnasium.make_vec("Cluedo-v0", 3, actions="compact")
+    rng = np.random.default_rng(0)
     assert envs.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
-    singles, (observations, info), endings = [make(actions="compact") for _ in range(3)], envs.reset(seed=7), 0
+    singles = [make(actions="compact") for _ in range(3)]
+    (observations, info) = envs.reset(seed=7)
+    endings = 0
     assert (observations == [env.reset(seed=7 + row)[0] for row, env in enumerate(singles)]).all()
     for _ in range(60):
         actions = [pick(mask, rng) for mask in info["action_mask"]]
@@ -162,7 +169,9 @@ def rivals_met(envs, steps):
 
 
 def test_opponents_are_drawn_by_weight_and_can_be_changed():
-    envs = RecordEpisodeStatistics(gymnasium.make_vec("Cluedo-v0", 200, players=[2, 3], opponents={"logician": 3, "gambler": 1}))
+    envs = RecordEpisodeStatistics(
+        gymnasium.make_vec("Cluedo-v0", 200, players=[2, 3], opponents={"logician": 3, "gambler": 1})
+    )
     envs.reset(seed=0)
     met = rivals_met(envs, 80)
     assert set(met) == {(name,) * rivals for name in ("logician", "gambler") for rivals in (1, 2)}

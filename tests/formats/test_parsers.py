@@ -16,10 +16,14 @@ from cluedo_agents.training.config import load_config
 from cluedo_env import CluedoError, Game, Rules
 from support import DATA, ROOT, TINY_CONFIG, position
 
-WORDS = st.sampled_from(["", "plum", "centre", "kitchen", "roll", "a", "me", "\0", "²", "../x", "<b>", "9" * 5000, "\ud800"])
+WORDS = st.sampled_from(
+    ["", "plum", "centre", "kitchen", "roll", "a", "me", "\0", "²", "../x", "<b>", "9" * 5000, "\ud800"]
+)
 NUMBERS = st.integers(-2, 30) | st.sampled_from([10**30, 1.5, float("nan"), float("inf")]) | st.booleans()
 VALUES = st.recursive(
-    st.none() | NUMBERS | WORDS | st.text(max_size=5), lambda inner: st.lists(inner, max_size=4) | st.dictionaries(WORDS, inner, max_size=3), max_leaves=6
+    st.none() | NUMBERS | WORDS | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(WORDS, inner, max_size=3),
+    max_leaves=6,
 )
 
 
@@ -100,7 +104,9 @@ def test_solver_json(saved, data):
 @given(data=st.data())
 def test_configs(saved, data):
     try:
-        text = data.draw(mistyped(TINY_CONFIG) | damaged(load_config("champion").model_dump(exclude_none=True)).map(tomli_w.dumps))
+        text = data.draw(
+            mistyped(TINY_CONFIG) | damaged(load_config("champion").model_dump(exclude_none=True)).map(tomli_w.dumps)
+        )
     except TypeError:  # TOML has no null
         return
     with accepted_or_explained():

@@ -45,14 +45,17 @@ def test_a_run_plays_and_resumes(cluedo):
 def test_a_tournament_resumes_to_its_results(cluedo):
     shutil.copytree(STORED / "tournament", "t")
     cluedo("tournament", "logician", "gambler", "--deals", 4, "--out", "t")
-    found, expected = json.loads(Path("t/results.json").read_text()), stored("tournament/results.json")
+    found = json.loads(Path("t/results.json").read_text())
+    expected = stored("tournament/results.json")
     assert [each["win_rate"] for each in found["matchups"]] == [each["win_rate"] for each in expected["matchups"]]
     assert found.keys() >= expected.keys()
 
 
 def test_an_evaluation_repeats():
     expected = stored("evaluation.json")
-    found = evaluate(expected["agent"], expected["against"], Rules(**expected["rules"]), expected["deals"], expected["seed"])
+    found = evaluate(
+        expected["agent"], expected["against"], Rules(**expected["rules"]), expected["deals"], expected["seed"]
+    )
     assert found.keys() >= expected.keys()
     assert found["wins"] == expected["wins"]
 

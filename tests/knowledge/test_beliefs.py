@@ -28,10 +28,13 @@ def test_beliefs_equal_an_independent_count(rules, steps):
 
 @pytest.mark.parametrize(("players", "questions", "by_hand"), [(3, 12, False), (6, 45, True), (3, 45, True)])
 def test_many_open_clauses_stay_exact(players, questions, by_hand, tmp_path):
-    rng, deal, cards = np.random.default_rng(players), Game(Rules(players), 0).deal, Rules().cards
+    rng = np.random.default_rng(players)
+    deal = Game(Rules(players), 0).deal
+    cards = Rules().cards
     events, tests = [], []
     while len(events) < questions:
-        named, seat = [str(rng.choice(kind)) for kind in (cards[:6], cards[6:12], cards[12:])], int(rng.integers(players))
+        named = [str(rng.choice(kind)) for kind in (cards[:6], cards[6:12], cards[12:])]
+        seat = int(rng.integers(players))
         if set(named) & set(deal.hands[seat]):
             events.append({"suggestion": {"by": str((seat - 1) % players), "cards": named, "refuted_by": str(seat)}})
             tests.append((seat, lambda hand, named=frozenset(named): bool(hand & named)))
@@ -52,7 +55,8 @@ def test_many_open_clauses_stay_exact(players, questions, by_hand, tmp_path):
 @pytest.mark.parametrize("players", [2, 4])
 def test_samples_are_uniform_over_the_deals_that_fit(players):
     views = (position(Rules(players), seed, 70).view(0) for seed in range(200))
-    view, rng = next(view for view in views if 10 < view.deal_count() < 60), np.random.default_rng(0)
+    view = next(view for view in views if 10 < view.deal_count() < 60)
+    rng = np.random.default_rng(0)
     deals = [view.sample_deal(rng) for _ in range(3000)]
     drawn = Counter((*map(frozenset, deal.hands), frozenset(deal.envelope)) for deal in deals)
     assert len(drawn) == view.deal_count()

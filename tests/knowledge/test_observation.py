@@ -7,7 +7,8 @@ from support import VARIANTS, position, scripted, variant_id
 
 
 def test_sections_count_seats_from_the_observer():
-    view, cards = scripted("roll; move kitchen; suggest green pistol; show pistol").view(2), Rules().cards
+    view = scripted("roll; move kitchen; suggest green pistol; show pistol").view(2)
+    cards = Rules().cards
     part = {name: view.observation()[where] for name, where in observation_slices().items()}
     green, pistol = cards.index("green"), cards.index("pistol")
     assert part["known"].reshape(6, 21)[:, green].tolist() == [1, 0, -1, 0, 0, 0]

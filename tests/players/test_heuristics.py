@@ -63,7 +63,10 @@ def test_an_agent_refuses_a_view_with_nothing_to_decide():
 
 def test_names_with_settings_and_versions():
     assert make_agent(" Gambler-v1 : threshold = 0.3 ").version == "gambler-v1:threshold=0.3"
-    assert make_agent(make_agent("search:policy=reader,rollouts=5").version).version == "search-v1:rollouts=5,policy=reader"
+    assert (
+        make_agent(make_agent("search:policy=reader,rollouts=5").version).version
+        == "search-v1:rollouts=5,policy=reader"
+    )
 
 
 @pytest.mark.parametrize(

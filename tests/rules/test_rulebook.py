@@ -57,7 +57,9 @@ def test_5_a_walk_is_the_sum_of_two_dice_in_straight_steps():
 
 def test_6_a_ten_takes_a_pawn_from_the_games_room_to_the_bedroom():
     for roll, arrives in ((7, False), (10, True), (11, True)):
-        game = scripted("roll; move games_room; suggest green dagger; show dagger", IDLE, IDLE, "roll", dice=[12, 12, 12, roll])
+        game = scripted(
+            "roll; move games_room; suggest green dagger; show dagger", IDLE, IDLE, "roll", dice=[12, 12, 12, roll]
+        )
         assert ("move bedroom" in legal(game)) == arrives
         assert "move games_room" not in legal(game)
 

@@ -40,7 +40,8 @@ def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
     first = Trainer(load_config(tiny), tmp_path / "run")
     first.train(lambda *_: None)
     second = Trainer(load_config(tiny), tmp_path / "run")
-    (state, snapshots), (restored, restored_snapshots) = first.league.save(), second.league.save()
+    (state, snapshots) = first.league.save()
+    (restored, restored_snapshots) = second.league.save()
     assert (restored, second.curve, second.steps) == (state, first.curve, 1024)
     assert len(snapshots) == 2
     assert state["scores"]
@@ -59,7 +60,9 @@ def test_the_league_draws_hard_opponents_more_often(tiny, tmp_path):
 
 def test_training_learns(tmp_path):
     settings = load_config("quick").model_dump() | {"steps": 100_000, "threads": 1, "opponents": {"logician": 1}}
-    settings["env"]["games"], settings["ppo"]["batch"], settings["evaluation"]["against"] = 256, 512, []
+    settings["env"]["games"] = 256
+    settings["ppo"]["batch"] = 512
+    settings["evaluation"]["against"] = []
     Trainer(validate(settings), tmp_path).train(lambda *_: None)
     assert evaluate(tmp_path, "logician", deals=200)["interval"][0] > 0.25
 

@@ -41,14 +41,19 @@ def test_check_env_has_no_warning():
 def test_stock_maskable_ppo_learns(make):
     env = make()
     steps = 256 // getattr(env, "num_envs", 1)
-    model = MaskablePPO("MlpPolicy", env, n_steps=steps, batch_size=128, gamma=0.1, learning_rate=3e-3, seed=0).learn(2048)
+    model = MaskablePPO("MlpPolicy", env, n_steps=steps, batch_size=128, gamma=0.1, learning_rate=3e-3, seed=0).learn(
+        2048
+    )
     env.close()
-    view = next(v for seed in range(50) if (v := position(Rules(), seed, 2).view(0)).phase == "suggest" and v.to_move == 0)
+    view = next(
+        v for seed in range(50) if (v := position(Rules(), seed, 2).view(0)).phase == "suggest" and v.to_move == 0
+    )
     assert model.predict(view.observation(), action_masks=view.action_mask("compact"), deterministic=True)[0] == 14
 
 
 @pytest.mark.parametrize(
-    "keywords", [{"actions": "compact", "beliefs": False}, {"players": [2, 6]}, {"board": "classic-1949", "bonus_cards": True}]
+    "keywords",
+    [{"actions": "compact", "beliefs": False}, {"players": [2, 6]}, {"board": "classic-1949", "bonus_cards": True}],
 )
 def test_the_card_policy_trains_saves_and_loads_in_any_space(keywords, tmp_path):
     env = make_sb3_env(4, seed=0, on_illegal="raise", **keywords)
@@ -57,7 +62,10 @@ def test_the_card_policy_trains_saves_and_loads_in_any_space(keywords, tmp_path)
     model.learn(128).save(tmp_path / "model")
     assert not torch.equal(before, model.policy.network.card.weight)
     observations, masks = env.reset(), env.action_masks()
-    ours, loaded = (each.predict(observations, action_masks=masks, deterministic=True)[0] for each in (model, MaskablePPO.load(tmp_path / "model")))
+    ours, loaded = (
+        each.predict(observations, action_masks=masks, deterministic=True)[0]
+        for each in (model, MaskablePPO.load(tmp_path / "model"))
+    )
     assert (ours == loaded).all()
     assert masks[range(4), ours].all()
 
@@ -73,4 +81,7 @@ def test_truncation_is_reported_as_sb3_expects():
     env.reset()
     infos = [info for _ in range(6) for info in env.step(env.action_masks().argmax(axis=1))[3] if "won" in info]
     assert infos
-    assert all(info["TimeLimit.truncated"] and info["terminal_observation"].shape == env.observation_space.shape for info in infos)
+    assert all(
+        info["TimeLimit.truncated"] and info["terminal_observation"].shape == env.observation_space.shape
+        for info in infos
+    )

@@ -52,25 +52,39 @@ def _count_action(sight: Sight, action: int, result: int, conduct: Record) -> No
         total = weigh_envelopes(sight, False)
         odds = sight.scratch.envelopes[action - ACCUSE] / total
         conduct.accusations, conduct.odds, conduct.certain = 1, odds, odds == 1
-        conduct.wrong, conduct.wins, conduct.turns_in_wins = 1 - result, result, result * conduct.turns
+        conduct.wrong = 1 - result
+        conduct.wins = result
+        conduct.turns_in_wins = result * conduct.turns
 
 
 @entry
-def _replay(settings: np.ndarray, scratch: np.ndarray, scripts: np.ndarray, states: np.ndarray, history: np.ndarray, seats: np.ndarray) -> None:
+def _replay(
+    settings: np.ndarray,
+    scratch: np.ndarray,
+    scripts: np.ndarray,
+    states: np.ndarray,
+    history: np.ndarray,
+    seats: np.ndarray,
+) -> None:
     world, minds = scratch[0].worlds[0], scratch[0].minds
-    world.seed, world.episode, world.table.players = states[0].seed, states[0].episode - 1, states[0].table.players
+    world.seed = states[0].seed
+    world.episode = states[0].episode - 1
+    world.table.players = states[0].table.players
     begin_game(settings[0], world, scripts[0])
     for seat in range(MAX_SEATS):
         minds[seat].revision = 0
     for code in history:
         action, seat, result = decode(code)
-        _count_action(Sight(settings[0], world.table, world.own[seat], minds[seat], scratch[0]), action, result, seats[seat])
+        _count_action(
+            Sight(settings[0], world.table, world.own[seat], minds[seat], scratch[0]), action, result, seats[seat]
+        )
         apply_action(settings[0], world, action, result)
 
 
 def measure(batch: Batch) -> np.ndarray:
     """CONDUCT as floats, by game and seat, for games that began without a script."""
-    conduct, setting = np.zeros((len(batch.rows), batch.rules.players), CONDUCT), batch.rules.setting
+    conduct = np.zeros((len(batch.rows), batch.rules.players), CONDUCT)
+    setting = batch.rules.setting
     conduct["games"] = 1
     for row, seats in enumerate(conduct):
         _replay(setting, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), seats)

@@ -19,7 +19,9 @@ def _entrants(plan: Plan, folder: str) -> list[Any]:
     agents = [make_agent(name) for name in plan.agents]
     for name, agent, version in zip(plan.agents, agents, plan.versions, strict=True):
         if version_of(agent) != version:
-            raise CluedoError(f"{name} is now {version_of(agent)}, not {version}; give every machine the same, unchanging agent")
+            raise CluedoError(
+                f"{name} is now {version_of(agent)}, not {version}; give every machine the same, unchanging agent"
+            )
     if "torch" in sys.modules:
         # Workers fill the cores, and a fixed thread count keeps a network's sums the same.
         sys.modules["torch"].set_num_threads(1)
@@ -40,9 +42,11 @@ def play_chunk(plan: Plan, deals: range, folder: str) -> dict[str, Any]:
 
     recorded = range(min((plan.record_deals - deals[0]) * tables, len(seats)))
     records = {f"records/{title(row)}.json": played.record(row, names(row)) for row in recorded}
-    conduct, forfeits = behaviour.measure(played.batch), {}
+    conduct = behaviour.measure(played.batch)
+    forfeits: dict[int, dict[str, Any]] = {}
     for forfeit in played.forfeits:
-        agent, file = int(seats[forfeit.row, forfeit.seat]), f"forfeits/{title(forfeit.row)}-seat-{forfeit.seat}.json"
+        agent = int(seats[forfeit.row, forfeit.seat])
+        file = f"forfeits/{title(forfeit.row)}-seat-{forfeit.seat}.json"
         if agent not in forfeits:
             forfeits[agent] = {"agent": agent, "count": 0, "error": forfeit.error, "seat": forfeit.seat, "record": file}
             records[file] = forfeit.record | {"agents": names(forfeit.row)}

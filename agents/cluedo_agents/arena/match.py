@@ -33,7 +33,8 @@ def evaluate(
     rules, deals = checked_rules(rules), checks.whole(deals, "deals", 1, MAX_DEALS)
     agents, players = [make_agent(agent), make_agent(against)], rules.players
     entrants = [entrant(agent, agents[0]), entrant(against, agents[1])]
-    tables, seeds = rotations([0] + [1] * (players - 1)), deal_seeds(checks.seed(seed), np.arange(deals), stream)
+    tables = rotations([0] + [1] * (players - 1))
+    seeds = deal_seeds(checks.seed(seed), np.arange(deals), stream)
     won, outcomes = np.zeros((deals, players), bool), np.zeros(TRUNCATED + 1, int)
     turns, forfeits, examples = 0, [0, 0], []
     for first in range(0, deals, _CHUNK):
@@ -46,7 +47,14 @@ def evaluate(
             side = int(forfeit.seat != forfeit.row % players)
             forfeits[side] += 1
             if forfeits[side] <= _FORFEITS_SHOWN:
-                examples.append({"by": ("agent", "against")[side], "seat": forfeit.seat, "error": forfeit.error, "record": forfeit.record})
+                examples.append(
+                    {
+                        "by": ("agent", "against")[side],
+                        "seat": forfeit.seat,
+                        "error": forfeit.error,
+                        "record": forfeit.record,
+                    }
+                )
         if on_played:
             on_played(first, played)
     return {

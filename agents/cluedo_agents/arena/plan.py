@@ -79,4 +79,10 @@ class Plan:
 
     def to_json(self) -> dict[str, Any]:
         given = {key: getattr(self, key) for key in ("deals", "seed", "tables", "record_deals")}
-        return {"format": FORMAT, "agents": list(self.agents), "versions": list(self.versions), **given, "rules": self.rules.to_json()}
+        return {
+            "format": FORMAT,
+            "agents": list(self.agents),
+            "versions": list(self.versions),
+            **given,
+            "rules": self.rules.to_json(),
+        }

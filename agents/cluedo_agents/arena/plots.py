@@ -31,7 +31,9 @@ def _ratings(axes: Axes, results: Results) -> None:
 def _lines(axes: Axes, results: Results, key: str) -> None:
     axes.set_prop_cycle(matplotlib.cycler(linestyle=["-", "--"]) * matplotlib.rcParams["axes.prop_cycle"])
     lines = [axes.plot(np.arange(len(agent[key])) + 1, agent[key], marker=".")[0] for agent in results["agents"]]
-    axes.legend(lines, [_label(agent) for agent in results["agents"]], fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(
+        lines, [_label(agent) for agent in results["agents"]], fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
+    )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_ylim(bottom=0)
 
@@ -52,7 +54,8 @@ def draw_plots(results: Results) -> dict[str, str]:
     with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "cluedo"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, draw in {"ratings": _ratings, "entropy": _entropy, "turn_order": _turn_order}.items():
-            figure, picture = Figure(figsize=(7.5, 2.6 + 0.1 * len(results["agents"])), layout="constrained"), io.BytesIO()
+            figure = Figure(figsize=(7.5, 2.6 + 0.1 * len(results["agents"])), layout="constrained")
+            picture = io.BytesIO()
             draw(axes := figure.subplots(), results)
             axes.grid(alpha=0.3)
             figure.savefig(picture, format="svg", metadata={"Date": None})

@@ -41,4 +41,6 @@ def write_reports(folder: Path, results: dict[str, Any]) -> None:
         if results[name]:
             write_atomic(folder / f"{name}.csv", _csv([{"format": results["format"], **row} for row in results[name]]))
     matrix = {(each["agent"], each["against"]): each for each in results["matchups"]}
-    write_atomic(folder / "report.html", render_page("report.html", **results, matrix=matrix, plots=draw_plots(results)))
+    write_atomic(
+        folder / "report.html", render_page("report.html", **results, matrix=matrix, plots=draw_plots(results))
+    )

@@ -33,7 +33,9 @@ class _Tally:
         self.wins_by_turn_order = np.zeros((plan.deals, count, plan.rules.players), np.int16)
 
     def add(self, deal: int, winners: Array, first: int) -> None:
-        seatings, players, duels = self.plan.seatings(deal), self.plan.rules.players, len(self.plan.duels)
+        seatings = self.plan.seatings(deal)
+        players = self.plan.rules.players
+        duels = len(self.plan.duels)
         won = np.flatnonzero(winners >= 0)
         victors = seatings[won, winners[won]]
         np.add.at(self.beats[deal], (victors[:, None], seatings[won]), 1)
@@ -47,20 +49,30 @@ def _rate(by_deal: Array) -> dict[str, Any]:
 
 
 def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    tally, labels, players, tables = _Tally(plan), plan.labels, plan.rules.players, len(plan.seatings(0))
-    outcomes, conduct = np.zeros(TRUNCATED + 1, int), np.zeros((len(labels), behaviour.CONDUCT.itemsize // 8))
+    tally = _Tally(plan)
+    labels = plan.labels
+    players = plan.rules.players
+    tables = len(plan.seatings(0))
+    outcomes = np.zeros(TRUNCATED + 1, int)
+    conduct = np.zeros((len(labels), behaviour.CONDUCT.itemsize // 8))
     forfeits: dict[int, dict[str, Any]] = {}
     for chunk in chunks:
-        for offset, (winners, first) in enumerate(zip(np.reshape(chunk["winners"], (-1, tables)), chunk["first_seats"], strict=True)):
+        for offset, (winners, first) in enumerate(
+            zip(np.reshape(chunk["winners"], (-1, tables)), chunk["first_seats"], strict=True)
+        ):
             tally.add(chunk["first_deal"] + offset, winners, first)
         outcomes += chunk["outcomes"]
         conduct += chunk["conduct"]
         for each in chunk["forfeits"]:
-            forfeits.setdefault(each["agent"], each | {"agent": labels[each["agent"]], "count": 0})["count"] += each["count"]
+            forfeits.setdefault(each["agent"], each | {"agent": labels[each["agent"]], "count": 0})["count"] += each[
+                "count"
+            ]
     seats = tables * players // len(labels)
     shares = tally.wins_by_turn_order.sum(axis=2) / seats
     ratings = _ratings(tally.beats.sum(axis=0))
-    bounds = np.quantile([_ratings(beats) for beats in resampled_sums(tally.beats, _RATING_RESAMPLES)], [0.025, 0.975], axis=0)
+    bounds = np.quantile(
+        [_ratings(beats) for beats in resampled_sums(tally.beats, _RATING_RESAMPLES)], [0.025, 0.975], axis=0
+    )
     ranked = np.argsort(-ratings.round(6), kind="stable").tolist()
     return {
         "format": FORMAT,

@@ -52,7 +52,7 @@ def deal_seeds(seed: int, deals: Array, stream: str = "evaluation") -> Array:
     return derive_seed(seed, stream) + deals
 
 
-def rotations(lineup: Sequence[int]) -> Array:
+def rotations(lineup: Sequence[int] | Array) -> Array:
     """Row `k` has the lineup's first agent in seat `k`."""
     return np.array([np.roll(lineup, seat) for seat in range(len(lineup))])
 
@@ -77,7 +77,9 @@ def play_tables(rules: Rules, agents: Sequence[Any], seatings: Array, seeds: Arr
         batch.seatings["driver"][row, seat] = batch.hire(_STAND_IN)
 
     batch.on_error = forfeit
-    batch.seatings["driver"][:, :players] = np.array([batch.hire(agent) for agent in agents])[seatings].reshape(-1, players)
+    batch.seatings["driver"][:, :players] = np.array([batch.hire(agent) for agent in agents])[seatings].reshape(
+        -1, players
+    )
     # With the same luck too, rotating equal agents would only repeat one game.
     batch.seatings["salt"] = np.tile(np.arange(tables), deals)
     batch.seed(np.repeat(seeds, tables))

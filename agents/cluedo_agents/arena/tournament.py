@@ -43,12 +43,16 @@ def _check_folder(plan: Plan, folder: Path) -> None:
             stored = checks.fields(stored, "the plan", list(plan.to_json()))
         for key, value in plan.to_json().items():
             if stored[key] != value:
-                raise CluedoError(f"{folder} holds a tournament with other {key}; repeat its command, or choose another --out")
+                raise CluedoError(
+                    f"{folder} holds a tournament with other {key}; repeat its command, or choose another --out"
+                )
     elif contents(folder):
         raise CluedoError(f"{folder} is not empty and holds no tournament; choose another --out")
 
 
-def run_tournament(plan: Plan, folder: Path, cores: int, ray: str | None, report: Callable[[int], None]) -> dict[str, Any]:
+def run_tournament(
+    plan: Plan, folder: Path, cores: int, ray: str | None, report: Callable[[int], None]
+) -> dict[str, Any]:
     """Play what the folder still lacks, write the reports, and return the results."""
     _check_folder(plan, folder)
     with locked(folder):

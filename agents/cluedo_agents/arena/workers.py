@@ -37,7 +37,9 @@ def _check_reachable(address: str) -> None:
         try:
             socket.create_connection((host.strip("[]"), int(port if colon else "")), timeout=10).close()
         except (OSError, ValueError, OverflowError):
-            raise CluedoError(f"no Ray cluster answers at {address!r}; give the head node's HOST:PORT, or auto") from None
+            raise CluedoError(
+                f"no Ray cluster answers at {address!r}; give the head node's HOST:PORT, or auto"
+            ) from None
 
 
 def on_ray(plan: Plan, chunks: Sequence[range], address: str) -> Results:
@@ -50,15 +52,19 @@ def on_ray(plan: Plan, chunks: Sequence[range], address: str) -> Results:
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise CluedoError(f"cannot join the Ray cluster at {address!r}: {error}") from None
     try:
-        task, shared = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(play_chunk), ray.put(plan)
-        waiting, running = list(reversed(chunks)), []
+        task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(play_chunk)
+        shared = ray.put(plan)
+        waiting = list(reversed(chunks))
+        running: list[Any] = []
         while waiting or running:
             while waiting and len(running) <= 2 * ray.cluster_resources().get("CPU", 1):
                 running.append(task.remote(shared, waiting.pop(), str(Path.cwd())))
             done, running = ray.wait(running)
             yield ray.get(done[0])
     except ray.exceptions.RayTaskError as error:
-        raise CluedoError(f"a Ray worker failed: {error.cause}; install the project and the agents on every node") from None
+        raise CluedoError(
+            f"a Ray worker failed: {error.cause}; install the project and the agents on every node"
+        ) from None
     except ray.exceptions.RayError:
         raise CluedoError(_DIED) from None
     finally:

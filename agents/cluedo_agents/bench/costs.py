@@ -57,7 +57,8 @@ def _keeps_clauses_open(game: Game, rng: np.random.Generator) -> int:
     if view.phase != "suggest":
         legal = [action for action in view.legal_actions() if action != MOVE + CENTRE]
         return int(rng.choice([action for action in legal if MOVE <= action < MOVE + CENTRE] or legal))
-    hand, room = set(game.deal.hands[(view.seat + 1) % 6]), view.places[view.characters[view.seat]]
+    hand = set(game.deal.hands[(view.seat + 1) % 6])
+    room = view.places[view.characters[view.seat]]
     answered = [action for action in view.legal_actions() if hand & {room, *view.describe(action).split()}]
     return int(rng.choice(answered or view.legal_actions()))
 
@@ -85,7 +86,9 @@ def training_share(steps: int) -> float:
     from cluedo_agents.training.trainer import Trainer
 
     quick, spent = load_config("quick"), [0.0]
-    config = quick.model_copy(update={"steps": steps, "evaluation": quick.evaluation.model_copy(update={"against": []})})
+    config = quick.model_copy(
+        update={"steps": steps, "evaluation": quick.evaluation.model_copy(update={"against": []})}
+    )
 
     def timed(method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:

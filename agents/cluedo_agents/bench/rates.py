@@ -22,11 +22,13 @@ def seated(name: str, rules: Rules, count: int) -> Batch:
 
 def heuristic_actions(rules: Rules, count: int) -> np.ndarray:
     """By step and game, what gamblers play in `Games(rules, count, seed=0)`, game after game."""
-    batch, actions, filled = seated("gambler", rules, count), np.zeros((STEPS, count), np.int64), np.zeros(count, int)
+    batch = seated("gambler", rules, count)
+    actions = np.zeros((STEPS, count), np.int64)
+    filled = np.zeros(count, int)
     while len(rows := np.flatnonzero(filled < STEPS)):
         batch.begin(rows)
         batch.play_on(rows)
-        for row in rows:
+        for row in rows.tolist():
             played = decode_all(batch.history(row))[0, : STEPS - filled[row]]
             actions[filled[row] : filled[row] + len(played), row] = played
             filled[row] += len(played)
@@ -35,7 +37,8 @@ def heuristic_actions(rules: Rules, count: int) -> np.ndarray:
 
 def batched(count: int, players: int = 4, beliefs: bool = True, threads: int = 1) -> Timed:
     rules = Rules(players)
-    games, script = Games(rules, count, 0, beliefs=beliefs, threads=threads), heuristic_actions(rules, count)
+    games = Games(rules, count, 0, beliefs=beliefs, threads=threads)
+    script = heuristic_actions(rules, count)
 
     def run(seconds: float) -> tuple[int, float]:
         decisions, start = 0, time.perf_counter()
@@ -51,7 +54,8 @@ def batched(count: int, players: int = 4, beliefs: bool = True, threads: int = 1
 
 def vector(count: int) -> Timed:
     """The learner plays at random; picking its actions is timed too."""
-    envs, rng = gymnasium.make_vec("Cluedo-v0", count, actions="compact", opponents="logician"), np.random.default_rng(0)
+    envs = gymnasium.make_vec("Cluedo-v0", count, actions="compact", opponents="logician")
+    rng = np.random.default_rng(0)
 
     def run(seconds: float) -> tuple[int, float]:
         info, steps, start = envs.reset(seed=0)[1], 0, time.perf_counter()

@@ -52,7 +52,7 @@ def _measure_rates(workloads: dict[str, peers.Timed], seconds: float) -> list[di
     rows = []
     for name in workloads:
         peer, target = _RATIOS.get(name, (None, None))
-        ratio = statistics.median(each[name] / each[peer] for each in rounds) if peer in workloads else None  # type: ignore[index]
+        ratio = statistics.median(each[name] / each[peer] for each in rounds) if peer in workloads else None
         per_second = statistics.median(each[name] for each in rounds)
         rows.append({"name": name, "per_second": per_second, "ratio": ratio, "ratio_to": peer, "at_least": target})
     return rows
@@ -84,4 +84,12 @@ def run_suite(games: int, seconds: float, full: bool, announce: Callable[[str], 
         announce(name)
         spent.append({"name": name, "value": measure(), "at_most": limit})
     machine = {"system": platform.system(), "processor": platform.machine(), "cores": core_count()}
-    return {"format": FORMAT, "games": games, "rates": measured, "costs": spent, "notes": notes, "machine": machine, "versions": package_versions()}
+    return {
+        "format": FORMAT,
+        "games": games,
+        "rates": measured,
+        "costs": spent,
+        "notes": notes,
+        "machine": machine,
+        "versions": package_versions(),
+    }

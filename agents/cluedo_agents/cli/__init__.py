@@ -15,7 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (train.train, evaluate.evaluate, tournament.tournament, replay.replay, play.play, solve.solve, bench.bench):
+for _command in (
+    train.train,
+    evaluate.evaluate,
+    tournament.tournament,
+    replay.replay,
+    play.play,
+    solve.solve,
+    bench.bench,
+):
     app.command()(_command)
 
 
@@ -39,7 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except CluedoError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and free space")
+        _fail(
+            f"{error.filename or 'a file'}: {error.strerror or error}; check the path, its permissions and free space"
+        )
 
 
 def _fail(message: str) -> None:

@@ -20,7 +20,8 @@ def bench(
     from cluedo_agents.bench.suite import run_suite
 
     common.check_writable(json_file)
-    games, seconds = checks.whole(games, "--games", 1, 20_000), checks.number(seconds, "--seconds", 0.01, 600)
+    games = checks.whole(games, "--games", 1, 20_000)
+    seconds = checks.number(seconds, "--seconds", 0.01, 600)
     result = run_suite(games, seconds, full, lambda name: print(f"measuring {name}", file=sys.stderr))
     common.print_table(
         "Decisions a second, with observation and mask; four players and one core unless stated",

@@ -61,7 +61,13 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     """A bar on stderr, or a line for each tenth if that is a log. Yields `update(done, note)`."""
     screen, tenths = console(stderr=True), [0]
     columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    with Progress(*columns, TextColumn("{task.description}", markup=False), console=screen, transient=True, disable=not screen.is_terminal) as bar:
+    with Progress(
+        *columns,
+        TextColumn("{task.description}", markup=False),
+        console=screen,
+        transient=True,
+        disable=not screen.is_terminal,
+    ) as bar:
         task = bar.add_task("", total=total)
 
         def update(done: int, note: str = "") -> None:

@@ -33,7 +33,8 @@ def evaluate(
     record_deals: Annotated[int, Option(help="How many deals --records saves.")] = 5,
 ) -> None:
     """Play each deal with AGENT in each seat in turn, and report its win rate."""
-    rules, rivals = Rules(players, board, bonus_cards, deck, max_turns), against or ["logician"]
+    rules = Rules(players, board, bonus_cards, deck, max_turns)
+    rivals = against or ["logician"]
     if len(rivals) > 1 and (json_file or records):
         raise CluedoError("--json and --records are for one match; give --against once")
     common.check_writable(json_file)

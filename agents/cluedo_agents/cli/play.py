@@ -19,7 +19,9 @@ from cluedo_env.rules.names import LANGUAGES
 
 
 def play(
-    against: Annotated[list[str] | None, Option(help="The rival, or one for each other seat. [default: gambler]")] = None,
+    against: Annotated[
+        list[str] | None, Option(help="The rival, or one for each other seat. [default: gambler]")
+    ] = None,
     players: Annotated[int | None, Option(help="Seats at the table, 2 to 6. [default: 4]")] = None,
     seed: Annotated[int | None, Option(help="Fixes the deal and the dice.")] = None,
     board: common.Board = BOARDS[0],
@@ -38,11 +40,14 @@ def play(
     else:
         if players is None:
             players = len(against) + 1 if against and len(against) > 1 else 4
-        game, names = Game(Rules(players, board, bonus_cards, deck), seed), [None] + ["gambler"] * (players - 1)
+        game = Game(Rules(players, board, bonus_cards, deck), seed)
+        names = [None] + ["gambler"] * (players - 1)
     names = _seat_names(names, against)
     if save and save.exists() and not (resume and save.samefile(resume)):
         raise CluedoError(f"{save} exists; continue it with --resume, or choose another --save")
-    save = save or resume or next(path for n in itertools.count(1) if not (path := Path(f"cluedo-game-{n}.json")).exists())
+    save = (
+        save or resume or next(path for n in itertools.count(1) if not (path := Path(f"cluedo-game-{n}.json")).exists())
+    )
     common.check_writable(save)
     seats = [person if name is None else make_agent(name) for name in names]
     try:
@@ -52,7 +57,9 @@ def play(
         print()
     finally:
         write_json(save, game.record() | {"agents": names})
-        print(f"Saved. {'Watch it with: cluedo replay' if game.is_over else 'Continue with: cluedo play --resume'} {save}")
+        print(
+            f"Saved. {'Watch it with: cluedo replay' if game.is_over else 'Continue with: cluedo play --resume'} {save}"
+        )
 
 
 def _seat_names(names: list[str | None], against: list[str] | None) -> list[str | None]:
@@ -81,4 +88,6 @@ def _play_out(game: Game, seats: list[Agent], names: list[str | None], seed: int
     except Exception as error:
         if names[seat] is None:
             raise
-        raise CluedoError(f"the agent {names[seat]} failed: {type(error).__name__}: {error}; continue --against another") from error
+        raise CluedoError(
+            f"the agent {names[seat]} failed: {type(error).__name__}: {error}; continue --against another"
+        ) from error

@@ -37,6 +37,8 @@ def solve(
     common.print_table("The likeliest envelopes", ["cards", "chance"], envelopes)
     if result["questions"]:
         questions = [(names(each["cards"]), f"{each['bits']:.2f}") for each in result["questions"]]
-        common.print_table("The most informative next question, for each room", ["cards", "bits (estimated)"], questions)
+        common.print_table(
+            "The most informative next question, for each room", ["cards", "bits (estimated)"], questions
+        )
     if json_file:
         write_json(json_file, result)

@@ -40,7 +40,11 @@ def tournament(
         results = run_tournament(plan, folder, cores, ray, update)
     _print_results(results)
     for each in results["forfeits"]:
-        print(f"warning: {each['agent']} forfeited {each['count']:,} times ({each['error']}); see {folder / each['record']}", file=sys.stderr)
+        print(
+            f"warning: {each['agent']} forfeited {each['count']:,} times ({each['error']}); "
+            f"see {folder / each['record']}",
+            file=sys.stderr,
+        )
     print(f"The full report is {folder / 'report.html'}, with CSV and JSON beside it.")
 
 

@@ -37,7 +37,9 @@ def train(
     with locked(run), progress("training", settings.steps) as update:
         handlers = {number: signal.signal(number, stop_soon) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
-            trainer.train(lambda done, rates: update(done, "  ".join(f"{name} {rate:.2f}" for name, rate in rates.items())))
+            trainer.train(
+                lambda done, rates: update(done, "  ".join(f"{name} {rate:.2f}" for name, rate in rates.items()))
+            )
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)

@@ -87,7 +87,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
         return Checkpoint(folder, Design.from_json(index["design"]), steps, index["sha256"], index.get("training"))
 
 
-def write_checkpoint(folder: Path, design: Design, steps: int, files: Mapping[str, Tensors], training: Any = None) -> None:
+def write_checkpoint(
+    folder: Path, design: Design, steps: int, files: Mapping[str, Tensors], training: Any = None
+) -> None:
     """The folder appears whole or not at all."""
     draft = folder.with_name(f".{folder.name}.tmp")
     shutil.rmtree(draft, ignore_errors=True)

@@ -42,7 +42,9 @@ def best_of_kind(values: Tensor) -> Tensor:
 
 
 def extract(observations: Tensor, beliefs: bool) -> Features:
-    games, kinds, slices = len(observations), KINDS.to(observations), observation_slices(beliefs)
+    games = len(observations)
+    kinds = KINDS.to(observations)
+    slices = observation_slices(beliefs)
     pieces = observations.T.contiguous().split([each.stop - each.start for each in slices.values()])
     part = {each.name: piece.view(*each.shape, games) for each, piece in zip(sections(beliefs), pieces, strict=True)}
     present, planes = part["present"], [part[name] for name in _PAIR if name in part]

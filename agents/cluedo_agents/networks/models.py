@@ -31,7 +31,7 @@ class Dense(nn.Linear):
         super().__init__(inputs, outputs, bias)
         with torch.no_grad():
             for weights in self.parameters():
-                weights *= gain
+                weights.mul_(gain)
 
     def forward(self, values: Tensor) -> Tensor:
         flat = values.flatten(1)
@@ -109,7 +109,9 @@ class Plain(nn.Module):
 
     def __init__(self, rules: Rules, encoding: Encoding, width: int, context: int) -> None:
         super().__init__()
-        self.body = nn.Sequential(Dense(encoding.observation_size, context), nn.ReLU(), Dense(context, context), nn.ReLU())
+        self.body = nn.Sequential(
+            Dense(encoding.observation_size, context), nn.ReLU(), Dense(context, context), nn.ReLU()
+        )
         self.logits = Dense(context, len(encoding.texts(rules)), gain=0.1)
         self.value = Dense(context, 1, gain=0.1)
         self.guess = Dense(context, CARDS)

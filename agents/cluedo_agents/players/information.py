@@ -61,7 +61,9 @@ def prepare(sight: Sight, notes: np.ndarray) -> None:
 def gain(notes: np.ndarray, rivals: int, one: int, two: int, three: int) -> float:
     total, reached = 0.0, 1.0
     for rival in range(rivals):
-        held, later, if_other = notes[_HELD + rival], notes[_LATER + rival], notes[_IF_OTHER + rival]
+        held = notes[_HELD + rival]
+        later = notes[_LATER + rival]
+        if_other = notes[_IF_OTHER + rival]
         passed = later[one] * later[two] * later[three]
         for card, other, third in ((one, two, three), (two, three, one), (three, one, two)):
             # A rival with several of the cards is taken to show each as often as any other.

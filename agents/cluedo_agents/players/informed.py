@@ -143,7 +143,8 @@ def _shortlist(notes: np.ndarray, rivals: int, first: int) -> tuple[int, int]:
 @kernel
 def score_rooms(sight: Sight, style: Record, notes: np.ndarray) -> None:
     rivals = sight.table.players - 1
-    suspects, weapons = _shortlist(notes, rivals, 0), _shortlist(notes, rivals, FIRST_WEAPON)
+    suspects = _shortlist(notes, rivals, 0)
+    weapons = _shortlist(notes, rivals, FIRST_WEAPON)
     for room in range(ROOMS):
         best = 0.0
         for suspect in suspects:

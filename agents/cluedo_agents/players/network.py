@@ -21,9 +21,9 @@ class NetworkAgent(ArrayAgent):
         self._floor = Rules(board=design.board).floor if design.actions == "full" else None
 
     def check_rules(self, rules: Rules) -> None:
-        if self._floor not in (None, rules.floor):
+        if self._floor is not None and self._floor != rules.floor:
             raise CluedoError(
-                f"{self.version} learned the full actions of the board {self._floor.name}; "  # type: ignore[union-attr]
+                f"{self.version} learned the full actions of the board {self._floor.name}; "
                 "play on that board, or train with compact actions, which fit any"
             )
 

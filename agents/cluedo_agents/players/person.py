@@ -9,7 +9,14 @@ from cluedo_env.rules.names import cards_in, display_name
 
 _HELP = """Type an action, or its number in the list. The verb may be left out: `kitchen` is `move kitchen`.
 Also: board, sheet, story, hint, help, quit."""
-_VERBS = {"start": "move", "go_anywhere": "move", "reveal": "show", "ask_opponent": "ask", "name_card": "name", "send_pawn": "send"}
+_VERBS = {
+    "start": "move",
+    "go_anywhere": "move",
+    "reveal": "show",
+    "ask_opponent": "ask",
+    "name_card": "name",
+    "send_pawn": "send",
+}
 _FORMS = {
     "move": "go ROOM to head for a room, or ROW,COLUMN for a square",
     "suggest": "suggest SUSPECT WEAPON",
@@ -25,7 +32,10 @@ class Quit(Exception):
 
 class Person:
     def __init__(self, adviser: Agent, language: str) -> None:
-        self._adviser, self._language, self._told, self._seated = adviser, language, 0, False
+        self._adviser = adviser
+        self._language = language
+        self._told = 0
+        self._seated = False
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
         if hasattr(self._adviser, "reset"):
@@ -104,10 +114,13 @@ class Person:
             verb = _VERBS.get(view.phase, view.phase.replace("end", "accuse"))
         if verb == "suggest":
             room = view.places[view.characters[view.seat]]
-            rest = " ".join(name for card in cards_in(view.rules.cards, rest) if (name := view.rules.cards[card]) != room)
+            rest = " ".join(
+                name for card in cards_in(view.rules.cards, rest) if (name := view.rules.cards[card]) != room
+            )
         if (action := view.action(f"{verb} {rest}")) not in legal:
             squares = [text.split()[1] for each in legal if "," in (text := view.describe(each))]
             raise IllegalActionError(
-                f"You cannot {self._in_words(view, action)} now" + (f". Squares in reach: {' '.join(squares)}" if squares else "")
+                f"You cannot {self._in_words(view, action)} now"
+                + (f". Squares in reach: {' '.join(squares)}" if squares else "")
             )
         return action

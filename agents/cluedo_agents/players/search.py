@@ -41,7 +41,10 @@ def _add_plan(plans: np.ndarray, count: int, action: int) -> int:
 
 @kernel
 def _add_questions(sight: Sight, guide: Record, luck: int) -> int:
-    notes, room, count, taken = sight.scratch.notes, place_of(sight.table, sight.own.seat), 1, 0
+    notes = sight.scratch.notes
+    room = place_of(sight.table, sight.own.seat)
+    count = 1
+    taken = 0
     score_cards(sight, guide, notes, luck)
     for _ in range(_QUESTIONS):
         best, most = 0, -math.inf
@@ -145,7 +148,11 @@ class Search(BuiltIn):
     @property
     def version(self) -> str:
         version = super().version
-        return version if self.policy.name == "gambler" else f"{version}{',' if self.given else ':'}policy={self.policy.name}"
+        return (
+            version
+            if self.policy.name == "gambler"
+            else f"{version}{',' if self.given else ':'}policy={self.policy.name}"
+        )
 
     def kernel(self) -> Any:
         return _search
@@ -153,6 +160,7 @@ class Search(BuiltIn):
     def settings(self, players: int) -> np.ndarray:
         settings, words = np.zeros(1, _SEARCH), self.policy.settings(players).view(np.int64)
         settings["rollouts"] = self.given.get("rollouts", self.default_rollouts)
-        settings["address"], settings["guide"] = self.policy.address(), Gambler().settings(players)
+        settings["address"] = self.policy.address()
+        settings["guide"] = Gambler().settings(players)
         settings["policy"]["words"][0, : len(words)] = words
         return settings

@@ -26,7 +26,11 @@ def replay_gif(finished: Game, language: str) -> bytes:
         caption = textwrap.fill(plain_letters(line), board.width // 8)
         ImageDraw.Draw(frame).text((10, board.height + 2), caption, INK, font(15))
         # One palette for all frames, so that only what changes is stored.
-        frames.append(frame.quantize(palette=frames[0], dither=Image.Dither.NONE) if frames else frame.quantize(255, Image.Quantize.MAXCOVERAGE))
+        frames.append(
+            frame.quantize(palette=frames[0], dither=Image.Dither.NONE)
+            if frames
+            else frame.quantize(255, Image.Quantize.MAXCOVERAGE)
+        )
     durations = [400 + 14 * len(line) for line in lines[:-1]] + [4000]
     picture = io.BytesIO()
     frames[0].save(picture, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

@@ -42,7 +42,11 @@ def replay_page(game: Game, agents: Sequence[str | None], language: str) -> str:
     names = {card: display_name(card, language) for card in rules.cards}
     holders: dict[int | str, str] = {seat: names[pawn].split()[0] for seat, pawn in enumerate(game.characters)}
     holders |= {pile: pile.replace("_", " ") for pile in ("face_up", "face_down", "envelope") if getattr(deal, pile)}
-    endings = {None: "The game is unfinished.", "unsolved": "Everybody accused wrongly.", "truncated": "The turn limit ended it."}
+    endings = {
+        None: "The game is unfinished.",
+        "unsolved": "Everybody accused wrongly.",
+        "truncated": "The turn limit ended it.",
+    }
     ending = endings[game.outcome] if game.winner is None else f"{names[game.characters[game.winner]]} won."
     return render_page(
         "replay.html",
@@ -53,7 +57,12 @@ def replay_page(game: Game, agents: Sequence[str | None], language: str) -> str:
         pieces=artwork.PIECES,
         names=names,
         seats=[
-            {"name": names[pawn], "colour": artwork.PAWN_COLOURS[pawn], "agent": agent, "hand": ", ".join(names[card] for card in hand)}
+            {
+                "name": names[pawn],
+                "colour": artwork.PAWN_COLOURS[pawn],
+                "agent": agent,
+                "hand": ", ".join(names[card] for card in hand),
+            }
             for pawn, agent, hand in zip(game.characters, agents, deal.hands, strict=True)
         ],
         holders=list(holders.values()),

@@ -49,7 +49,10 @@ def pile_sizes(players: int, sizes: object, face_down: object, face_up: int, han
     """The size of each hand and of the face-down row, from whichever of them were given."""
     hands = None
     if sizes is not None:
-        hands = [checks.whole(n, "a hand's size", 1, MAX_HAND) for n in checks.items(sizes, "the hand sizes", players, players)]
+        hands = [
+            checks.whole(n, "a hand's size", 1, MAX_HAND)
+            for n in checks.items(sizes, "the hand sizes", players, players)
+        ]
     if face_down is None:
         in_hands = sum(hands) if hands else players * (hand or 0)
         face_down = ROW_LENGTH if players == MIN_SEATS and in_hands + face_up != _DEALT else 0
@@ -57,8 +60,8 @@ def pile_sizes(players: int, sizes: object, face_down: object, face_up: int, han
     hands = hands or [(_DEALT - face_up - row) // players] * players
     if sum(hands) + face_up + row != _DEALT or min(hands) < 1:
         raise CluedoError(
-            f"hands of {', '.join(map(str, hands))} with {face_up} face up and {row} face down do not make {_DEALT} cards; "
-            "list the cards that lie face up, or give the hand sizes"
+            f"hands of {', '.join(map(str, hands))} with {face_up} face up and {row} face down "
+            f"do not make {_DEALT} cards; list the cards that lie face up, or give the hand sizes"
         )
     return hands, row
 
@@ -110,10 +113,14 @@ class Case:
         if refuter == by:
             raise CluedoError(f"{self.players[by]} cannot answer their own suggestion; name who showed a card")
         if shown is not None and (refuter is None or shown not in named):
-            raise CluedoError(f"{self.rules.cards[shown]} cannot have been shown; it must be a named card, shown by a player")
+            raise CluedoError(
+                f"{self.rules.cards[shown]} cannot have been shown; it must be a named card, shown by a player"
+            )
         for step in range(1, len(self.players)):
             if (seat := (by + step) % len(self.players)) == refuter:
-                self.facts.append(Fact(where, "clause", seat, named) if shown is None else Fact(where, "has", seat, (shown,)))
+                self.facts.append(
+                    Fact(where, "clause", seat, named) if shown is None else Fact(where, "has", seat, (shown,))
+                )
                 return
             self.lacks(where, seat, named)
 

@@ -46,9 +46,12 @@ def _add_event(case: Case, where: str, entry: object) -> None:
 
 def read_case(content: object, folder: Path) -> Case:
     checks.version(content, "the game")
-    game = {key: value for key, value in checks.fields(content, "the game", ["players"], _KEYS).items() if value is not None}
+    game = {
+        key: value for key, value in checks.fields(content, "the game", ["players"], _KEYS).items() if value is not None
+    }
     events = checks.items(game.get("events", []), "events", 0, MAX_EVENTS)
-    rules, players = Rules(board=beside(folder, game.get("board", BOARDS[0]))), checked_players(game.get("players"))
+    rules = Rules(board=beside(folder, game.get("board", BOARDS[0])))
+    players = checked_players(game.get("players"))
     hand, face_up = (_cards(rules, game.get(key, []), key) for key in ("hand", "face_up"))
     sizes, row = pile_sizes(len(players), game.get("hand_sizes"), game.get("face_down"), len(face_up), len(hand))
     case = Case(rules, players, sizes, row, face_up, seat_named(players, game["me"]) if "me" in game else None)

@@ -10,7 +10,7 @@ from pathlib import Path
 from cluedo_agents.solver.case import MAX_EVENTS, NOBODY_WORDS, Case, checked_players, name_key, pile_sizes, seat_named
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import brief, unknown
-from cluedo_env.files import blaming, beside
+from cluedo_env.files import beside, blaming
 from cluedo_env.rules.board import BOARDS
 from cluedo_env.rules.names import cards_in
 
@@ -30,7 +30,9 @@ def _lines(text: str) -> Iterator[tuple[str, str]]:
     """Each line that says something, without what spreadsheets and word processors add."""
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > MAX_LINE:
-            raise CluedoError(f"line {number} is longer than the limit of {MAX_LINE:,} characters; give each event a line")
+            raise CluedoError(
+                f"line {number} is longer than the limit of {MAX_LINE:,} characters; give each event a line"
+            )
         line = re.sub(r'["“”\u200b\ufeff]', "", unicodedata.normalize("NFC", line)).replace("\t", " | ")
         line = re.sub(r"(^|\s)#(\s.*|$)|^#.*", "", " ".join(line.split())).strip(_GAP)
         if line and line.lower() != "sep=":

@@ -90,7 +90,9 @@ def _questions(case: Case, odds: np.ndarray) -> list[dict[str, Any]]:
     gains = gains.round(9)
     best = gains.reshape(-1, ROOMS).argmax(axis=0) * ROOMS + np.arange(ROOMS)
     ranked = sorted(best, key=lambda triple: -gains[triple])
-    return [{"cards": _names(case, triple), "bits": gains[triple] / np.log(2)} for triple in ranked if gains[triple] > 0]
+    return [
+        {"cards": _names(case, triple), "bits": gains[triple] / np.log(2)} for triple in ranked if gains[triple] > 0
+    ]
 
 
 def solve_case(case: Case) -> dict[str, Any]:
@@ -99,8 +101,11 @@ def solve_case(case: Case) -> dict[str, Any]:
         # More facts never allow more deals, so the first bad one can be found by halving.
         enough = bisect_left(range(len(case.facts)), True, key=lambda count: not _deals(case, case.facts[:count]))
         where = case.facts[enough - 1].where if enough else "the face-up cards"
-        raise CluedoError(f"{where}: no deal fits this together with what came before; check it and the earlier entries")
-    odds, envelopes = thread_scratch()["counts"][0] / total, thread_scratch()["envelopes"][0] / total
+        raise CluedoError(
+            f"{where}: no deal fits this together with what came before; check it and the earlier entries"
+        )
+    odds = thread_scratch()["counts"][0] / total
+    envelopes = thread_scratch()["envelopes"][0] / total
     holders = dict(zip(case.players, odds, strict=False)) | {"envelope": odds[ENVELOPE]}
     if case.face_up:
         holders["face_up"] = np.isin(range(odds.shape[1]), case.face_up)
@@ -114,7 +119,9 @@ def solve_case(case: Case) -> dict[str, Any]:
             card: {holder: float(row[number]) for holder, row in holders.items()}
             for number, card in enumerate(case.rules.cards)
         },
-        "envelopes": [{"cards": _names(case, n), "probability": float(envelopes[n])} for n in likeliest if envelopes[n]],
+        "envelopes": [
+            {"cards": _names(case, n), "probability": float(envelopes[n])} for n in likeliest if envelopes[n]
+        ],
         "questions": [] if case.me is None else _questions(case, odds),
     }
 

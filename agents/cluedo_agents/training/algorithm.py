@@ -62,7 +62,8 @@ class GuessingPPO(MaskablePPO):
         self._update_learning_rate(self.policy.optimizer)
         clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
         names = "observations", "action_masks", "actions", "log_probs", "advantages", "returns", "envelopes"
-        columns, figures = [self.rollout_buffer.flat(name) for name in names], defaultdict(list)
+        columns = [self.rollout_buffer.flat(name) for name in names]
+        figures = defaultdict(list)
         for _ in range(self.n_epochs):
             for rows in torch.randperm(len(columns[0]), device=self.device).split(self.batch_size):
                 observations, masks, actions, old, advantages, returns, envelopes = (
@@ -72,14 +73,18 @@ class GuessingPPO(MaskablePPO):
                 ratio = (log_odds.gather(1, actions.long())[:, 0] - old).exp()
                 advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
                 terms = {
-                    "policy_gradient_loss": -torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean(),
+                    "policy_gradient_loss": -torch.min(
+                        advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)
+                    ).mean(),
                     "entropy_loss": -entropy_of(log_odds).mean(),
                     "value_loss": (values[:, 0] - returns).square().mean(),
                     "guess_loss": -(guess * envelopes).sum(1).mean(),
                 }
                 weights = 1.0, self.ent_coef, self.vf_coef, self.guess_coef
                 self.policy.optimizer.zero_grad()
-                torch.stack([weight * term for weight, term in zip(weights, terms.values(), strict=True)]).sum().backward()
+                torch.stack(
+                    [weight * term for weight, term in zip(weights, terms.values(), strict=True)]
+                ).sum().backward()
                 torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm, foreach=True)
                 self.policy.optimizer.step()
                 terms["approx_kl"] = (ratio - 1 - ratio.log().clamp(min=-20)).mean()

@@ -45,65 +45,79 @@ class Table(BaseModel):
 
 
 class Env(Table):
-    games: int = Field(512, ge=1, le=65536, description="games played side by side")
-    players: list[Players] = Field([4], min_length=1, description="a table size, or a list to repeat over the games")
-    board: str | dict[str, Any] = Field(BOARDS[0], description="a built-in board, or a file beside the config")
-    bonus_cards: bool = Field(False, description="play with the bonus deck")
-    deck: str | dict[str, Any] | None = Field(None, description="a deck file beside the config")
-    max_turns: int = Field(600, description="the turn limit")
-    actions: Literal["full", "compact", "compact-accuse"] = Field("compact", description="the action space")
-    beliefs: bool = Field(True, description="exact beliefs in the observation")
-    shaping: bool = Field(True, description="reward the fall in the envelope's entropy")
+    games: int = Field(default=512, ge=1, le=65536, description="games played side by side")
+    players: list[Players] = Field(
+        default=[4], min_length=1, description="a table size, or a list to repeat over the games"
+    )
+    board: str | dict[str, Any] = Field(default=BOARDS[0], description="a built-in board, or a file beside the config")
+    bonus_cards: bool = Field(default=False, description="play with the bonus deck")
+    deck: str | dict[str, Any] | None = Field(default=None, description="a deck file beside the config")
+    max_turns: int = Field(default=600, description="the turn limit")
+    actions: Literal["full", "compact", "compact-accuse"] = Field(default="compact", description="the action space")
+    beliefs: bool = Field(default=True, description="exact beliefs in the observation")
+    shaping: bool = Field(default=True, description="reward the fall in the envelope's entropy")
 
     def rules(self, players: int) -> Rules:
         return Rules(players, self.board, self.bonus_cards, self.deck, self.max_turns)
 
 
 class League(Table):
-    current: Weight = Field(0, description="the weight of the current policy among the opponents")
-    snapshots: Weight = Field(0, description="the weight of all past snapshots together")
-    snapshot_every: int = Field(1_000_000, ge=1, description="steps between snapshots")
-    keep: int = Field(8, ge=1, le=64, description="snapshots kept; the easiest one goes first")
-    focus: float = Field(1, ge=0, le=8, description="how much more often hard opponents are drawn; 0 for not at all")
+    current: Weight = Field(default=0, description="the weight of the current policy among the opponents")
+    snapshots: Weight = Field(default=0, description="the weight of all past snapshots together")
+    snapshot_every: int = Field(default=1_000_000, ge=1, description="steps between snapshots")
+    keep: int = Field(default=8, ge=1, le=64, description="snapshots kept; the easiest one goes first")
+    focus: float = Field(
+        default=1, ge=0, le=8, description="how much more often hard opponents are drawn; 0 for not at all"
+    )
 
 
 class Policy(Table):
-    network: Literal["cards", "mlp"] = Field("cards", description="card-scoring, or two plain layers")
-    width: int = Field(48, ge=1, le=MAX_WIDTH, description="units for each card")
-    context: int = Field(128, ge=2, le=MAX_WIDTH, description="units for the whole position")
-    start_from: str | None = Field(None, description="a run, checkpoint or `champion` to take the first weights from")
+    network: Literal["cards", "mlp"] = Field(default="cards", description="card-scoring, or two plain layers")
+    width: int = Field(default=48, ge=1, le=MAX_WIDTH, description="units for each card")
+    context: int = Field(default=128, ge=2, le=MAX_WIDTH, description="units for the whole position")
+    start_from: str | None = Field(
+        default=None, description="a run, checkpoint or `champion` to take the first weights from"
+    )
 
 
 class PPO(Table):
-    rollout: int = Field(16, ge=1, description="steps of each game between updates")
-    batch: int = Field(1024, ge=2, description="samples in a gradient step")
-    epochs: int = Field(2, ge=1, le=100, description="passes over each rollout")
-    learning_rate: float = Field(2e-3, gt=0, le=1, description="Adam's first step size; it falls linearly to zero")
-    gamma: float = Field(1, ge=0, le=1, description="the discount")
-    gae_lambda: float = Field(0.8, ge=0, le=1, description="how far advantages look ahead")
-    clip: float = Field(0.2, gt=0, le=1, description="PPO's clipping range")
-    entropy: Weight = Field(0.01, description="the first weight of the entropy bonus")
-    final_entropy: Weight = Field(0.003, description="its weight at the last step")
-    value: Weight = Field(2, description="the weight of the value loss")
-    guess: Weight = Field(0.5, description="the weight of the loss for guessing the envelope")
+    rollout: int = Field(default=16, ge=1, description="steps of each game between updates")
+    batch: int = Field(default=1024, ge=2, description="samples in a gradient step")
+    epochs: int = Field(default=2, ge=1, le=100, description="passes over each rollout")
+    learning_rate: float = Field(
+        default=2e-3, gt=0, le=1, description="Adam's first step size; it falls linearly to zero"
+    )
+    gamma: float = Field(default=1, ge=0, le=1, description="the discount")
+    gae_lambda: float = Field(default=0.8, ge=0, le=1, description="how far advantages look ahead")
+    clip: float = Field(default=0.2, gt=0, le=1, description="PPO's clipping range")
+    entropy: Weight = Field(default=0.01, description="the first weight of the entropy bonus")
+    final_entropy: Weight = Field(default=0.003, description="its weight at the last step")
+    value: Weight = Field(default=2, description="the weight of the value loss")
+    guess: Weight = Field(default=0.5, description="the weight of the loss for guessing the envelope")
 
 
 class Evaluation(Table):
-    against: list[str] = Field(["logician", "gambler"], max_length=16, description="opponents for the learning curve")
-    players: Players | None = Field(None, description="the table size; by default the first in training")
-    every: int = Field(500_000, ge=1, description="steps between evaluations")
-    deals: int = Field(250, ge=1, le=100_000, description="deals in each, played from every seat")
+    against: list[str] = Field(
+        default=["logician", "gambler"], max_length=16, description="opponents for the learning curve"
+    )
+    players: Players | None = Field(default=None, description="the table size; by default the first in training")
+    every: int = Field(default=500_000, ge=1, description="steps between evaluations")
+    deals: int = Field(default=250, ge=1, le=100_000, description="deals in each, played from every seat")
 
 
 class Config(Table):
-    format: Literal[1] = Field(1, description="the version of this file's format")
-    steps: int = Field(4_000_000, ge=1, le=10**11, description="learner decisions; rounded up to whole rollouts")
-    seed: int = Field(0, ge=0, le=checks.MAX_SEED, description="fixes the deals and the first weights")
-    threads: int = Field(2, ge=1, le=256, description="torch threads, if the machine has that many cores")
-    device: str = Field("cpu", description="where the network runs, by torch's name for it")
-    bfloat16: bool = Field(True, description="train the layers in bfloat16, on CPUs that have it")
-    checkpoint_seconds: float = Field(30, ge=0, description="time between checkpoints")
-    opponents: dict[str, Weight] = Field({"logician": 1, "gambler": 1}, max_length=64, description="agents, with weights")
+    format: Literal[1] = Field(default=1, description="the version of this file's format")
+    steps: int = Field(
+        default=4_000_000, ge=1, le=10**11, description="learner decisions; rounded up to whole rollouts"
+    )
+    seed: int = Field(default=0, ge=0, le=checks.MAX_SEED, description="fixes the deals and the first weights")
+    threads: int = Field(default=2, ge=1, le=256, description="torch threads, if the machine has that many cores")
+    device: str = Field(default="cpu", description="where the network runs, by torch's name for it")
+    bfloat16: bool = Field(default=True, description="train the layers in bfloat16, on CPUs that have it")
+    checkpoint_seconds: float = Field(default=30, ge=0, description="time between checkpoints")
+    opponents: dict[str, Weight] = Field(
+        default={"logician": 1, "gambler": 1}, max_length=64, description="agents, with weights"
+    )
     env: Env = Env()
     league: League = League()
     policy: Policy = Policy()

@@ -25,5 +25,5 @@ def prepare(device: str, threads: int) -> None:
 
 def has_fast_bfloat16(device: str) -> bool:
     """Where it is only emulated, bfloat16 is slower than float32."""
-    features = getattr(torch.cpu, "get_capabilities", dict)()
+    features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))

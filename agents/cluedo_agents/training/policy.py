@@ -42,8 +42,10 @@ class CardPolicy(MaskableActorCriticPolicy):
         bfloat16: bool = False,
         **keywords: Any,
     ) -> None:
-        self.bfloat16 = bfloat16
-        self.design = _infer_design(observation_space, action_space, board, network=network, width=width, context=context)
+        self._autocast = bfloat16
+        self.design = _infer_design(
+            observation_space, action_space, board, network=network, width=width, context=context
+        )
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -59,7 +61,7 @@ class CardPolicy(MaskableActorCriticPolicy):
 
         It skips torch's distribution objects, whose checks cost as much as the network.
         """
-        with torch.autocast(observations.device.type, torch.bfloat16, self.bfloat16):
+        with torch.autocast(observations.device.type, torch.bfloat16, self._autocast):
             logits, value, guess = self.network(observations.float())
         flags = None if masks is None else torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
         return masked_log_odds(logits, flags), value, guess
@@ -71,7 +73,9 @@ class CardPolicy(MaskableActorCriticPolicy):
         actions = log_odds.argmax(1) if deterministic else sample(log_odds, torch.rand(len(obs), device=obs.device))
         return actions, value, log_odds.gather(1, actions[:, None])[:, 0]
 
-    def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         log_odds, value, _ = self.judge(obs, action_masks)
         return value, log_odds.gather(1, actions[:, None])[:, 0], entropy_of(log_odds)
 

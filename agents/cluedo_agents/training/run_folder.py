@@ -24,10 +24,16 @@ def settle_config(run: Path, source: str | None, overrides: dict[str, Any], resu
         ours, theirs = stored.model_dump(), wanted.model_dump()
         for key in ours.keys() - {"steps"} - ({"seed"} - overrides.keys()):
             if ours[key] != theirs[key]:
-                raise CluedoError(f"the run in {run} has another {key!r}; resume without changing it, or use a new --out")
+                raise CluedoError(
+                    f"the run in {run} has another {key!r}; resume without changing it, or use a new --out"
+                )
         return validate(ours | overrides)
     if contents(run):
-        fix = "it is not a run, so choose another --out" if resume else "pass --resume to continue it, or choose another --out"
+        fix = (
+            "it is not a run, so choose another --out"
+            if resume
+            else "pass --resume to continue it, or choose another --out"
+        )
         raise CluedoError(f"{run} is not empty: {fix}")
     return validate(load_config(source or "quick").model_dump() | overrides)
 

@@ -32,7 +32,9 @@ def build_model(config: Config) -> GuessingPPO:
     return GuessingPPO(
         games,
         guess_coef=ppo.guess,
-        learning_rate=lambda remaining: ppo.learning_rate * max(remaining + env.games * ppo.rollout / config.steps, 0.0),
+        learning_rate=lambda remaining: (
+            ppo.learning_rate * max(remaining + env.games * ppo.rollout / config.steps, 0.0)
+        ),
         n_steps=ppo.rollout,
         batch_size=ppo.batch,
         n_epochs=ppo.epochs,
@@ -120,10 +122,15 @@ class Trainer(BaseCallback):
         return self.config.evaluation.players or self.config.env.players[0]
 
     def _evaluate(self, due: bool) -> None:
-        learner, rules = NetworkAgent(self.network, self.design), self.config.env.rules(self._table_size)
+        learner = NetworkAgent(self.network, self.design)
+        rules = self.config.env.rules(self._table_size)
         for name, judge in self.judges.items() if due else ():
-            result = evaluate(learner, judge, rules, self.config.evaluation.deals, self.config.seed, stream="validation")
-            self.curve.append({"steps": self.steps, "against": name} | {key: result[key] for key in ("win_rate", "interval")})
+            result = evaluate(
+                learner, judge, rules, self.config.evaluation.deals, self.config.seed, stream="validation"
+            )
+            self.curve.append(
+                {"steps": self.steps, "against": name} | {key: result[key] for key in ("win_rate", "interval")}
+            )
             self.model.logger.record(f"win_rate/{name}", result["win_rate"])
         if due and self.curve:
             self.model.logger.dump(self.steps)
@@ -132,7 +139,8 @@ class Trainer(BaseCallback):
         self.report(self.steps, {point["against"]: point["win_rate"] for point in self.curve})
 
     def _save(self) -> None:
-        self.seconds, self._clock = self.seconds + time.monotonic() - self._clock, time.monotonic()
+        self.seconds = self.seconds + time.monotonic() - self._clock
+        self._clock = time.monotonic()
         if self.steps == self._saved_steps:
             return
         league, snapshots = self.league.save()
