@@ -9,8 +9,12 @@ from support import start
 # In a process of its own, since Ray reads these settings when it is imported and changes signal handlers.
 CLUSTER = """
 import sys
+from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
+# The API server asks cloud metadata addresses where it is running, even with usage statistics off.
+assert callable(Node.start_api_server)
+Node.start_api_server = lambda *_, **__: None
 node = {"num_cpus": 1, "object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
 cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
 second = cluster.add_node(**node)

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 Results = dict[str, Any]
@@ -29,7 +30,7 @@ def _ratings(axes: Axes, results: Results) -> None:
 
 
 def _lines(axes: Axes, results: Results, key: str) -> None:
-    axes.set_prop_cycle(matplotlib.cycler(linestyle=["-", "--"]) * matplotlib.rcParams["axes.prop_cycle"])
+    axes.set_prop_cycle(cycler(linestyle=["-", "--"]) * matplotlib.rcParams["axes.prop_cycle"])
     lines = [axes.plot(np.arange(len(agent[key])) + 1, agent[key], marker=".")[0] for agent in results["agents"]]
     axes.legend(
         lines, [_label(agent) for agent in results["agents"]], fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)

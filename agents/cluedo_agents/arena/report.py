@@ -18,7 +18,7 @@ def _as_text(cell: object) -> object:
 
 
 def _flat(row: Row) -> Row:
-    cells = {}
+    cells: Row = {}
     for key, value in row.items():
         if key.endswith("interval"):
             cells |= {f"{key}_low": value[0], f"{key}_high": value[1]}

@@ -57,16 +57,13 @@ def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
     conduct = np.zeros((len(labels), behaviour.CONDUCT.itemsize // 8))
     forfeits: dict[int, dict[str, Any]] = {}
     for chunk in chunks:
-        for offset, (winners, first) in enumerate(
-            zip(np.reshape(chunk["winners"], (-1, tables)), chunk["first_seats"], strict=True)
-        ):
-            tally.add(chunk["first_deal"] + offset, winners, first)
+        for offset, winners in enumerate(np.reshape(chunk["winners"], (-1, tables))):
+            tally.add(chunk["first_deal"] + offset, winners, chunk["first_seats"][offset])
         outcomes += chunk["outcomes"]
         conduct += chunk["conduct"]
         for each in chunk["forfeits"]:
-            forfeits.setdefault(each["agent"], each | {"agent": labels[each["agent"]], "count": 0})["count"] += each[
-                "count"
-            ]
+            first = forfeits.setdefault(each["agent"], each | {"agent": labels[each["agent"]], "count": 0})
+            first["count"] += each["count"]
     seats = tables * players // len(labels)
     shares = tally.wins_by_turn_order.sum(axis=2) / seats
     ratings = _ratings(tally.beats.sum(axis=0))

@@ -33,7 +33,7 @@ def on_cores(plan: Plan, chunks: Sequence[range], workers: int) -> Results:
 def _check_reachable(address: str) -> None:
     """Ray itself would keep trying for minutes."""
     host, colon, port = address.rpartition("//")[2].rpartition(":")
-    if address not in ("auto", "local"):
+    if address != "auto":
         try:
             socket.create_connection((host.strip("[]"), int(port if colon else "")), timeout=10).close()
         except (OSError, ValueError, OverflowError):

@@ -13,10 +13,10 @@ def draw_curve(points: Sequence[Mapping[str, Any]], players: int) -> bytes:
     for against in dict.fromkeys(point["against"] for point in points):
         own = [point for point in points if point["against"] == against]
         steps = [point["steps"] / 1e6 for point in own]
-        axes.plot(
-            steps, [point["win_rate"] for point in own], marker=".", label=f"against {against}".replace("$", r"\$")
-        )
-        axes.fill_between(steps, *zip(*(point["interval"] for point in own), strict=True), alpha=0.2)
+        label = f"against {against}".replace("$", r"\$")
+        axes.plot(steps, [point["win_rate"] for point in own], marker=".", label=label)
+        lows, highs = zip(*(point["interval"] for point in own), strict=True)
+        axes.fill_between(steps, lows, highs, alpha=0.2)
     axes.axhline(1 / players, color="grey", linestyle="--", label="fair share")
     axes.set(xlabel="millions of steps", ylabel=f"win rate at a table of {players}, with 95% interval")
     axes.set_ylim(bottom=0)
