@@ -4,6 +4,8 @@ import numpy as np
 
 from cluedo_env import View
 
+GO_CENTRE = 9  # a compact action
+
 
 class Hunch:
     """Asks about the likeliest envelope, and accuses it once it is likely enough."""
@@ -26,6 +28,6 @@ class Hunch:
         for wish in [*wishes, "roll"]:
             if wish in legal:
                 return legal[wish]
-        if view.phase == "move" and ready:
-            return view.expand(9)  # the compact action "go centre"
+        if ready and view.action_mask("compact")[GO_CENTRE]:
+            return view.expand(GO_CENTRE)
         return self.rng.choice([action for text, action in legal.items() if text != "move centre"])

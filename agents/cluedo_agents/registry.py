@@ -93,6 +93,11 @@ def find_agent(text: str) -> Agent:
     raise unknown("agent", name, [*BUILT_IN, "a run folder", "module:Class"])
 
 
+def checkpoint_path(name: str) -> Path:
+    """Where the weights of `champion`, a run folder or a checkpoint are."""
+    return CHAMPION if name.strip().lower().removesuffix("-v1") == "champion" else Path(name)
+
+
 def is_built_in(text: str) -> bool:
     return _split_settings(text.strip()[:MAX_NAME])[0].lower().removesuffix("-v1") in BUILT_IN
 

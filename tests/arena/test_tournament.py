@@ -71,6 +71,7 @@ def test_a_faulty_agent_is_named_with_a_record_that_reproduces_the_fault(cluedo)
     with pytest.raises(RuntimeError):
         Raiser().act(game.view(game.to_move))
     assert [agent["win_rate"] > 0 for agent in results("t")["agents"]] == [True, False]
+    assert all(np.ptp(agent["rating_interval"]) > 100 for agent in results("t")["agents"])
 
 
 def test_a_name_like_a_formula_stays_text(cluedo):

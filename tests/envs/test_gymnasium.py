@@ -124,7 +124,8 @@ def test_rendering():
     assert "(you)" in text.render()
     assert "Your legal actions: " in text.render()
     before = picture.render()
-    picture.step(picture.unwrapped.action_masks().argmax())
+    for _ in range(3):
+        picture.step(picture.unwrapped.action_masks().argmax())
     assert before.dtype == np.uint8
     assert (picture.render() != before).any()
 

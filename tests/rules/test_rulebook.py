@@ -182,7 +182,7 @@ def test_17_an_unanswered_question_earns_a_secret_look_at_a_new_card():
         played(game, f"peek {position}", IDLE)
     assert game.view(0).seen == dict.fromkeys(TWO.face_down, "face_down")
     assert [event.result for event in game.view(1).history() if "peek" in event.text] == [None] * 4
-    assert played(game, "roll; move kitchen; suggest plum rope").to_move == 1
+    assert played(game, "roll; move study; suggest plum rope").to_move == 1
 
 
 def test_18_two_players_have_no_bonus_cards():

@@ -9,7 +9,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-from cluedo_agents import CardPolicy, make_sb3_env
+from cluedo_agents import CardPolicy, make_agent, make_sb3_env
 from cluedo_agents.networks.design import Design
 from cluedo_env import Rules
 from support import position
@@ -85,3 +85,12 @@ def test_truncation_is_reported_as_sb3_expects():
         info["TimeLimit.truncated"] and info["terminal_observation"].shape == env.observation_space.shape
         for info in infos
     )
+
+
+def test_an_exported_zip_plays_as_the_checkpoint_does(cluedo, refused):
+    cluedo("export", "champion", "model.zip")
+    env = make_sb3_env(32, seed=0, actions="compact-accuse")
+    observations, masks = env.reset(), env.action_masks()
+    loaded = MaskablePPO.load("model.zip").predict(observations, action_masks=masks, deterministic=True)[0]
+    assert (loaded == make_agent("champion").act_arrays(observations, masks, np.zeros(32, np.float32))).all()
+    assert "exists" in refused("export", "champion", "model.zip")

@@ -19,8 +19,18 @@ _RATING_RESAMPLES = 500
 _PRIOR_WINS = 0.5  # for each agent over each other, so that one that never wins has a finite rating
 
 
-def _ratings(beats: Array) -> Array:
-    return _ELO * choix.ilsr_pairwise_dense(beats + _PRIOR_WINS * (1 - np.eye(len(beats))), max_iter=10_000)
+def _ratings(beats: Array, prior: Array | float = _PRIOR_WINS) -> Array:
+    return _ELO * choix.ilsr_pairwise_dense(beats + prior * (1 - np.eye(len(beats))), max_iter=10_000)
+
+
+def _rating_bounds(by_deal: Array) -> Array:
+    # The prior is drawn too, or the rating of an agent that never wins would seem certain.
+    rng = np.random.default_rng(0)
+    samples = [
+        _ratings(beats, rng.gamma(_PRIOR_WINS, size=beats.shape).clip(min=1e-3))
+        for beats in resampled_sums(by_deal, _RATING_RESAMPLES)
+    ]
+    return np.quantile(samples, [0.025, 0.975], axis=0)
 
 
 class _Tally:
@@ -67,9 +77,7 @@ def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
     seats = tables * players // len(labels)
     shares = tally.wins_by_turn_order.sum(axis=2) / seats
     ratings = _ratings(tally.beats.sum(axis=0))
-    bounds = np.quantile(
-        [_ratings(beats) for beats in resampled_sums(tally.beats, _RATING_RESAMPLES)], [0.025, 0.975], axis=0
-    )
+    bounds = _rating_bounds(tally.beats)
     ranked = np.argsort(-ratings.round(6), kind="stable").tolist()
     return {
         "format": FORMAT,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import bench, evaluate, play, replay, solve, tournament, train
+from cluedo_agents.cli import bench, evaluate, export, play, replay, solve, tournament, train
 from cluedo_env import CluedoError, __version__
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 for _command in (
     train.train,
     evaluate.evaluate,
+    export.export,
     tournament.tournament,
     replay.replay,
     play.play,

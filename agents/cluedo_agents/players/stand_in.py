@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from cluedo_agents.players.builtin import BuiltIn
 from cluedo_env.compiled import Record, kernel
 from cluedo_env.knowledge.sight import Sight
@@ -11,11 +13,11 @@ from cluedo_env.rules.legal import list_legal
 
 
 @kernel
-def _play(sight: Sight, _: Record, __: int) -> int:
+def _play(sight: Sight, _: Record, __: int) -> np.int64:
     """The last legal action that does not lead to an accusation: a corridor square, where there is one."""
     actions = sight.scratch.actions
     last = list_legal(sight.setting, sight.table, sight.own, actions) - 1
-    return int(actions[last - 1 if actions[last] in (DECLARE, MOVE + CENTRE) else last])
+    return np.int64(actions[last - 1 if actions[last] in (DECLARE, MOVE + CENTRE) else last])
 
 
 class StandIn(BuiltIn):

@@ -13,7 +13,7 @@ from stable_baselines3.common.logger import configure
 from cluedo_agents.arena.match import evaluate
 from cluedo_agents.networks.checkpoint import checkpoints_in, read_checkpoint, write_checkpoint
 from cluedo_agents.players.network import NetworkAgent
-from cluedo_agents.registry import CHAMPION, make_agent
+from cluedo_agents.registry import checkpoint_path, make_agent
 from cluedo_agents.training import hardware, run_folder
 from cluedo_agents.training.algorithm import GuessingPPO
 from cluedo_agents.training.config import Config
@@ -72,7 +72,7 @@ class Trainer(BaseCallback):
         if checkpoints_in(run):
             self._restore()
         elif start := config.policy.start_from:
-            read_checkpoint(CHAMPION if start == "champion" else Path(start)).load_into(self.network)
+            read_checkpoint(checkpoint_path(start)).load_into(self.network)
 
     @property
     def steps(self) -> int:
