@@ -16,7 +16,7 @@ VARIANTS = {
     "no beliefs": {"env": {"beliefs": False}},
     "no shaping": {"env": {"shaping": False}},
     "plain MLP": {"policy": {"network": "mlp", "context": 128}},
-    "no league": {"league": {"current": 0, "snapshots": 0, "focus": 0}},
+    "no league": {"league": {"current": 0, "snapshots": 0, "mixed": 0, "focus": 0}},
 }
 SEEDS, DEALS, AGAINST = (1, 2, 3), 1000, ("logician", "gambler", "reader")
 

@@ -102,6 +102,7 @@ players = [4, 2]
 [league]
 current = 1
 snapshots = 1
+mixed = 0.5
 snapshot_every = 256
 keep = 2
 [policy]

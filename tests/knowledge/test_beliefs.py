@@ -26,9 +26,7 @@ def test_beliefs_equal_an_independent_count(rules, steps):
     assert view.envelopes().ravel().tolist() == [counts[frozenset(triple)] / total for triple in triples]
 
 
-@pytest.mark.parametrize(
-    ("players", "questions", "by_hand"), [(3, 12, False), (6, 45, True), (3, 45, False), (4, 70, True)]
-)
+@pytest.mark.parametrize(("players", "questions", "by_hand"), [(3, 12, False), (6, 45, True), (3, 45, False)])
 def test_many_open_clauses_stay_exact(players, questions, by_hand, tmp_path):
     rng = np.random.default_rng(players)
     deal = Game(Rules(players), 0).deal

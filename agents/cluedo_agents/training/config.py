@@ -64,6 +64,7 @@ class Env(Table):
 class League(Table):
     current: Weight = Field(default=0, description="the weight of the current policy among the opponents")
     snapshots: Weight = Field(default=0, description="the weight of all past snapshots together")
+    mixed: float = Field(default=0, ge=0, le=1, description="the share of games that draw each rival seat by itself")
     snapshot_every: int = Field(default=1_000_000, ge=1, description="steps between snapshots")
     keep: int = Field(default=8, ge=1, le=64, description="snapshots kept; the easiest one goes first")
     focus: float = Field(

@@ -64,9 +64,10 @@ class League:
         """Take in the last info of each finished game."""
         names = {id(agent): name for name, agent in self._agents.items()}
         for info in infos:
-            if (name := names.get(id(info["opponents"][0]))) is not None:
+            rivals = len(info["opponents"])
+            for name in filter(None, (names.get(id(agent)) for agent in info["opponents"])):
                 score = self.scores.get(name, 1.0)
-                self.scores[name] = score + (info["won"] * (len(info["opponents"]) + 1) - score) / _MEMORY
+                self.scores[name] = score + (info["won"] * (rivals + 1) - score) / (_MEMORY * rivals)
 
     def save(self) -> tuple[dict[str, Any], dict[str, Tensors]]:
         state = {"snapshots": self._snapshots, "last_snapshot": self._last_snapshot, "scores": self.scores}

@@ -87,7 +87,7 @@ class Trainer(BaseCallback):
         self._rng = np.random.default_rng(seed)
         torch.manual_seed(seed)
         self.games.seed(seed)
-        self.games.set_opponents(self.league.opponents(self.steps, self._rng))
+        self._draw_league()
         self._clock = self._saved_at = time.monotonic()
         self.model.set_logger(configure(str(self.run / "tensorboard"), ["tensorboard"]))
         try:
@@ -106,7 +106,7 @@ class Trainer(BaseCallback):
         self._stops_now = self.stopping
         if self._stops_now or self._saved_steps < 0 or time.monotonic() - self._saved_at >= config.checkpoint_seconds:
             self._save()
-        self.games.set_opponents(self.league.opponents(self.steps, self._rng))
+        self._draw_league()
         done = self.steps / config.steps
         self.model.ent_coef = (1 - done) * config.ppo.entropy + done * config.ppo.final_entropy
         for name, score in self.league.scores.items():
@@ -115,7 +115,19 @@ class Trainer(BaseCallback):
     def _on_step(self) -> bool:
         infos = self.locals["infos"]
         self.league.learn_from(infos[row] for row in np.flatnonzero(self.locals["dones"]).tolist())
+        if self.config.league.mixed:
+            self._seat_rivals()
         return not self._stops_now
+
+    def _draw_league(self) -> None:
+        self._weights = self.league.opponents(self.steps, self._rng)
+        self._seat_rivals()
+
+    def _seat_rivals(self) -> None:
+        """Choose the kind of table for the games that begin in the next step."""
+        mixed = self._rng.random() < self.config.league.mixed
+        rivals = max(self.config.env.players[: self.config.env.games]) - 1
+        self.games.set_opponents([self._weights] * rivals if mixed else self._weights)
 
     @property
     def _table_size(self) -> int:
