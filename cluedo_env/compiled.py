@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached. Every use of Numba's internals is in this file."""
+"""How kernels are compiled and cached. It relies on Numba's internals."""
 
 import hashlib
 import os

@@ -3,6 +3,9 @@
 Partial deals that leave the same work to do are merged into one state. A state is a 64-bit key: the room
 left in each hand, the kinds that the envelope still needs, and the clauses that are not yet satisfied.
 Cards about which nothing is known come last, and are counted by formula.
+
+The inner loops avoid branches, which no processor predicts here, and index by unsigned numbers, which
+Numba does not check for a negative sign.
 """
 
 import math
@@ -32,11 +35,13 @@ CARD_TABLES = np.dtype(
         ("edges", "i8"),
         ("layers", "i8"),
         ("card", "i8", CARDS),
-        ("first_edge", "i8", CARDS + 1),
+        ("first_edge", "i8", CARDS),
+        ("runs", "i8", CARDS),
+        ("run", [("holder", "i8"), ("end", "i8")], (CARDS, HOLDERS)),  # a layer's edges, by who gets its card
         ("step", [("field", "i8"), ("unit", "i8"), ("keeps", "i8"), ("holder", "i8")], HOLDERS),
         ("tail", "f8", (8, HOLDERS)),
         ("state", [("key", "i8"), ("before", "f8"), ("after", "f8")], _MAX_STATES + HOLDERS),
-        ("edge", [("source", "i4"), ("target", "i4"), ("holder", "i4")], _MAX_STATES * HOLDERS),
+        ("edge", [("source", "u8"), ("target", "i8")], _MAX_STATES * HOLDERS),
         ("slot", "i8", 1 << _SLOT_BITS),
     ],
     align=True,
@@ -102,38 +107,60 @@ def _limits(puzzle: Record, left: int) -> tuple[int, int]:
 
 
 @kernel
-def _deal_card(work: Record, first: int, steps: int, most: int, overdue: int) -> bool:
-    """Extend the states from `first` on by one card. False if the tables are full."""
+def _list_edges(work: Record, first: int, layer: int, steps: int, most: int, overdue: int) -> None:
+    """Give the layer's card to each of its holders, from each state from `first` on that allows it."""
+    edges, last = work.edges, work.states
+    for index in range(steps):
+        step = work.step[index]
+        field, unit, keeps = step.field, step.unit, step.keeps
+        for source in range(np.uint64(first), np.uint64(last)):
+            key, edge = work.state[source].key, work.edge[np.uint64(edges)]
+            after = key - unit & keeps
+            edge.source, edge.target = source, after
+            edges += (key & field != 0) & (after & overdue | ~(most - (after & _ROOM)) & _GUARDS == 0)
+        run = work.run[layer, index]
+        run.holder, run.end = step.holder, edges
+    work.runs[layer], work.edges = steps, edges
+
+
+@kernel
+def _merge_edges(work: Record, first_edge: int) -> bool:
+    """Turn the key that each new edge leads to into the number of a state. False if the tables are full."""
     last = states = work.states
-    edges, serial = work.edges, work.serial
-    bits = min(int(math.frexp(float((last - first) * steps))[1]) + 2, _SLOT_BITS)
+    serial, bits = work.serial, min(int(math.frexp(float(work.edges - first_edge))[1]) + 3, _SLOT_BITS)
     wrap = (1 << bits) - 1
-    for source in range(first, last):
-        key, before = work.state[source].key, work.state[source].before
-        for index in range(steps):
-            step = work.step[index]
-            after = key - step.unit & step.keeps
-            if (key & step.field == 0) | (after & overdue | ~(most - (after & _ROOM)) & _GUARDS != 0):
-                continue
-            slot = after * 0x2545F4914F6CDD1D >> 64 - bits & wrap
-            target = work.slot[slot] - serial
-            while target >= last and work.state[target].key != after:
-                slot = slot + 1 & wrap
-                target = work.slot[slot] - serial
-            if target < last:
-                target = states
-                states += 1
-                work.slot[slot] = serial + target
-                work.state[target].key = after
-                work.state[target].before = work.state[target].after = 0.0
-            work.state[target].before += before
-            edge = work.edge[edges]
-            edge.source, edge.target, edge.holder = source, target, step.holder
-            edges += 1
-        if states >= _MAX_STATES:
+    for index in range(np.uint64(first_edge), np.uint64(work.edges)):
+        edge, fresh = work.edge[index], work.state[np.uint64(states)]
+        key = edge.target
+        fresh.key, fresh.before, fresh.after = key, 0.0, 0.0
+        slot = key * 0x2545F4914F6CDD1D >> 64 - bits & wrap
+        while True:
+            target = work.slot[np.uint64(slot)] - serial
+            target = states if target < last else target
+            if work.state[np.uint64(target)].key == key:
+                break
+            slot = slot + 1 & wrap
+        work.slot[np.uint64(slot)] = serial + target
+        work.state[np.uint64(target)].before += work.state[edge.source].before
+        edge.target = target
+        states += target == states
+        if states == _MAX_STATES:
             break
-    work.states, work.edges = states, edges
+    work.states = states
     return bool(states < _MAX_STATES)
+
+
+@kernel
+def _count_back(work: Record, layer: int, counts: np.ndarray) -> None:
+    start = work.first_edge[layer]
+    for number in range(work.runs[layer]):
+        run, deals = work.run[layer, number], 0.0
+        for index in range(np.uint64(start), np.uint64(run.end)):
+            edge = work.edge[index]
+            source, after = work.state[edge.source], work.state[np.uint64(edge.target)].after
+            source.after += after
+            deals += source.before * after
+        counts[run.holder, work.card[layer]], start = deals, run.end
 
 
 @kernel
@@ -191,16 +218,11 @@ def count_by_card(puzzle: Record, work: Record, counts: np.ndarray) -> float:
         work.first_edge[layer], last = work.edges, work.states
         left ^= 1 << work.card[layer]
         most, overdue = _limits(puzzle, left)
-        if not _deal_card(work, first, _list_steps(puzzle, work, work.card[layer]), most, overdue):
+        _list_edges(work, first, layer, _list_steps(puzzle, work, work.card[layer]), most, overdue)
+        if not _merge_edges(work, work.first_edge[layer]):
             return TOO_HARD
         first = last
-    work.first_edge[work.layers] = work.edges
     _deal_free_cards(puzzle, work, first, free, counts)
     for layer in range(work.layers - 1, -1, -1):
-        card = work.card[layer]
-        for index in range(work.first_edge[layer], work.first_edge[layer + 1]):
-            edge = work.edge[index]
-            source, after = work.state[edge.source], work.state[edge.target].after
-            source.after += after
-            counts[edge.holder, card] += source.before * after
+        _count_back(work, layer, counts)
     return float(work.state[0].after)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from cluedo_env.compiled import Record, as_record, count_bits, kernel, lowest_bit
+from cluedo_env.knowledge.card_rows import mark_row, scale_row
 from cluedo_env.knowledge.layout import OBSERVATION
 from cluedo_env.knowledge.sight import Sight, believe, unseen_cards
 from cluedo_env.rules.cards import (
@@ -34,26 +35,16 @@ def _quarters(value: float) -> float:
 
 
 @kernel
-def _mark(row: np.ndarray, cards: int, value: float) -> None:
-    while cards:
-        row[lowest_bit(cards)] += value
-        cards &= cards - 1
-
-
-@kernel
 def _write_seat(sight: Sight, seat: int, at: int, out: Record) -> None:
     setting, table, own = sight.setting, sight.table, sight.own
     has = own.hand if at == 0 else own.seen[seat] | table.has[seat]
-    _mark(out.known[at], has, 1.0)
-    _mark(out.known[at], ALL_CARDS & ~has if at == 0 else table.lacks[seat], -1.0)
-    _mark(out.shown[at], own.shown[seat], 1.0)
-    _mark(out.accused, table.accused[seat], 0.125)
-    for card in range(CARDS):
-        out.named[at, card] = np.float32(min(table.named[seat, card], 4)) * np.float32(0.25)
-    for card in range(CARDS):
-        out.recent[at, card] = np.float32(table.recent[seat, card]) * np.float32(1 / 256)
-    for card in range(CARDS):
-        out.answered[at, card] = np.float32(min(table.answered[seat, card], 4)) * np.float32(0.25)
+    mark_row(out.known[at], has, 1.0)
+    mark_row(out.known[at], ALL_CARDS & ~has if at == 0 else table.lacks[seat], -1.0)
+    mark_row(out.shown[at], own.shown[seat], 1.0)
+    mark_row(out.accused, table.accused[seat], 0.125)
+    scale_row(out.named[at], table.named[seat], 4.0, 0.25)
+    scale_row(out.recent[at], table.recent[seat], 256.0, 1 / 256)
+    scale_row(out.answered[at], table.answered[seat], 4.0, 0.25)
     place = place_of(table, seat)
     out.present[at] = 1
     out.out[at] = table.out >> seat & 1
@@ -85,10 +76,10 @@ def _write_goals(sight: Sight, out: Record) -> None:
 @kernel
 def _write_table(sight: Sight, out: Record) -> None:
     setting, table, own = sight.setting, sight.table, sight.own
-    _mark(out.seen, ALL_CARDS & ~unseen_cards(table, own), 1.0)
-    _mark(out.face_up, table.face_up, 1.0)
-    _mark(out.face_down, own.seen[FACE_DOWN], 1.0)
-    _mark(out.question, table.question, 1.0)
+    mark_row(out.seen, ALL_CARDS & ~unseen_cards(table, own), 1.0)
+    mark_row(out.face_up, table.face_up, 1.0)
+    mark_row(out.face_down, own.seen[FACE_DOWN], 1.0)
+    mark_row(out.question, table.question, 1.0)
     for pawn in range(SUSPECTS):
         if table.pawn[pawn] < GOALS:
             out.pawn_room[pawn, table.pawn[pawn]] = 1
@@ -112,18 +103,17 @@ def _write_beliefs(sight: Sight, out: Record) -> None:
     table, own, beliefs = sight.table, sight.own, sight.beliefs
     for at in range(table.players):
         seat = own.seat + at - (table.players if own.seat + at >= table.players else 0)
-        for card in range(CARDS):
-            out.odds[at, card] = beliefs.odds[seat, card]
-        for card in range(CARDS):
+        scale_row(out.odds[at], beliefs.odds[seat], 1.0, 1.0)
+        for card in range(CARDS if at else 0):
             chance = beliefs.odds[seat, card] + (own.shown[seat] >> card & 1)
             answerers = table.answerers[seat, card] & ~(1 << own.seat)
             while answerers:
                 chance += _SHOWN_IF_HELD * beliefs.odds[lowest_bit(answerers), card]
                 answerers &= answerers - 1
-            out.may_have_seen[at, card] = min(chance, 1.0) if at else out.seen[card]
-    for card in range(CARDS):
-        out.envelope[card] = beliefs.odds[ENVELOPE, card]
-        out.face_down_odds[card] = beliefs.odds[FACE_DOWN, card]
+            out.may_have_seen[at, card] = min(chance, 1.0)
+    scale_row(out.may_have_seen[0], out.seen, 1.0, 1.0)
+    scale_row(out.envelope, beliefs.odds[ENVELOPE], 1.0, 1.0)
+    scale_row(out.face_down_odds, beliefs.odds[FACE_DOWN], 1.0, 1.0)
     out.entropy[0] = min(beliefs.entropy / _MOST_ENTROPY, 1.0)
     out.best_odds[0] = beliefs.best
 

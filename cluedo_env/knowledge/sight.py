@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 from cluedo_env.compiled import Record, count_bits, kernel
+from cluedo_env.knowledge.card_rows import scale_row
 from cluedo_env.knowledge.evidence import gather
 from cluedo_env.knowledge.posterior import count_deals, count_envelopes
 from cluedo_env.rules.cards import (
     ALL_CARDS,
-    CARDS,
     ENVELOPE,
     HOLDERS,
     KIND_MASKS,
@@ -40,8 +40,7 @@ def believe(sight: Sight) -> None:
     gather(sight.table, sight.own, scratch.evidence)
     total = count_deals(scratch)
     for holder in range(HOLDERS):
-        for card in range(CARDS):
-            beliefs.odds[holder, card] = scratch.counts[holder, card] / total
+        scale_row(beliefs.odds[holder], scratch.counts[holder], total, 1 / total)
     beliefs.revision = revision
     beliefs.likeliest = NOBODY
     beliefs.entropy = 0.0

@@ -41,7 +41,7 @@ def replay_page(game: Game, agents: Sequence[str | None], language: str) -> str:
     rules, deal = game.rules, game.deal
     names = {card: display_name(card, language) for card in rules.cards}
     holders: dict[int | str, str] = {seat: names[pawn].split()[0] for seat, pawn in enumerate(game.characters)}
-    holders |= {pile: pile.replace("_", " ") for pile in ("face_up", "face_down", "envelope") if getattr(deal, pile)}
+    holders |= {pile: pile.replace("_", " ") for pile in ("envelope", "face_down", "face_up") if getattr(deal, pile)}
     endings = {
         None: "The game is unfinished.",
         "unsolved": "Everybody accused wrongly.",
