@@ -21,7 +21,7 @@ from cluedo_env.compiled import count_bits
 from cluedo_env.knowledge.layout import observation_size
 from cluedo_env.knowledge.observation import write_observation
 from cluedo_env.knowledge.scratch import thread_scratch
-from cluedo_env.knowledge.sight import Sight
+from cluedo_env.knowledge.sight import Sight, envelope_candidates
 from cluedo_env.rules.board import BOARDS
 from cluedo_env.rules.cards import ALL_CARDS, CARDS, ENVELOPE, HOLDERS, MAX_SEATS
 from cluedo_env.rules.history import STEPS_PER_TURN, decode
@@ -50,7 +50,9 @@ def check_cards(state):
 
 @numba.njit
 def check_beliefs(sight, deal, numbers):
+    candidates = envelope_candidates(sight)
     write_observation(sight, True, numbers)
+    assert candidates == sight.beliefs.candidates, "the envelope's candidates are those that a count finds"
     assert np.abs(numbers).max() <= 1, "the observation is within its bounds"
     odds = sight.beliefs.odds
     for card in range(CARDS):

@@ -57,3 +57,15 @@ def scale_row(_: Any, target: Any, source: Any, cap: Any, factor: Any) -> Any:
 
     number = types.float64 if exact else types.float32
     return types.void(target, source, number, number), generate
+
+
+@intrinsic
+def nonzero_cards(_: Any, row: Any) -> Any:
+    """The mask of the cards whose integer is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = builder.load(_pointer(context, builder, signature.args[0], values[0]), align=1)
+        flags = builder.icmp_unsigned("!=", numbers, numbers.type(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(CARDS)), ir.IntType(64))
+
+    return types.int64(row), generate

@@ -7,7 +7,7 @@ from cluedo_env.knowledge.sight import Sight, first_unrefuted, is_unrefuted, lik
 from cluedo_env.rules import actions
 from cluedo_env.rules.cards import CARDS, CENTRE, ROOMS, SUSPECTS, TRIPLES, WEAPONS
 from cluedo_env.rules.legal import add_each, add_range, contains, draws_at, list_legal, place_of, unpeeked
-from cluedo_env.rules.state import ACCUSING, ASKING, ENDING, MOVING, NAMING, SENDING, START
+from cluedo_env.rules.state import ACCUSING, ASKING, ENDING, MOVING, NAMING, SENDING, START, SUGGESTING
 from cluedo_env.rules.walks import GOALS
 
 SPACES = ("full", "compact", "compact-accuse")
@@ -94,6 +94,8 @@ def list_choices(sight: Sight, encoding: Record) -> int:
         if encoding.space == COMPACT:
             return add_range(choices, 0, GO + CENTRE, 1)
         return _list_envelopes(sight, encoding, choices)
+    if table.phase == SUGGESTING:
+        return add_range(choices, 0, SUGGEST, list_legal(setting, table, own, choices))
     count = 0
     for index in range(list_legal(setting, table, own, choices)):
         choice = _choice_for(sight, choices[index])

@@ -32,6 +32,7 @@ PUZZLE = np.dtype(
         ("has", "i8", HOLDERS),
         ("can", "i8", HOLDERS),  # the open cards that each holder may have
         ("need", "i8", HOLDERS),
+        ("dealt", "i8", HOLDERS),  # the open cards of one deal that fits, where one is looked for
         ("clauses", "i8"),  # how many are still unsatisfied; they are grouped by holder
         ("clause_holder", "i1", HOLDERS * TRIPLES),
         ("clause_cards", "i4", HOLDERS * TRIPLES),

@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from cluedo_env.compiled import Record, as_record, count_bits, kernel, lowest_bit
-from cluedo_env.knowledge.card_rows import mark_row, scale_row
+from cluedo_env.knowledge.card_rows import mark_row, nonzero_cards, scale_row
 from cluedo_env.knowledge.layout import OBSERVATION
 from cluedo_env.knowledge.sight import Sight, believe, unseen_cards
 from cluedo_env.rules.cards import (
     ALL_CARDS,
-    CARDS,
     ENVELOPE,
     FACE_DOWN,
     FIRST_SQUARE,
@@ -98,19 +97,31 @@ def _write_table(sight: Sight, out: Record) -> None:
 
 
 @kernel
+def _write_may_have_seen(sight: Sight, seat: int, row: np.ndarray) -> None:
+    table, own, odds = sight.table, sight.own, sight.beliefs.odds
+    scale_row(row, odds[seat], 1.0, 1.0)
+    cards = nonzero_cards(table.answerers[seat])
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        chance, answerers = np.float64(row[card]), table.answerers[seat, card] & ~(1 << own.seat)
+        while answerers:
+            chance += _SHOWN_IF_HELD * odds[lowest_bit(answerers), card]
+            answerers &= answerers - 1
+        row[card] = chance
+    mark_row(row, own.shown[seat], 1.0)
+    scale_row(row, row, 1.0, 1.0)
+
+
+@kernel
 def _write_beliefs(sight: Sight, out: Record) -> None:
     believe(sight)
     table, own, beliefs = sight.table, sight.own, sight.beliefs
     for at in range(table.players):
         seat = own.seat + at - (table.players if own.seat + at >= table.players else 0)
         scale_row(out.odds[at], beliefs.odds[seat], 1.0, 1.0)
-        for card in range(CARDS if at else 0):
-            chance = beliefs.odds[seat, card] + (own.shown[seat] >> card & 1)
-            answerers = table.answerers[seat, card] & ~(1 << own.seat)
-            while answerers:
-                chance += _SHOWN_IF_HELD * beliefs.odds[lowest_bit(answerers), card]
-                answerers &= answerers - 1
-            out.may_have_seen[at, card] = min(chance, 1.0)
+        if at:
+            _write_may_have_seen(sight, seat, out.may_have_seen[at])
     scale_row(out.may_have_seen[0], out.seen, 1.0, 1.0)
     scale_row(out.envelope, beliefs.odds[ENVELOPE], 1.0, 1.0)
     scale_row(out.face_down_odds, beliefs.odds[FACE_DOWN], 1.0, 1.0)

@@ -15,7 +15,8 @@ from cluedo_env.rules.state import SCRIPT, STATE
 
 BELIEFS = np.dtype(
     [
-        ("revision", "i4"),  # of the evidence that these figures are for; 0 when there are none
+        ("revision", "i4"),  # of the evidence that these figures are for; negated if only `candidates` is known
+        ("candidates", "i4"),  # the cards that may be in the envelope
         ("likeliest", "i4"),  # the likeliest envelope, or NOBODY until somebody asks for it
         ("likeliest_odds", "f8"),
         ("entropy", "f8"),
@@ -24,7 +25,7 @@ BELIEFS = np.dtype(
     ],
     align=True,
 )
-"""A seat's beliefs, kept until its evidence changes."""
+"""A seat's beliefs, kept until its evidence changes. A revision of 0 means that there are none."""
 
 SCRATCH = np.dtype(
     [

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from cluedo_env.compiled import Record, count_bits, kernel
 from cluedo_env.knowledge.card_rows import scale_row
-from cluedo_env.knowledge.evidence import gather
+from cluedo_env.knowledge.evidence import gather, propagate
 from cluedo_env.knowledge.posterior import count_deals, count_envelopes
+from cluedo_env.knowledge.witness import all_candidates_fit
 from cluedo_env.rules.cards import (
     ALL_CARDS,
     ENVELOPE,
@@ -45,14 +46,31 @@ def believe(sight: Sight) -> None:
     beliefs.likeliest = NOBODY
     beliefs.entropy = 0.0
     beliefs.best = 1.0
+    beliefs.candidates = 0
     for kind in range(3):
         best = 0.0
         for card in range(KIND_STARTS[kind], KIND_STARTS[kind + 1]):
             odds = scratch.counts[ENVELOPE, card] / total
             best = max(best, odds)
+            beliefs.candidates |= (odds > 0) << card
             if 0 < odds < 1:
                 beliefs.entropy -= odds * math.log(odds)
         beliefs.best *= best
+
+
+@kernel
+def envelope_candidates(sight: Sight) -> int:
+    """Exactly the cards that some deal has in the envelope. This seldom needs a count."""
+    beliefs, scratch = sight.beliefs, sight.scratch
+    revision = sight.table.revision + sight.own.revision
+    if abs(beliefs.revision) != revision:
+        gather(sight.table, sight.own, scratch.evidence)
+        if propagate(scratch.evidence, scratch.puzzle) and all_candidates_fit(scratch.puzzle):
+            beliefs.revision = -revision
+            beliefs.candidates = scratch.puzzle.has[ENVELOPE] | scratch.puzzle.can[ENVELOPE]
+        else:
+            believe(sight)
+    return int(beliefs.candidates)
 
 
 @kernel

@@ -6,11 +6,11 @@ from cluedo_agents.players.builtin import BuiltIn
 from cluedo_agents.players.habits import routine
 from cluedo_agents.players.travel import Wishes, must_roll, travel
 from cluedo_env.compiled import Record, count_bits, kernel, lowest_bit
-from cluedo_env.knowledge.sight import Sight, believe, unseen_cards
+from cluedo_env.knowledge.sight import Sight, believe, envelope_candidates, unseen_cards
 from cluedo_env.rules.actions import ACCUSE, NAME, ROLL, SUGGEST
 from cluedo_env.rules.cards import (
+    ALL_CARDS,
     CARDS,
-    ENVELOPE,
     FACE_DOWN,
     FIRST_ROOM,
     FIRST_WEAPON,
@@ -81,11 +81,12 @@ def _take_notes(sight: Sight, _: Record, luck: int) -> int:
 def _use_logic(sight: Sight, _: Record, luck: int) -> int:
     if not thinks(sight):
         return ROLL if sight.table.phase == START else routine(sight, luck)
-    believe(sight)
-    odds, candidates, blockers = sight.beliefs.odds, 0, 0
-    for card in range(CARDS):
-        candidates |= (odds[ENVELOPE, card] > 0) << card
-        blockers |= (odds[FACE_DOWN, card] == 0) << card
+    blockers = ALL_CARDS
+    if sight.table.size[FACE_DOWN]:
+        believe(sight)
+        for card in range(CARDS):
+            blockers ^= (sight.beliefs.odds[FACE_DOWN, card] > 0) << card
+    candidates = envelope_candidates(sight)
     return _pursue(sight, candidates, blockers & ~(candidates | sight.own.hand | sight.table.face_up), luck)
 
 
