@@ -52,6 +52,8 @@ def gather(table: Record, own: Record, evidence: Record) -> None:
         for word in range(SUSPECTS):
             evidence.clauses[holder, word] = table.clauses[holder, word]
     evidence.has[own.seat] = own.hand
+    for word in range(SUSPECTS):
+        evidence.clauses[own.seat, word] = 0  # its hand has settled them
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from cluedo_env.compiled import count_bits, kernel
 from cluedo_env.knowledge.sight import Sight
-from cluedo_env.rules.cards import CARDS, ENVELOPE, FACE_DOWN, FIRST_ROOM, HOLDERS, MAX_SEATS
+from cluedo_env.rules.cards import CARDS, ENVELOPE, FACE_DOWN, FIRST_ROOM, HOLDERS, KIND_STARTS, MAX_SEATS
 from cluedo_env.rules.legal import unpeeked
 
 # Rows of an agent's notes, each with a column for every card. The first HOLDERS rows are the odds.
@@ -19,7 +19,8 @@ _LATER = _HELD + MAX_SEATS  # not held by that rival or an earlier one
 _IF_OTHER = _LATER + MAX_SEATS  # the gain if that rival shows another card
 _IF_SHOWN = _IF_OTHER + MAX_SEATS
 _IF_UNANSWERED = _IF_SHOWN + 1
-ALONE, ROOM_WORTH, BONUS, LEANING = range(_IF_UNANSWERED + 1, _IF_UNANSWERED + 5)
+_REACHED = _IF_UNANSWERED + 1  # nobody has answered yet
+ALONE, GAIN, ROOM_WORTH, BONUS, LEANING, QUESTIONS = range(_REACHED + 1, _REACHED + 7)  # the last has six rows
 
 _SURE = 1e-6
 
@@ -32,7 +33,7 @@ def _divergence(before: float, after: float) -> float:
 
 @kernel
 def prepare(sight: Sight, notes: np.ndarray) -> None:
-    """Work out, card by card, the terms that `gain` combines."""
+    """Work out, card by card, the terms that `note_gains` combines."""
     players, peek = sight.table.players, 0.0
     for card in range(CARDS):
         odds, later = notes[ENVELOPE, card], 1.0
@@ -58,22 +59,31 @@ def prepare(sight: Sight, notes: np.ndarray) -> None:
 
 
 @kernel
-def gain(notes: np.ndarray, rivals: int, one: int, two: int, three: int) -> float:
-    total, reached = 0.0, 1.0
+def note_gains(notes: np.ndarray, rivals: int, one: int, two: int, kind: int) -> None:
+    """Fill the GAIN row for the questions that name two given cards and any card of a third kind."""
+    thirds = range(np.uint64(KIND_STARTS[kind]), np.uint64(KIND_STARTS[kind + 1]))  # unsigned, for speed
+    gains, if_shown, unanswered = notes[GAIN], notes[_IF_SHOWN], notes[_IF_UNANSWERED]
+    reached = notes[_REACHED]
+    for card in thirds:
+        gains[card], reached[card] = 0.0, 1.0
     for rival in range(rivals):
-        held = notes[_HELD + rival]
-        later = notes[_LATER + rival]
-        if_other = notes[_IF_OTHER + rival]
-        passed = later[one] * later[two] * later[three]
-        for card, other, third in ((one, two, three), (two, three, one), (three, one, two)):
-            # A rival with several of the cards is taken to show each as often as any other.
-            share = later[other] * later[third] + held[other] * held[third] * (1 / 3)
-            share += (held[other] * later[third] + later[other] * held[third]) * 0.5
-            shown = held[card] * share
-            total += shown * notes[_IF_SHOWN, card] + (reached - passed - shown) * if_other[card]
-        reached = passed
-    unanswered = notes[_IF_UNANSWERED]
-    return total + reached * (unanswered[one] + unanswered[two] + unanswered[three])
+        held, later, if_other = notes[_HELD + rival], notes[_LATER + rival], notes[_IF_OTHER + rival]
+        # A rival with several of the cards is taken to show each as often as any other.
+        first = held[one] * (if_shown[one] - if_other[one])
+        second = held[two] * (if_shown[two] - if_other[two])
+        if_third_later = first * (later[two] + held[two] / 2) + second * (later[one] + held[one] / 2)
+        if_third_held = first * (later[two] / 2 + held[two] / 3) + second * (later[one] / 2 + held[one] / 3)
+        shows_third = later[one] * (later[two] + held[two] / 2) + held[one] * (later[two] / 2 + held[two] / 3)
+        pair_passed, pair_other = later[one] * later[two], if_other[one] + if_other[two]
+        for card in thirds:
+            passed = pair_passed * later[card]
+            gain = held[card] * (if_third_held + shows_third * (if_shown[card] - if_other[card]))
+            gains[card] += (
+                gain + later[card] * if_third_later + (reached[card] - passed) * (pair_other + if_other[card])
+            )
+            reached[card] = passed
+    for card in thirds:
+        gains[card] += reached[card] * (unanswered[one] + unanswered[two] + unanswered[card])
 
 
 @kernel

@@ -1,20 +1,21 @@
 """`search`: plays sampled games forward from its view, and leaves its policy's action only on good evidence."""
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
 
 from cluedo_agents.players.builtin import BuiltIn
-from cluedo_agents.players.informed import STYLE, Bayesian, Gambler, Reader, question_worth, score_cards
+from cluedo_agents.players.informed import Bayesian, Gambler, Reader
+from cluedo_agents.players.questions import score_cards, score_questions, take_best_question
 from cluedo_agents.players.random_play import Random
 from cluedo_agents.players.sheet import Logician, Notetaker
+from cluedo_agents.players.style import STYLE
 from cluedo_env import checks
 from cluedo_env.compiled import Record, call_address, copy_record, kernel
 from cluedo_env.knowledge.sight import Sight, believe, likeliest
 from cluedo_env.knowledge.worlds import imagine
-from cluedo_env.rules.actions import ACCUSE, MOVE, SUGGEST
-from cluedo_env.rules.cards import FIRST_WEAPON, MAX_SEATS, SUSPECTS, WEAPONS
+from cluedo_env.rules.actions import ACCUSE, MOVE
+from cluedo_env.rules.cards import MAX_SEATS
 from cluedo_env.rules.chance import noise
 from cluedo_env.rules.legal import list_legal, place_of
 from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START, SUGGESTING
@@ -41,19 +42,11 @@ def _add_plan(plans: np.ndarray, count: int, action: int) -> int:
 
 @kernel
 def _add_questions(sight: Sight, guide: Record, luck: int) -> int:
-    notes = sight.scratch.notes
-    room = place_of(sight.table, sight.own.seat)
-    count = 1
-    taken = 0
+    notes, count = sight.scratch.notes, 1
     score_cards(sight, guide, notes, luck)
+    score_questions(sight, guide, notes)
     for _ in range(_QUESTIONS):
-        best, most = 0, -math.inf
-        for pair in range(SUSPECTS * WEAPONS):
-            worth = question_worth(sight, guide, notes, pair // WEAPONS, FIRST_WEAPON + pair % WEAPONS, room)
-            if worth > most and not taken >> pair & 1:
-                best, most = pair, worth
-        taken |= 1 << best
-        count = _add_plan(sight.scratch.plans, count, SUGGEST + best)
+        count = _add_plan(sight.scratch.plans, count, take_best_question(notes))
     return count
 
 

@@ -46,6 +46,21 @@ def best_stop(sight: Sight, rooms: np.ndarray, wishes: Wishes, roll: int) -> tup
 
 
 @kernel
+def _rolling_beats(sight: Sight, rooms: np.ndarray, wishes: Wishes, sure_worth: float) -> bool:
+    ceiling = wishes.accusing if wishes.ready else 0.0
+    for room in range(ROOMS):
+        ceiling = max(ceiling, rooms[room])
+    rolling, odds_left = 0.0, 1.0
+    for roll in range(MIN_ROLL, MAX_ROLL + 1):
+        # Low rolls are the poor ones, so a hopeless case shows early.
+        if rolling + odds_left * ceiling < sure_worth - 1e-9:
+            return False
+        rolling += ROLL_ODDS[roll] * best_stop(sight, rooms, wishes, roll)[1]
+        odds_left -= ROLL_ODDS[roll]
+    return rolling > sure_worth
+
+
+@kernel
 def travel(sight: Sight, rooms: np.ndarray, wishes: Wishes) -> int:
     """The action before a roll, after it, at the end of a turn, or with a free choice of room."""
     setting, table = sight.setting, sight.table
@@ -65,10 +80,7 @@ def travel(sight: Sight, rooms: np.ndarray, wishes: Wishes) -> int:
                 best, most = STAY if stays else MOVE + room, worth
     if anywhere or best == ROLL:
         return best
-    rolling = 0.0
-    for roll in range(MIN_ROLL, MAX_ROLL + 1):
-        rolling += ROLL_ODDS[roll] * best_stop(sight, rooms, wishes, roll)[1]
-    return ROLL if rolling > most else best
+    return ROLL if _rolling_beats(sight, rooms, wishes, most) else best
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cluedo_agents.players.information import gain, prepare
+from cluedo_agents.players.information import GAIN, note_gains, prepare
 from cluedo_agents.solver import from_json, from_log
 from cluedo_agents.solver.case import MAX_BYTES, Case, Fact
 from cluedo_env import CluedoError
@@ -54,10 +54,10 @@ def _count(scratch: np.ndarray, with_envelopes: bool) -> float:
 def _rate_questions(parts: Parts, gains: np.ndarray) -> None:
     sight = sight_from(parts)
     prepare(sight, sight.scratch.notes)
-    for triple in range(TRIPLES):
-        pair, room = divmod(triple, ROOMS)
-        cards = pair // WEAPONS, FIRST_WEAPON + pair % WEAPONS, FIRST_ROOM + room
-        gains[triple] = gain(sight.scratch.notes, sight.table.players - 1, *cards)
+    for pair in range(SUSPECTS * WEAPONS):
+        note_gains(sight.scratch.notes, sight.table.players - 1, pair // WEAPONS, FIRST_WEAPON + pair % WEAPONS, 2)
+        for room in range(ROOMS):
+            gains[pair * ROOMS + room] = sight.scratch.notes[GAIN, FIRST_ROOM + room]
 
 
 def _deals(case: Case, facts: Sequence[Fact], with_envelopes: bool = False) -> float:
