@@ -33,6 +33,8 @@ def fields(value: object, what: str, required: Sequence[str], optional: Sequence
 
 
 def whole(value: object, what: str, low: int, high: int) -> int:
+    if isinstance(value, float) and value.is_integer():  # as spreadsheets and some JSON writers save it
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise CluedoError(f"{what} must be a whole number from {low} to {high:,}, not {brief(value)}")
     return int(value)
@@ -67,7 +69,7 @@ def choice(value: object, what: str, choices: Iterable[str]) -> str:
 def version(value: object, what: str, newest: int = 1) -> None:
     """Refuse a format that only a later release can read, before its keys are judged."""
     found = value.get("format", newest) if isinstance(value, Mapping) else newest
-    if type(found) is not int or not 1 <= found <= newest:
+    if whole(found, f"the format of {what}", 1, 999) > newest:
         raise CluedoError(f"{what} has format {brief(found)}, and this release reads up to {newest}; upgrade cluedo-rl")
 
 

@@ -20,7 +20,7 @@ _STRINGS = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
 
 
 def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
-    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain newlines."""
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain newlines and spaces."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(limit + 1)
@@ -31,7 +31,7 @@ def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
     text = _decode(data).lstrip("\ufeff").rstrip("\x1a")
     if "\0" in text:
         raise CluedoError(f"{path} is not a text file; save it as UTF-8 text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def _decode(data: bytes) -> str:

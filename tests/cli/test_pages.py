@@ -53,6 +53,7 @@ def test_the_replay_steps_through_board_story_and_beliefs(cluedo, browse):
         page.keyboard.press(key)
     assert page.inner_text("#story .now") == "Plum enters Kitchen."
     assert page.get_attribute("#plum", "style") != began
+    assert page.evaluate("(box => box.scrollWidth <= box.clientWidth)(document.querySelector('.wide'))")
     page.fill("#slider", "4")
     assert pistol_at_scarlet.inner_text() == "yes"
     page.select_option("#seat", "1")

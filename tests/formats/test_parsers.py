@@ -126,3 +126,17 @@ def test_agent_names(name, settings):
 def test_input_past_a_limit_is_refused(saved, read, text):
     with pytest.raises(CluedoError, match="limit"):
         read(saved(text))
+
+
+def test_numbers_and_spaces_as_other_programs_save_them(saved):
+    deck = '{"format":\xa01.0, "cards": [{"effect": "roll_again", "count": 2.0}]}'
+    assert Rules(bonus_cards=True, deck=saved(deck)).bonus_deck.counts == (2, 0, 0, 0, 0)
+    assert load_config(saved("steps\xa0=\xa07")).steps == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("# nothing", "is empty"), ("format = 'one'", "whole number"), ("format = 2", "upgrade")]
+)
+def test_an_empty_config_and_a_strange_format_are_told_apart(saved, text, message):
+    with pytest.raises(CluedoError, match=message):
+        load_config(saved(text))

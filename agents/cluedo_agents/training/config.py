@@ -181,4 +181,6 @@ def load_config(source: PathLike) -> Config:
             content = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise CluedoError(f"not valid TOML: {error}; mend that line") from None
+        if not content:
+            raise CluedoError("the config is empty; give at least one key, such as steps")
         return _with_files_inside(content, path.parent)
