@@ -132,4 +132,4 @@ def observe(
 def draw_fractions(arrays: Arrays, _: Array, rows: Array, fractions: Array) -> None:
     """A few random bits for each deciding seat: too few to tell anything of the game's key."""
     for index, row in enumerate(rows):
-        fractions[index] = below(_luck(arrays[STATES][row], arrays[SEATINGS][row]), 1 << 20) / (1 << 20)
+        fractions[index] = (_luck(arrays[STATES][row], arrays[SEATINGS][row]) >> 43) / (1 << 20)

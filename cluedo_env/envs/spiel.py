@@ -15,14 +15,14 @@ from cluedo_env.knowledge.view import View
 from cluedo_env.rules.actions import ROLL
 from cluedo_env.rules.board import BOARDS
 from cluedo_env.rules.cards import CARDS, MAX_SEATS, MIN_SEATS
-from cluedo_env.rules.deck import EFFECTS
+from cluedo_env.rules.deck import DEFAULT_DECK, EFFECTS
 from cluedo_env.rules.history import STEPS_PER_TURN
 from cluedo_env.rules.notation import action_texts
 from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.rules.variant import Rules
 from cluedo_env.rules.walks import ROLL_ODDS
 
-_DEFAULTS = {"players": 4, "board": BOARDS[0], "bonus_cards": False, "deck": "", "max_turns": 600}
+_DEFAULTS = {"players": 4, "board": BOARDS[0], "bonus_cards": False, "deck": DEFAULT_DECK, "max_turns": 600}
 _TYPE = pyspiel.GameType(
     short_name="cluedo",
     long_name="Cluedo",
@@ -44,7 +44,7 @@ _TYPE = pyspiel.GameType(
 class SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
-        given["deck"] = given["deck"] or None
+        given["deck"] = None if given["deck"] == DEFAULT_DECK else given["deck"]
         self.rules = Rules(**given)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(action_texts(self.rules.floor)),

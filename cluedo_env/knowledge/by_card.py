@@ -26,6 +26,7 @@ _FIRST_CLAUSE = _FIRST_KIND + 3
 _MAX_CLAUSES = 63 - _FIRST_CLAUSE
 _MAX_STATES = 1 << 16
 _SLOT_BITS = 18
+_SCATTER = np.uint64(0x2545F4914F6CDD1D)  # unsigned, since signed overflow is undefined
 _FACTORIALS = np.array([math.factorial(n) for n in range(CARDS + 1)], float)
 
 CARD_TABLES = np.dtype(
@@ -133,7 +134,7 @@ def _merge_edges(work: Record, first_edge: int) -> bool:
         edge, fresh = work.edge[index], work.state[np.uint64(states)]
         key = edge.target
         fresh.key, fresh.before, fresh.after = key, 0.0, 0.0
-        slot = key * 0x2545F4914F6CDD1D >> 64 - bits & wrap
+        slot = np.int64(np.uint64(key) * _SCATTER >> np.uint64(64 - bits))
         while True:
             target = work.slot[np.uint64(slot)] - serial
             target = states if target < last else target

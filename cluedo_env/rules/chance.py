@@ -43,6 +43,7 @@ def noise(key: int, stream: int, index: int) -> int:
 
 @kernel
 def below(bits: int, bound: int) -> int:
+    """A number from 0 to below a bound of at most 2**15, past which the product would overflow."""
     return (bits >> 15) * bound >> 48
 
 

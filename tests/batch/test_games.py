@@ -1,9 +1,10 @@
 import multiprocessing
 
+import gymnasium
 import numpy as np
 import pytest
 
-from cluedo_env import Game, Games, IllegalActionError, Rules
+from cluedo_env import ArrayAgent, Game, Games, IllegalActionError, Rules
 
 
 def random_actions(masks, rng):
@@ -49,3 +50,17 @@ def test_an_illegal_action_changes_no_game(actions):
     with pytest.raises(IllegalActionError):
         games.step(actions)
     assert games.game(0).history() == []
+
+
+def test_an_array_agent_gets_uniform_luck():
+    drawn = []
+
+    class Listener(ArrayAgent):
+        def act_arrays(self, observations, masks, luck):
+            drawn.extend(luck)
+            return masks.argmax(axis=1)
+
+    gymnasium.make_vec("Cluedo-v0", 2000, opponents=Listener()).reset(seed=0)
+    quartiles = np.quantile(drawn, [0, 0.25, 0.5, 0.75, 1])
+    assert quartiles == pytest.approx([0, 0.25, 0.5, 0.75, 1], abs=0.03)
+    assert 0 <= quartiles[0] < quartiles[-1] < 1

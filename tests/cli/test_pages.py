@@ -33,7 +33,7 @@ def browse():
         trouble = []
         page = browser.new_context(offline=True).new_page()
         for event in ("console", "pageerror", "dialog"):
-            page.on(event, trouble.append)
+            page.on(event, lambda what: trouble.append(what))
         page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
         yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
         browser.close()

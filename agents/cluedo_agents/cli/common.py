@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -61,13 +61,8 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     """A bar on stderr, or a line for each tenth if that is a log. Yields `update(done, note)`."""
     screen, tenths = console(stderr=True), [0]
     columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    with Progress(
-        *columns,
-        TextColumn("{task.description}", markup=False),
-        console=screen,
-        transient=True,
-        disable=not screen.is_terminal,
-    ) as bar:
+    bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=screen, transient=True)
+    with bar if screen.is_terminal else nullcontext():
         task = bar.add_task("", total=total)
 
         def update(done: int, note: str = "") -> None:
