@@ -1,5 +1,6 @@
 """Running a kernel on parts of a batch at once."""
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from cluedo_env.knowledge.scratch import thread_scratch
 
 MAX_THREADS = 256
 _LEAST_ROWS = 128  # fewer are done before a second thread would wake
+_PARTS_A_THREAD = 4
 
 
 def core_count() -> int:
@@ -33,13 +35,18 @@ def spread(
 ) -> int:
     """Call a kernel with the `by_row` arrays cut into parts, and add up what it returns."""
     rows = len(by_row[0])
-    parts = min(threads, rows // _LEAST_ROWS)
-    if parts < 2:
+    threads = min(threads, rows // _LEAST_ROWS)
+    if threads < 2:
         return kernel(arrays, thread_scratch(), *shared, *by_row) or 0
+    # Each thread takes the next part when it is free, so that a slow core does not hold the others up.
+    size = max(-(-rows // (_PARTS_A_THREAD * threads)), _LEAST_ROWS)
+    starts = itertools.count(0, size)
 
-    def run(part: int) -> int:
-        cut = slice(rows * part // parts, rows * (part + 1) // parts)
-        return kernel(arrays, thread_scratch(), *shared, *(array[cut] for array in by_row)) or 0
+    def run() -> int:
+        total = 0
+        while (start := next(starts)) < rows:
+            total += kernel(arrays, thread_scratch(), *shared, *(array[start : start + size] for array in by_row)) or 0
+        return total
 
-    others = [_pool().submit(run, part) for part in range(1, parts)]
-    return run(0) + sum(other.result() for other in others)
+    others = [_pool().submit(run) for _ in range(1, threads)]
+    return run() + sum(other.result() for other in others)

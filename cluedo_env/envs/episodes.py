@@ -16,7 +16,7 @@ from cluedo_env.knowledge.choices import ILLEGAL
 from cluedo_env.knowledge.encoding import Encoding
 from cluedo_env.knowledge.view import View
 from cluedo_env.rules.board import BOARDS
-from cluedo_env.rules.cards import CARDS, HOLDERS, MAX_SEATS, MIN_SEATS
+from cluedo_env.rules.cards import CARDS, ENVELOPE, HOLDERS, MAX_SEATS, MIN_SEATS
 from cluedo_env.rules.data_files import Source
 from cluedo_env.rules.deal import build_script
 from cluedo_env.rules.variant import Rules
@@ -149,6 +149,10 @@ class Episodes:
         self.require_begun()
         row = checks.whole(row, "the game's index", 0, self.count - 1)
         return self.batch.view(row, int(self.batch.seatings["learner"][row]))
+
+    def envelopes(self) -> Array:
+        """The envelope's part of `state`, at a small part of the cost."""
+        return self.batch.states["deal"]["cards"][:, ENVELOPE, None] >> np.arange(CARDS) & 1
 
     def state(self) -> Array:
         """Who holds each card, what each seat has been shown, and then the learner's observation."""

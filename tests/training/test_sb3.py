@@ -94,3 +94,9 @@ def test_an_exported_zip_plays_as_the_checkpoint_does(cluedo, refused):
     loaded = MaskablePPO.load("model.zip").predict(observations, action_masks=masks, deterministic=True)[0]
     assert (loaded == make_agent("champion").act_arrays(observations, masks, np.zeros(32, np.float32))).all()
     assert "exists" in refused("export", "champion", "model.zip")
+
+
+def test_the_labels_are_the_envelopes_of_the_state():
+    env = make_sb3_env(4, seed=0)
+    env.reset()
+    assert (env.envelopes() == env.state()[:, 7 * 21 : 8 * 21]).all()

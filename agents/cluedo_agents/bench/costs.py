@@ -101,9 +101,9 @@ def training_share(steps: int) -> float:
 
     with tempfile.TemporaryDirectory() as folder:
         trainer = Trainer(config, Path(folder))
-        trainer.games.step_wait = timed(trainer.games.step_wait)  # type: ignore[method-assign]
-        for name in ("action_masks", "state"):
-            setattr(trainer.games.games, name, timed(getattr(trainer.games.games, name)))
+        vector = trainer.games.games
+        for owner, name in ((trainer.games, "step_wait"), (vector, "action_masks"), (vector._episodes, "envelopes")):
+            setattr(owner, name, timed(getattr(owner, name)))
         marks = []
         trainer.train(lambda *_: marks.append((spent[0], time.perf_counter())))
     # From the second rollout on, when everything has been compiled and loaded.

@@ -1,6 +1,6 @@
 """MaskablePPO with one more loss: the network's guess at the envelope is trained on the truth.
 
-The truth comes from `state()`, and is only ever a label. The policy's input is the observation alone.
+The truth is only ever a label. The policy's input is the observation alone.
 """
 
 from collections import defaultdict
@@ -14,14 +14,14 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from cluedo_agents.training.policy import CardPolicy, entropy_of
 from cluedo_agents.training.vec_env import CluedoVecEnv
-from cluedo_env.rules.cards import CARDS, ENVELOPE
+from cluedo_env.rules.cards import CARDS
 
 
 class LabelledBuffer(MaskableRolloutBuffer):
     """Keeps each observation's envelope, and reuses its arrays: fresh pages cost more than filling them."""
 
-    def __init__(self, *arguments: Any, read_state: Callable[[], np.ndarray], **keywords: Any) -> None:
-        self._read_state = read_state
+    def __init__(self, *arguments: Any, read_envelopes: Callable[[], np.ndarray], **keywords: Any) -> None:
+        self._read_envelopes = read_envelopes
         super().__init__(*arguments, **keywords)
         self.action_masks = self.action_masks.astype(bool)
         self.envelopes = np.zeros((self.buffer_size + 1, self.n_envs, CARDS), np.float32)
@@ -37,7 +37,7 @@ class LabelledBuffer(MaskableRolloutBuffer):
         self._label()  # the environment has already stepped, so this is for the next observation
 
     def _label(self) -> None:
-        self.envelopes[self.pos] = self._read_state()[:, ENVELOPE * CARDS : (ENVELOPE + 1) * CARDS]
+        self.envelopes[self.pos] = self._read_envelopes()
 
     def flat(self, name: str) -> torch.Tensor:
         array = getattr(self, name)[: self.buffer_size]
@@ -50,7 +50,7 @@ class GuessingPPO(MaskablePPO):
 
     def __init__(self, env: CluedoVecEnv, guess_coef: float, **keywords: Any) -> None:
         self.guess_coef = guess_coef
-        buffer = {"rollout_buffer_class": LabelledBuffer, "rollout_buffer_kwargs": {"read_state": env.state}}
+        buffer = {"rollout_buffer_class": LabelledBuffer, "rollout_buffer_kwargs": {"read_envelopes": env.envelopes}}
         super().__init__(CardPolicy, env, **buffer, **keywords)  # type: ignore[arg-type]
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:

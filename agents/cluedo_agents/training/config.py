@@ -112,7 +112,7 @@ class Config(Table):
         default=4_000_000, ge=1, le=10**11, description="learner decisions; rounded up to whole rollouts"
     )
     seed: int = Field(default=0, ge=0, le=checks.MAX_SEED, description="fixes the deals and the first weights")
-    threads: int = Field(default=2, ge=1, le=256, description="torch threads, if the machine has that many cores")
+    threads: int = Field(default=2, ge=1, le=256, description="threads for torch and the games, if there are the cores")
     device: str = Field(default="cpu", description="where the network runs, by torch's name for it")
     bfloat16: bool = Field(default=True, description="train the layers in bfloat16, on CPUs that have it")
     checkpoint_seconds: float = Field(default=30, ge=0, description="time between checkpoints")

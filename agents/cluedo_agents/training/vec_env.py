@@ -59,6 +59,9 @@ class CluedoVecEnv(VecEnv):
     def state(self) -> np.ndarray:
         return self.games.state()
 
+    def envelopes(self) -> np.ndarray:
+        return self.games._episodes.envelopes()
+
     def set_opponents(self, opponents: Opponents) -> None:
         self.games.set_opponents(opponents)
 
