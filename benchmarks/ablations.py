@@ -6,6 +6,8 @@ Each variant of configs/ablation.toml is trained with three seeds. Running it ag
 import sys
 from pathlib import Path
 
+from scipy import stats
+
 from cluedo_agents import evaluate
 from cluedo_agents.training.config import load_config, validate
 from cluedo_agents.training.trainer import Trainer
@@ -19,6 +21,8 @@ VARIANTS = {
     "no league": {"league": {"current": 0, "snapshots": 0, "mixed": 0, "focus": 0}},
 }
 SEEDS, DEALS, AGAINST = (1, 2, 3), 1000, ("logician", "gambler", "reader")
+LONE = "one gambler against three of it"
+COLUMNS = (*AGAINST, LONE)
 
 
 def result(run: Path, changes: dict, seed: int) -> dict:
@@ -27,16 +31,22 @@ def result(run: Path, changes: dict, seed: int) -> dict:
         Trainer(validate(settings | {key: settings[key] | table for key, table in changes.items()}), run).train(
             lambda *_: None
         )
-        write_json(run / "result.json", {rival: evaluate(run, rival, deals=DEALS) for rival in AGAINST})
+        results = {rival: evaluate(run, rival, deals=DEALS) for rival in AGAINST}
+        write_json(run / "result.json", results | {LONE: evaluate("gambler", run, deals=DEALS)})
     return read_json(run / "result.json")
 
 
+def mean_with_margin(rates: list[float]) -> str:
+    """With the 95% t interval over the seeds, since runs differ more than deals do."""
+    margin = stats.t.ppf(0.975, len(rates) - 1) * stats.sem(rates)
+    return f"{sum(rates) / len(rates):.3f} ± {margin:.3f}"
+
+
 def main(folder: Path) -> None:
-    print(f"| variant | {' | '.join(AGAINST)} |\n|---{'|---' * len(AGAINST)}|")
+    print(f"| variant | {' | '.join(COLUMNS)} |\n|---{'|---' * len(COLUMNS)}|")
     for name, changes in VARIANTS.items():
         results = [result(folder / f"{name.replace(' ', '-')}-{seed}", changes, seed) for seed in SEEDS]
-        rates = [[each[rival]["win_rate"] for each in results] for rival in AGAINST]
-        cells = [f"{sum(row) / len(row):.3f} ({', '.join(f'{rate:.3f}' for rate in row)})" for row in rates]
+        cells = [mean_with_margin([each[column]["win_rate"] for each in results]) for column in COLUMNS]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
