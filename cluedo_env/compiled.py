@@ -14,6 +14,8 @@ import numba
 from numba import extending
 from numba.core import cgutils, types
 
+from cluedo_env.llvm_parts import PartCompiler
+
 Record = Any
 """One row of a NumPy structured array, passed to kernels by reference."""
 
@@ -76,7 +78,7 @@ def _widen(argument: types.Type) -> types.Type:
     return types.int64 if isinstance(argument, types.Integer) else types.unliteral(argument)
 
 
-def _compile(function: _Function, **options: bool) -> _Function:
+def _compile(function: _Function, **options: Any) -> _Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(function.__module__)
     try:
@@ -98,6 +100,11 @@ def _compile(function: _Function, **options: bool) -> _Function:
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that only other kernels call. Python cannot call it."""
+    return _compile(function, no_cpython_wrapper=True, pipeline_class=PartCompiler)
+
+
+def addressed(function: _Function) -> _Function:
+    """Compile a function that kernels call by its address."""
     return _compile(function, no_cpython_wrapper=True)
 
 
@@ -112,12 +119,14 @@ def inlined(function: _Function) -> _Function:
 
 
 def address_of(function: Any, *arguments: types.Type) -> int:
-    """Where the machine code of a kernel that returns an int64 lies, for `call_address`."""
+    """Where the machine code of an `addressed` function that returns an int64 lies, for `call_address`."""
     function.compile(arguments)
     result = function.overloads[arguments]
     if result.signature.return_type != types.int64:
         raise TypeError(f"{function.__name__} must return an int64")
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+    if not (address := result.library.get_pointer_to_function(result.fndesc.llvm_func_name)):
+        raise TypeError(f"{function.__name__} has no machine code of its own; decorate it with @addressed")
+    return int(address)
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from cluedo_agents.players.sheet import thinks
 from cluedo_agents.players.style import READING, SETTINGS, STYLE, progress, racing, reads
 from cluedo_agents.players.travel import Wishes, travel
 from cluedo_agents.players.tuned import GAMBLER
-from cluedo_env.compiled import Record, count_bits, kernel
+from cluedo_env.compiled import Record, addressed, count_bits, kernel
 from cluedo_env.knowledge.sight import Sight, likeliest
 from cluedo_env.rules.actions import ACCUSE, NAME, ROLL
 from cluedo_env.rules.cards import (
@@ -54,7 +54,7 @@ def _is_ready(sight: Sight, style: Record, notes: np.ndarray) -> tuple[bool, flo
     return odds >= bar, min(odds / max(bar, 1e-9), 1.0)
 
 
-@kernel
+@addressed
 def play(sight: Sight, style: Record, luck: int) -> int:
     table, notes = sight.table, sight.scratch.notes
     if not thinks(sight):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cluedo_agents.players.builtin import BuiltIn
-from cluedo_env.compiled import Record, kernel
+from cluedo_env.compiled import Record, addressed, kernel
 from cluedo_env.knowledge.sight import Sight, unseen_cards
 from cluedo_env.rules.actions import ACCUSE
 from cluedo_env.rules.cards import KIND_MASKS, triple_in
@@ -18,7 +18,7 @@ def any_legal(sight: Sight, luck: int) -> int:
     return int(actions[below(luck, list_legal(sight.setting, sight.table, sight.own, actions))])
 
 
-@kernel
+@addressed
 def _play(sight: Sight, _: Record, luck: int) -> int:
     if sight.table.phase != ACCUSING:
         return any_legal(sight, luck)

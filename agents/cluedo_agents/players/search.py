@@ -11,7 +11,7 @@ from cluedo_agents.players.random_play import Random
 from cluedo_agents.players.sheet import Logician, Notetaker
 from cluedo_agents.players.style import STYLE
 from cluedo_env import checks
-from cluedo_env.compiled import Record, call_address, copy_record, kernel
+from cluedo_env.compiled import Record, addressed, call_address, copy_record, kernel
 from cluedo_env.knowledge.sight import Sight, believe, likeliest
 from cluedo_env.knowledge.worlds import imagine
 from cluedo_env.rules.actions import ACCUSE, MOVE
@@ -102,7 +102,7 @@ def _rank(plans: np.ndarray, count: int, worlds: int) -> None:
                 copy_record(plans[place - 1], plans[-1])
 
 
-@kernel
+@addressed
 def _search(sight: Sight, settings: Record, luck: int) -> int:
     scratch, plans = sight.scratch, sight.scratch.plans
     if sight.table.phase == ACCUSING:

@@ -5,7 +5,7 @@ from typing import Any
 from cluedo_agents.players.builtin import BuiltIn
 from cluedo_agents.players.habits import routine
 from cluedo_agents.players.travel import Wishes, must_roll, travel
-from cluedo_env.compiled import Record, count_bits, kernel, lowest_bit
+from cluedo_env.compiled import Record, addressed, count_bits, kernel, lowest_bit
 from cluedo_env.knowledge.sight import Sight, believe, envelope_candidates, unseen_cards
 from cluedo_env.rules.actions import ACCUSE, NAME, ROLL, SUGGEST
 from cluedo_env.rules.cards import (
@@ -67,7 +67,7 @@ def _pursue(sight: Sight, candidates: int, blockers: int, luck: int) -> int:
     return travel(sight, rooms, Wishes(undecided == 0, 1.0 if undecided == 0 else 0.0, 1.0, 1.0))
 
 
-@kernel
+@addressed
 def _take_notes(sight: Sight, _: Record, luck: int) -> int:
     if not thinks(sight):
         return ROLL if sight.table.phase == START else routine(sight, luck)
@@ -77,7 +77,7 @@ def _take_notes(sight: Sight, _: Record, luck: int) -> int:
     return _pursue(sight, unseen_cards(sight.table, sight.own), blockers & ~sight.own.hand, luck)
 
 
-@kernel
+@addressed
 def _use_logic(sight: Sight, _: Record, luck: int) -> int:
     if not thinks(sight):
         return ROLL if sight.table.phase == START else routine(sight, luck)

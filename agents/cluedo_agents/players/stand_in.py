@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from cluedo_agents.players.builtin import BuiltIn
-from cluedo_env.compiled import Record, kernel
+from cluedo_env.compiled import Record, addressed
 from cluedo_env.knowledge.sight import Sight
 from cluedo_env.rules.actions import DECLARE, MOVE
 from cluedo_env.rules.cards import CENTRE
 from cluedo_env.rules.legal import list_legal
 
 
-@kernel
+@addressed
 def _play(sight: Sight, _: Record, __: int) -> np.int64:
     """The last legal action that does not lead to an accusation: a corridor square, where there is one."""
     actions = sight.scratch.actions
