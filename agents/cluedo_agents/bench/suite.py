@@ -11,7 +11,7 @@ from cluedo_env.batch.threads import core_count
 from cluedo_env.errors import MissingExtraError, require_extra
 
 FORMAT = 1
-_ROUNDS = 5
+_ROUNDS, _FULL_ROUNDS = 5, 9
 _OURS = "batched, with beliefs"
 # What is compared with what, and the least ratio wanted.
 _RATIOS = {
@@ -32,20 +32,20 @@ def _workloads(games: int, full: bool) -> dict[str, peers.Timed | None]:
         "gin_rummy": peers.open_spiel("gin_rummy", {}),
         "CartPole": peers.cartpole(),
         _OURS: rates.batched(games),
+        "batched, two threads": rates.batched(games, threads=2),
         "batched, without beliefs": rates.batched(games, beliefs=False),
         "make_vec, learner steps": rates.vector(min(games, 1024)),
         "make, learner steps": rates.single(),
         "whole games of gamblers": rates.whole_games(min(games, 1024)),
-        "batched, two threads": rates.batched(games, threads=2),
         "batched, six players": rates.batched(games, players=6),
         **({"batched, ten times the games": rates.batched(10 * games)} if full else {}),
     }
 
 
-def _measure_rates(workloads: dict[str, peers.Timed], seconds: float) -> list[dict[str, Any]]:
+def _measure_rates(workloads: dict[str, peers.Timed], seconds: float, count: int) -> list[dict[str, Any]]:
     # The workloads take turns, so that a slow spell of the machine falls on all alike.
     rounds = []
-    for length in [0.01] + [seconds / _ROUNDS] * _ROUNDS:
+    for length in [0.01] + [seconds / count] * count:
         timings = {name: run(length) for name, run in workloads.items()}
         rounds.append({name: done / spent for name, (done, spent) in timings.items()})
     del rounds[0]  # it compiles and warms up
@@ -62,7 +62,8 @@ def run_suite(games: int, seconds: float, full: bool, announce: Callable[[str], 
     announce("rates")
     workloads = _workloads(games, full)
     notes = [f'{name} was skipped: run pip install ".[openspiel]"' for name, run in workloads.items() if run is None]
-    measured = _measure_rates({name: run for name, run in workloads.items() if run}, seconds)
+    rounds = _FULL_ROUNDS if full else _ROUNDS
+    measured = _measure_rates({name: run for name, run in workloads.items() if run}, seconds, rounds)
     del workloads
     tries = 20 if full else 1
     others: dict[str, tuple[Callable[[], float], float]] = {

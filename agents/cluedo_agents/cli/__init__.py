@@ -1,5 +1,6 @@
 """The `cluedo` command. Each subcommand imports its heavy libraries only when it runs."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -39,7 +40,14 @@ def _cluedo(_: bool = typer.Option(False, "--version", callback=_print_version, 
     """Cluedo for reinforcement learning: train agents, compare them, watch them and play them."""
 
 
+def _shorten_idle_spinning() -> None:
+    """torch's idle threads spin for milliseconds on the cores that the games need. It reads this when imported."""
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    _shorten_idle_spinning()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
