@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from cluedo_agents.networks.design import MAX_WIDTH
 from cluedo_env import Rules, checks
+from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
 from cluedo_env.rules.board import BOARDS
@@ -112,7 +113,9 @@ class Config(Table):
         default=4_000_000, ge=1, le=10**11, description="learner decisions; rounded up to whole rollouts"
     )
     seed: int = Field(default=0, ge=0, le=checks.MAX_SEED, description="fixes the deals and the first weights")
-    threads: int = Field(default=2, ge=1, le=256, description="threads for torch and the games, if there are the cores")
+    threads: int = Field(
+        default=2, ge=1, le=MAX_THREADS, description="threads for torch and the games, if there are the cores"
+    )
     device: str = Field(default="cpu", description="where the network runs, by torch's name for it")
     bfloat16: bool = Field(default=True, description="train the layers in bfloat16, on CPUs that have it")
     checkpoint_seconds: float = Field(default=30, ge=0, description="time between checkpoints")

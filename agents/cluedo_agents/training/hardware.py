@@ -11,12 +11,16 @@ from cluedo_env.batch.threads import core_count
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
+def usable_threads(wanted: int) -> int:
+    return min(wanted, core_count())
+
+
 def prepare(device: str, threads: int) -> None:
     try:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError):
         raise CluedoError(f'torch cannot use the device {device!r} here; set device = "cpu"') from None
-    torch.set_num_threads(min(threads, core_count()))
+    torch.set_num_threads(usable_threads(threads))
     if platform.libc_ver()[0] == "glibc":
         # By default each large tensor is mapped afresh, and the page faults take a quarter of the time.
         for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):

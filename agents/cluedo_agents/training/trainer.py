@@ -20,7 +20,6 @@ from cluedo_agents.training.config import Config
 from cluedo_agents.training.curve import draw_curve
 from cluedo_agents.training.league import League
 from cluedo_agents.training.vec_env import CluedoVecEnv
-from cluedo_env.batch.threads import core_count
 from cluedo_env.errors import CluedoError
 from cluedo_env.files import write_atomic, write_json
 from cluedo_env.rules.chance import derive_seed
@@ -29,7 +28,7 @@ from cluedo_env.rules.chance import derive_seed
 def build_model(config: Config) -> GuessingPPO:
     env, ppo = config.env, config.ppo
     games = CluedoVecEnv(
-        env.games, gamma=ppo.gamma, threads=min(config.threads, core_count()), **env.model_dump(exclude={"games"})
+        env.games, gamma=ppo.gamma, threads=hardware.usable_threads(config.threads), **env.model_dump(exclude={"games"})
     )
     torch.manual_seed(derive_seed(config.seed, "weights"))
     return GuessingPPO(
