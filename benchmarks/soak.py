@@ -17,18 +17,18 @@ import numpy as np
 from cluedo_agents.arena.tables import deal_seeds, play_tables
 from cluedo_env import Rules
 from cluedo_env.batch.batch import NO_SCRIPT
-from cluedo_env.compiled import count_bits
-from cluedo_env.knowledge.layout import observation_size
-from cluedo_env.knowledge.observation import write_observation
-from cluedo_env.knowledge.scratch import thread_scratch
-from cluedo_env.knowledge.sight import Sight, envelope_candidates
-from cluedo_env.rules.board import BOARDS
-from cluedo_env.rules.cards import ALL_CARDS, CARDS, ENVELOPE, HOLDERS, MAX_SEATS
+from cluedo_env.beliefs.scratch import thread_scratch
+from cluedo_env.beliefs.sight import Sight, envelope_candidates
+from cluedo_env.compiler import count_bits
+from cluedo_env.encodings.layout import observation_size
+from cluedo_env.encodings.observation import write_observation
 from cluedo_env.rules.history import STEPS_PER_TURN, decode
 from cluedo_env.rules.legal import contains, list_legal
 from cluedo_env.rules.setup import begin_game
 from cluedo_env.rules.state import PLAYING, SOLVED, START, TRUNCATED, UNSOLVED
 from cluedo_env.rules.step import BY_CHANCE, apply_action
+from cluedo_env.variant.board import BOARDS
+from cluedo_env.variant.cards import ALL_CARDS, CARDS, ENVELOPE, HOLDERS, MAX_SEATS
 
 AGENTS = ["random", "notetaker", "logician", "bayesian", "gambler", "reader"]
 VARIANTS = [each for each in itertools.product(range(2, 7), BOARDS, (False, True)) if each[0] > 2 or not each[2]]

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 
 from cluedo_agents.arena.tables import deal_seeds, play_tables, rotations
-from cluedo_agents.players.informed import Bayesian, Gambler
+from cluedo_agents.players.heuristics.informed import Bayesian, Gambler
 from cluedo_env import Rules
 
 # Where each setting starts, and its first spread.

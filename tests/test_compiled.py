@@ -5,8 +5,8 @@ import sys
 import numba
 import pytest
 
-from cluedo_env.compiled import address_of
-from cluedo_env.rules.cards import kind_of
+from cluedo_env.compiler import address_of
+from cluedo_env.variant.cards import kind_of
 
 
 def test_a_kernel_without_machine_code_gives_no_address():
@@ -17,7 +17,7 @@ def test_a_kernel_without_machine_code_gives_no_address():
 def test_a_new_caller_can_finish_a_kernel_from_the_cache(tmp_path):
     program = """
 import numba
-from cluedo_env.rules.cards import kind_of
+from cluedo_env.variant.cards import kind_of
 caller = numba.njit(lambda card: kind_of(card))
 print([caller(card) for card in (0, 6, 20)], sum(kind_of.stats.cache_hits.values()))
 """

@@ -5,10 +5,10 @@ import re
 import pytest
 from pydantic import BaseModel
 
-from cluedo_agents.solver.solve import solve_file
+from cluedo_agents.people.solver.solve import solve_file
 from cluedo_agents.training.config import Config
 from cluedo_env import Rules, observation_slices
-from cluedo_env.knowledge.layout import sections
+from cluedo_env.encodings.layout import sections
 from support import ROOT
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

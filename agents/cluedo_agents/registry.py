@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from cluedo_agents.players.informed import Bayesian, Gambler, Reader
-from cluedo_agents.players.random_play import Random
-from cluedo_agents.players.search import Search
-from cluedo_agents.players.sheet import Logician, Notetaker
+from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
+from cluedo_agents.players.heuristics.random_play import Random
+from cluedo_agents.players.heuristics.search import Search
+from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_env import Agent
 from cluedo_env.batch import agents
 from cluedo_env.errors import CluedoError, brief, require_extra, unknown

@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedo_env.batch.records import DRIVER
-from cluedo_env.compiled import address_of, call_address, entry
+from cluedo_env.beliefs.scratch import BELIEFS, SCRATCH
+from cluedo_env.beliefs.sight import Sight
+from cluedo_env.compiler import address_of, call_address, entry
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.knowledge.scratch import BELIEFS, SCRATCH
-from cluedo_env.knowledge.sight import Sight
-from cluedo_env.knowledge.view import View
-from cluedo_env.knowledge.view_kernels import Parts, sight_from
-from cluedo_env.rules.cards import MAX_SEATS, MIN_SEATS
-from cluedo_env.rules.setting import SETTING
+from cluedo_env.game.view import View
+from cluedo_env.game.view_kernels import Parts, sight_from
 from cluedo_env.rules.state import OWN, TABLE
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.rules import Rules
+from cluedo_env.variant.setting import SETTING
 
 ENTRY_POINTS = "cluedo.agents"
 

@@ -12,18 +12,18 @@ from cluedo_env.batch import kernels
 from cluedo_env.batch.agents import Agent, ArrayAgent, CompiledAgent, find_agent
 from cluedo_env.batch.records import CALLER, DRIVER, HISTORY_FULL, LINEUP, MAX_DRIVERS, REPORT, SEATING
 from cluedo_env.batch.threads import MAX_THREADS, spread
+from cluedo_env.beliefs.scratch import BELIEFS
+from cluedo_env.encodings.choices import ILLEGAL
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.game import Game
-from cluedo_env.knowledge.choices import ILLEGAL
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.knowledge.scratch import BELIEFS
-from cluedo_env.knowledge.view import View
-from cluedo_env.rules.cards import MAX_SEATS, NOBODY
+from cluedo_env.game.game import Game
+from cluedo_env.game.view import View
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.rules.history import CODE
-from cluedo_env.rules.notation import action_number
 from cluedo_env.rules.state import SCRIPT, STATE
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.cards import MAX_SEATS, NOBODY
+from cluedo_env.variant.notation import action_number
+from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
 MAX_GAMES = 1_000_000
@@ -69,7 +69,7 @@ class Batch:
         self._drivers["skips_forced"][CALLER] = True
         self._drivers["encoding"][CALLER] = encoding.array[0]
 
-    def hire(self, given: object) -> int:
+    def driver_for(self, given: object) -> int:
         """The driver for a name or a live agent, made if it is new."""
         for driver, name in self._names.items():
             if name is given or (isinstance(name, str) and name == given):
@@ -87,7 +87,7 @@ class Batch:
             self._copies[driver] = {}
         return driver
 
-    def dismiss_idle(self, keep: set[int]) -> None:
+    def drop_idle_agents(self, keep: set[int]) -> None:
         for driver in self._agents.keys() - keep - set(np.unique(self.seatings["driver"]).tolist()):
             del self._agents[driver], self._names[driver]
             self._copies.pop(driver, None)
@@ -177,7 +177,7 @@ class Batch:
         self._play_for(agent, rows, agent.act_batch([view]) if hasattr(agent, "act_batch") else [agent.act(view)])
 
     def _play_for(self, agent: Agent, rows: Array, actions: Sequence[object]) -> None:
-        self._play_checked(agent, rows, [action_number(self.rules.floor, action) for action in actions], _FULL)
+        self._play_checked(agent, rows, [action_number(self.rules.floor_plan, action) for action in actions], _FULL)
 
     def _play_checked(self, agent: Agent, rows: Array, choices: Any, encoding: Encoding) -> None:
         actions, illegal = self.translate(rows, choices, encoding)

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from cluedo_env import checks
 from cluedo_env.batch.batch import MAX_GAMES, Batch
 from cluedo_env.batch.records import FINISHED
+from cluedo_env.encodings.choices import ILLEGAL
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import IllegalActionError
-from cluedo_env.game import Game
-from cluedo_env.knowledge.choices import ILLEGAL
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.knowledge.view import View
+from cluedo_env.game.game import Game
+from cluedo_env.game.view import View
 from cluedo_env.rules.chance import consecutive_seeds
 from cluedo_env.rules.state import TRUNCATED
-from cluedo_env.rules.variant import Rules, checked_rules
+from cluedo_env.variant.rules import Rules, checked_rules
 
 
 class Games:

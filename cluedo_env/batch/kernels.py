@@ -3,16 +3,16 @@
 import numpy as np
 
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL
-from cluedo_env.compiled import Record, call_address, entry, inlined, kernel
-from cluedo_env.knowledge.choices import ILLEGAL, action_for, checked_action, list_choices, write_mask
-from cluedo_env.knowledge.observation import write_observation
-from cluedo_env.knowledge.sight import Sight, sheet_entropy, unseen_cards
-from cluedo_env.rules.cards import MAX_SEATS, NOBODY
+from cluedo_env.beliefs.sight import Sight, sheet_entropy, unseen_cards
+from cluedo_env.compiler import Record, call_address, entry, inlined, kernel
+from cluedo_env.encodings.choices import ILLEGAL, action_for, checked_action, list_choices, write_mask
+from cluedo_env.encodings.observation import write_observation
 from cluedo_env.rules.chance import LINEUP, LUCK, below, fraction, noise
 from cluedo_env.rules.history import play, redact
 from cluedo_env.rules.setup import begin_game
 from cluedo_env.rules.state import PLAYING, TRUNCATED
 from cluedo_env.rules.step import BY_CHANCE
+from cluedo_env.variant.cards import MAX_SEATS, NOBODY
 
 Array = np.ndarray
 Arrays = tuple[Array, Array, Array, Array, Array, Array]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cluedo_env.knowledge.choices import ENCODING
-from cluedo_env.rules.cards import MAX_SEATS
+from cluedo_env.encodings.choices import ENCODING
+from cluedo_env.variant.cards import MAX_SEATS
 
 OPAQUE = np.dtype([("words", "i8", 48)])
 """Room for a compiled agent's settings. Its kernel sees them as a record of its own type."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cluedo_env.knowledge.scratch import thread_scratch
+from cluedo_env.beliefs.scratch import thread_scratch
 
 MAX_THREADS = 256
 _LEAST_ROWS = 128  # fewer are done before a second thread would wake

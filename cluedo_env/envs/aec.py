@@ -8,13 +8,13 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from cluedo_env import checks
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import IllegalActionError
-from cluedo_env.game import Game
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.knowledge.view import View
+from cluedo_env.game.game import Game
+from cluedo_env.game.view import View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
 from cluedo_env.rules.chance import derive_seed
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.rules import Rules
 
 _RULES = ("players", "board", "bonus_cards", "deck", "max_turns")
 _SCRIPT = ("deal", "first", "characters", "dice", "draws")

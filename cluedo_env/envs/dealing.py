@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from cluedo_env.game import Game
-from cluedo_env.rules.cards import CARDS, KIND_STARTS, SUSPECTS
+from cluedo_env.game.game import Game
 from cluedo_env.rules.deal import Deal, deal_sizes
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.cards import CARDS, KIND_STARTS, SUSPECTS
+from cluedo_env.variant.rules import Rules
 
 
 def _card_draws(rules: Rules) -> int:

@@ -9,17 +9,17 @@ from gymnasium import spaces
 from cluedo_env import checks
 from cluedo_env.batch.batch import MAX_GAMES, NO_SCRIPT, Batch
 from cluedo_env.batch.records import CALLER
+from cluedo_env.encodings.choices import ILLEGAL
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.envs.lineup import Opponents, build_lineup
 from cluedo_env.envs.rewards import Reward, Transition, shaping_reward, users_reward
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.knowledge.choices import ILLEGAL
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.knowledge.view import View
-from cluedo_env.rules.board import BOARDS
-from cluedo_env.rules.cards import CARDS, ENVELOPE, HOLDERS, MAX_SEATS, MIN_SEATS
-from cluedo_env.rules.data_files import Source
+from cluedo_env.game.view import View
 from cluedo_env.rules.deal import build_script
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.board import BOARDS
+from cluedo_env.variant.cards import CARDS, ENVELOPE, HOLDERS, MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.data_files import Source
+from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
 HIDDEN_SIZE = (HOLDERS + MAX_SEATS) * CARDS

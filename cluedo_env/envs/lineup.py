@@ -9,7 +9,7 @@ from cluedo_env import checks
 from cluedo_env.batch.batch import Batch
 from cluedo_env.batch.records import LINEUP, MAX_DRIVERS
 from cluedo_env.errors import CluedoError
-from cluedo_env.rules.cards import MAX_SEATS, NOBODY
+from cluedo_env.variant.cards import MAX_SEATS, NOBODY
 
 Opponents = Any
 """A name or live agent, a dict of weights for those, or a list with one of these for each rival seat."""
@@ -18,7 +18,7 @@ Opponents = Any
 def _weights(batch: Batch, entry: Opponents) -> np.ndarray:
     weights = np.zeros(MAX_DRIVERS)
     for agent, weight in entry.items() if isinstance(entry, Mapping) else [(entry, 1)]:
-        weights[batch.hire(agent)] += checks.number(weight, "an opponent's weight", 0, 1e12)
+        weights[batch.driver_for(agent)] += checks.number(weight, "an opponent's weight", 0, 1e12)
     if not weights.any():
         raise CluedoError("no opponent has any weight; give at least one a weight above 0")
     return weights
@@ -31,7 +31,7 @@ def build_lineup(batch: Batch, opponents: Opponents) -> np.ndarray:
     if not one_draw and len(opponents) != rivals:
         raise CluedoError(f"opponents lists {len(opponents)} agents; give {rivals}, one for each other seat")
     weights = np.array([_weights(batch, entry) for entry in ([opponents] if one_draw else opponents)])
-    batch.dismiss_idle(keep=set(np.flatnonzero(weights.any(axis=0)).tolist()))
+    batch.drop_idle_agents(keep=set(np.flatnonzero(weights.any(axis=0)).tolist()))
     sums = weights.cumsum(axis=1)
     lineups = np.zeros(1, LINEUP)
     lineups["in_use"], lineups["learner"], lineups["one_draw"] = True, NOBODY, one_draw

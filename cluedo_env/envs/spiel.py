@@ -7,20 +7,20 @@ import numpy as np
 import pyspiel
 
 from cluedo_env.batch.agents import find_agent
+from cluedo_env.encodings.layout import observation_size, observation_slices, sections
 from cluedo_env.envs import dealing
 from cluedo_env.errors import CluedoError, IllegalActionError
-from cluedo_env.game import Game
-from cluedo_env.knowledge.layout import observation_size, observation_slices, sections
-from cluedo_env.knowledge.view import View
-from cluedo_env.rules.actions import ROLL
-from cluedo_env.rules.board import BOARDS
-from cluedo_env.rules.cards import CARDS, MAX_SEATS, MIN_SEATS
-from cluedo_env.rules.deck import DEFAULT_DECK, EFFECTS
+from cluedo_env.game.game import Game
+from cluedo_env.game.view import View
 from cluedo_env.rules.history import STEPS_PER_TURN
-from cluedo_env.rules.notation import action_texts
 from cluedo_env.rules.step import BY_CHANCE
-from cluedo_env.rules.variant import Rules
-from cluedo_env.rules.walks import ROLL_ODDS
+from cluedo_env.variant.actions import ROLL
+from cluedo_env.variant.board import BOARDS
+from cluedo_env.variant.cards import CARDS, MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.deck import DEFAULT_DECK, EFFECTS
+from cluedo_env.variant.notation import action_texts
+from cluedo_env.variant.rules import Rules
+from cluedo_env.variant.walks import ROLL_ODDS
 
 _DEFAULTS = {"players": 4, "board": BOARDS[0], "bonus_cards": False, "deck": DEFAULT_DECK, "max_turns": 600}
 _TYPE = pyspiel.GameType(
@@ -47,7 +47,7 @@ class SpielGame(pyspiel.Game):
         given["deck"] = None if given["deck"] == DEFAULT_DECK else given["deck"]
         self.rules = Rules(**given)
         info = pyspiel.GameInfo(
-            num_distinct_actions=len(action_texts(self.rules.floor)),
+            num_distinct_actions=len(action_texts(self.rules.floor_plan)),
             max_chance_outcomes=CARDS,
             num_players=self.rules.players,
             min_utility=0.0,
@@ -130,7 +130,7 @@ class SpielState(pyspiel.State):
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
-            return action_texts(self._rules.floor)[action]
+            return action_texts(self._rules.floor_plan)[action]
         if self._game is None:
             return dealing.describe_draw(self._rules, len(self._drawn), action)
         return f"dice {action}" if self._waiting == ROLL else f"draw {dict(enumerate(EFFECTS)).get(action, action)}"

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from cluedo_env.rules.board import Board, Square
-from cluedo_env.rules.cards import CENTRE, FIRST_SQUARE
-from cluedo_env.rules.names import SUSPECT_IDS, display_name
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.board import Board, Square
+from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE
+from cluedo_env.variant.names import SUSPECT_IDS, display_name
+from cluedo_env.variant.rules import Rules
 
 Point = tuple[float, float]
 
@@ -105,7 +105,7 @@ def _outlines(board: Board, owners: Mapping[Square, int]) -> Iterator[Shape]:
 
 
 def board_shapes(rules: Rules, language: str = "en") -> list[Shape]:
-    board, shapes = rules.floor, []
+    board, shapes = rules.floor_plan, []
     owners = {cell: place for place, cells in enumerate(board.place_cells) for cell in cells}
     for (row, column), place in owners.items():
         corners = (column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from cluedo_env.knowledge.view import View
+from cluedo_env.game.view import View
 from cluedo_env.render.artwork import INK, PAPER, PIECES, Point, Shape, board_shapes, piece_positions
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.rules import Rules
 
 _WIDTH = 480
 _FINE = 2  # drawn larger and then shrunk, for smooth edges
@@ -29,7 +29,7 @@ def plain_letters(text: str) -> str:
 
 
 def _cell(rules: Rules) -> int:
-    return _FINE * _WIDTH // max(len(rules.floor.grid[0]), len(rules.floor.grid) * 3 // 4)
+    return _FINE * _WIDTH // max(len(rules.floor_plan.grid[0]), len(rules.floor_plan.grid) * 3 // 4)
 
 
 def _draw(image: Image.Image, shapes: Iterable[Shape], cell: int, at: Point = (0, 0)) -> None:
@@ -47,7 +47,7 @@ def _draw(image: Image.Image, shapes: Iterable[Shape], cell: int, at: Point = (0
 
 @lru_cache(maxsize=8)
 def _empty_board(rules: Rules, language: str) -> Image.Image:
-    grid, cell = rules.floor.grid, _cell(rules)
+    grid, cell = rules.floor_plan.grid, _cell(rules)
     image = Image.new(
         "RGB", (round((len(grid[0]) + 2 * _MARGIN) * cell), round((len(grid) + 2 * _MARGIN) * cell)), PAPER
     )
@@ -57,7 +57,7 @@ def _empty_board(rules: Rules, language: str) -> Image.Image:
 
 def draw_board(rules: Rules, places: Mapping[str, str], language: str = "en") -> Image.Image:
     image = _empty_board(rules, language).copy()
-    for piece, position in piece_positions(rules.floor, places).items():
+    for piece, position in piece_positions(rules.floor_plan, places).items():
         _draw(image, PIECES[piece], _cell(rules), position)
     return image.reduce(_FINE)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cluedo_env.rules.events import Event
-from cluedo_env.rules.names import display_name
+from cluedo_env.variant.names import display_name
 
 _EFFECTS = {
     "roll_again": "roll again",

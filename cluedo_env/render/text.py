@@ -1,19 +1,19 @@
 """A seat's view as plain text, for terminals and for language models."""
 
 from cluedo_env import checks
-from cluedo_env.knowledge.view import View
+from cluedo_env.game.view import View
 from cluedo_env.render.story import listed, tell
-from cluedo_env.rules.board import Board
-from cluedo_env.rules.cards import CENTRE, FIRST_SQUARE
-from cluedo_env.rules.names import LANGUAGES, SUSPECT_IDS, display_name
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.board import Board
+from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE
+from cluedo_env.variant.names import LANGUAGES, SUSPECT_IDS, display_name
+from cluedo_env.variant.rules import Rules
 
 _CELL = 3
 
 
 def starting_places(rules: Rules) -> dict[str, str]:
     places = rules.setting["starts"][0]
-    return {pawn: rules.floor.place_names[place] for pawn, place in zip(SUSPECT_IDS, places, strict=True)}
+    return {pawn: rules.floor_plan.place_names[place] for pawn, place in zip(SUSPECT_IDS, places, strict=True)}
 
 
 def story(view: View, language: str = "en") -> list[str]:
@@ -33,7 +33,7 @@ def _rows_of(board: Board, place: int) -> list[list[tuple[int, int]]]:
 
 def board_as_text(view: View, language: str = "en") -> str:
     """The floor plan with row and column numbers. A number in brackets is the pawn of that seat."""
-    board, places = view.rules.floor, view.places
+    board, places = view.rules.floor_plan, view.places
     bonus = " ? " if view.rules.bonus_cards else " . "
     cells = [[{" ": "   ", ".": " . ", "?": bonus}.get(cell, ":::") for cell in row] for row in board.grid]
     for _, (row, column) in board.doors:

@@ -1,1 +1,1 @@
-"""The game itself: cards, boards, state, legal actions and the step function."""
+"""How a game is played: its state, the legal actions and what each one does."""

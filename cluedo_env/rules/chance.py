@@ -6,7 +6,7 @@ import secrets
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.compiled import count_bits, kernel, lowest_bit
+from cluedo_env.compiler import count_bits, kernel, lowest_bit
 
 # Each use of chance has its own stream. DICE and LUCK are the first of six, one for each seat.
 DEALING, SEATING, DRAWING, LINEUP = range(4)

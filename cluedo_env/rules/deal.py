@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.compiled import Record
+from cluedo_env.compiler import Record
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.rules import setup
-from cluedo_env.rules.cards import ALL_CARDS, CARDS, ENVELOPE, FACE_DOWN, SUSPECTS, members
-from cluedo_env.rules.names import card_number, one_of_each
 from cluedo_env.rules.state import SCRIPT
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.cards import ALL_CARDS, CARDS, ENVELOPE, FACE_DOWN, SUSPECTS, members
+from cluedo_env.variant.names import card_number, one_of_each
+from cluedo_env.variant.rules import Rules
 
 
 @dataclass(eq=False)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedo_env.rules.deck import EFFECTS
 from cluedo_env.rules.history import UNSEEN_SHOW, decode_all
-from cluedo_env.rules.notation import action_texts
-from cluedo_env.rules.variant import Rules
+from cluedo_env.variant.deck import EFFECTS
+from cluedo_env.variant.notation import action_texts
+from cluedo_env.variant.rules import Rules
 
 
 class Event(NamedTuple):
@@ -28,7 +28,7 @@ class Event(NamedTuple):
 
 def read_events(rules: Rules, history: np.ndarray, rows: Mapping[int, Sequence[int]]) -> list[Event]:
     """`rows` has the face-down row of each seat whose peeks the reader may see."""
-    texts, events = action_texts(rules.floor), []
+    texts, events = action_texts(rules.floor_plan), []
     for action, seat, code in decode_all(history).T.tolist():
         text = "show" if action == UNSEEN_SHOW else texts[action]
         result: int | str | bool | None = None if code < 0 else code

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cluedo_env.compiled import Record, kernel
-from cluedo_env.rules.actions import MAX_ACTIONS, PEEK, ROLL, SHOW
-from cluedo_env.rules.cards import MAX_SEATS
+from cluedo_env.compiler import Record, kernel
 from cluedo_env.rules.step import apply_action
+from cluedo_env.variant.actions import MAX_ACTIONS, PEEK, ROLL, SHOW
+from cluedo_env.variant.cards import MAX_SEATS
 
 MAX_TURN_LIMIT = 5000
 STEPS_PER_TURN = 10  # an upper bound

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.compiled import Record, kernel, lowest_bit
-from cluedo_env.rules.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
-from cluedo_env.rules.cards import ALL_CARDS, ROOMS, ROW_LENGTH, SUSPECTS, TRIPLES, WEAPONS
-from cluedo_env.rules.setting import STOP_WORDS
+from cluedo_env.compiler import Record, kernel, lowest_bit
 from cluedo_env.rules.state import (
     ACCUSING,
     ASKING,
@@ -21,6 +18,9 @@ from cluedo_env.rules.state import (
     START,
     SUGGESTING,
 )
+from cluedo_env.variant.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
+from cluedo_env.variant.cards import ALL_CARDS, ROOMS, ROW_LENGTH, SUSPECTS, TRIPLES, WEAPONS
+from cluedo_env.variant.setting import STOP_WORDS
 
 ALL_ROOMS = (1 << ROOMS) - 1
 

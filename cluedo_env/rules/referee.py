@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.compiled import entry
+from cluedo_env.compiler import entry
 from cluedo_env.rules.history import play
 from cluedo_env.rules.legal import contains, list_legal
 from cluedo_env.rules.setup import begin_game

@@ -1,7 +1,9 @@
 """Rules 1 to 4 and 16: pawns, the envelope, the deal and who starts."""
 
-from cluedo_env.compiled import Record, clear, copy_record, kernel
-from cluedo_env.rules.cards import (
+from cluedo_env.compiler import Record, clear, copy_record, kernel
+from cluedo_env.rules.chance import DEALING, SEATING, below, noise, pick
+from cluedo_env.rules.step import begin_turn
+from cluedo_env.variant.cards import (
     ALL_CARDS,
     CARDS,
     CENTRE,
@@ -15,9 +17,7 @@ from cluedo_env.rules.cards import (
     ROW_LENGTH,
     SUSPECTS,
 )
-from cluedo_env.rules.chance import DEALING, SEATING, below, noise, pick
-from cluedo_env.rules.setting import EFFECT_COUNT
-from cluedo_env.rules.step import begin_turn
+from cluedo_env.variant.setting import EFFECT_COUNT
 
 
 @kernel

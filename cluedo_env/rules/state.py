@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cluedo_env.rules.cards import CARDS, HOLDERS, MAX_SEATS, ROW_LENGTH, SUSPECTS, WEAPONS
-from cluedo_env.rules.setting import EFFECT_COUNT
+from cluedo_env.variant.cards import CARDS, HOLDERS, MAX_SEATS, ROW_LENGTH, SUSPECTS, WEAPONS
+from cluedo_env.variant.setting import EFFECT_COUNT
 
 PHASES = (
     *("start", "move", "suggest", "show", "peek", "accuse", "end"),

@@ -1,11 +1,8 @@
 """What each action does: rules 5 to 15 and 17."""
 
-from cluedo_env.compiled import Record, kernel
-from cluedo_env.rules.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
-from cluedo_env.rules.cards import CENTRE, ENVELOPE, FACE_DOWN, NOBODY, ROOMS, WEAPONS, cards_of, triple_of
+from cluedo_env.compiler import Record, kernel
 from cluedo_env.rules.chance import DICE, DRAWING, below, noise
 from cluedo_env.rules.legal import draws_at, place_of, unpeeked
-from cluedo_env.rules.setting import EFFECT_COUNT
 from cluedo_env.rules.state import (
     ACCUSING,
     ENDING,
@@ -22,6 +19,9 @@ from cluedo_env.rules.state import (
     UNSOLVED,
 )
 from cluedo_env.rules.tallies import add_clause, tally_question
+from cluedo_env.variant.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
+from cluedo_env.variant.cards import CENTRE, ENVELOPE, FACE_DOWN, NOBODY, ROOMS, WEAPONS, cards_of, triple_of
+from cluedo_env.variant.setting import EFFECT_COUNT
 
 BY_CHANCE = -1
 """In place of a given dice total or bonus effect: let the game's own streams decide."""

@@ -1,7 +1,7 @@
 """The public notes of a game: what questions proved, and who asked and answered what."""
 
-from cluedo_env.compiled import Record, kernel, lowest_bit
-from cluedo_env.rules.cards import CARDS, NOBODY, ROOMS, WEAPONS
+from cluedo_env.compiler import Record, kernel, lowest_bit
+from cluedo_env.variant.cards import CARDS, NOBODY, ROOMS, WEAPONS
 
 _MOST = 255
 

@@ -2,7 +2,7 @@ import json
 import sys
 from pathlib import Path
 
-from cluedo_agents.bench import peers
+from cluedo_agents.speed import peers
 
 
 def test_bench_reports_ratios_to_a_peer_of_the_same_run(cluedo):

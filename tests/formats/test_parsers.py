@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedo_agents import make_agent
+from cluedo_agents.people.solver.solve import solve_file
 from cluedo_agents.registry import BUILT_IN
-from cluedo_agents.solver.solve import solve_file
 from cluedo_agents.training.config import load_config
 from cluedo_env import CluedoError, Game, Rules
 from support import DATA, ROOT, TINY_CONFIG, position
@@ -68,7 +68,7 @@ def saved(tmp_path):
     return save
 
 
-@given(damaged(Rules().floor.to_json()) | damaged(Rules(board="classic-1949").floor.to_json()))
+@given(damaged(Rules().floor_plan.to_json()) | damaged(Rules(board="classic-1949").floor_plan.to_json()))
 def test_boards(board):
     with accepted_or_explained():
         assert position(Rules(board=board), 0, 10).history()

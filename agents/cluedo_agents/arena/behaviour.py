@@ -3,16 +3,16 @@
 import numpy as np
 
 from cluedo_env.batch.batch import NO_SCRIPT, Batch
-from cluedo_env.compiled import Record, entry, kernel
-from cluedo_env.knowledge.scratch import thread_scratch
-from cluedo_env.knowledge.sight import Sight, believe, weigh_envelopes
-from cluedo_env.rules.actions import ACCUSE, MOVE, SHOW, SUGGEST
-from cluedo_env.rules.cards import FIRST_WEAPON, MAX_SEATS, NOBODY, WEAPONS
+from cluedo_env.beliefs.scratch import thread_scratch
+from cluedo_env.beliefs.sight import Sight, believe, weigh_envelopes
+from cluedo_env.compiler import Record, entry, kernel
 from cluedo_env.rules.history import decode
 from cluedo_env.rules.legal import place_of
 from cluedo_env.rules.setup import begin_game
 from cluedo_env.rules.state import START
 from cluedo_env.rules.step import apply_action, seat_of
+from cluedo_env.variant.actions import ACCUSE, MOVE, SHOW, SUGGEST
+from cluedo_env.variant.cards import FIRST_WEAPON, MAX_SEATS, NOBODY, WEAPONS
 
 TURNS_TRACKED = 20
 _COUNTS = (

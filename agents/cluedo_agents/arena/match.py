@@ -11,7 +11,7 @@ from cluedo_agents.registry import make_agent, version_of
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules, checks
 from cluedo_env.rules.state import TRUNCATED, UNSOLVED
-from cluedo_env.rules.variant import checked_rules
+from cluedo_env.variant.rules import checked_rules
 
 FORMAT = 1
 _CHUNK = 250

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cluedo_agents.players.stand_in import StandIn
+from cluedo_agents.players.heuristics.stand_in import StandIn
 from cluedo_env import Rules
 from cluedo_env.batch.agents import ArrayAgent, CompiledAgent
 from cluedo_env.batch.batch import Batch
-from cluedo_env.rules.cards import NOBODY
 from cluedo_env.rules.chance import derive_seed
+from cluedo_env.variant.cards import NOBODY
 
 Array = np.ndarray
 MAX_DEALS = 1_000_000
@@ -74,10 +74,10 @@ def play_tables(rules: Rules, agents: Sequence[Any], seatings: Array, seeds: Arr
     def forfeit(row: int, seat: int, error: Exception) -> None:
         message = " ".join(f"{type(error).__name__}: {error}".split())[:300]
         played.forfeits.append(Forfeit(row, seat, message, batch.game(row).record()))
-        batch.seatings["driver"][row, seat] = batch.hire(_STAND_IN)
+        batch.seatings["driver"][row, seat] = batch.driver_for(_STAND_IN)
 
     batch.on_error = forfeit
-    batch.seatings["driver"][:, :players] = np.array([batch.hire(agent) for agent in agents])[seatings].reshape(
+    batch.seatings["driver"][:, :players] = np.array([batch.driver_for(agent) for agent in agents])[seatings].reshape(
         -1, players
     )
     # With the same luck too, rotating equal agents would only repeat one game.

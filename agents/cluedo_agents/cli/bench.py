@@ -17,7 +17,7 @@ def bench(
     full: Annotated[bool, Option("--full", help="Add ten times the games, a cold start and training.")] = False,
 ) -> None:
     """Measure this machine's speed on Cluedo and on peers."""
-    from cluedo_agents.bench.suite import run_suite
+    from cluedo_agents.speed.suite import run_suite
 
     common.check_writable(json_file)
     games = checks.whole(games, "--games", 1, 20_000)

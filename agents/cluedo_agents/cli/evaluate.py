@@ -13,7 +13,7 @@ from cluedo_agents.registry import make_agent
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.batch.threads import core_count
 from cluedo_env.files import write_json
-from cluedo_env.rules.board import BOARDS
+from cluedo_env.variant.board import BOARDS
 
 
 def evaluate(

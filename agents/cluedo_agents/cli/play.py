@@ -8,14 +8,14 @@ import numpy as np
 from typer import Option
 
 from cluedo_agents.cli import common
-from cluedo_agents.players.person import Person, Quit
+from cluedo_agents.people.replay.steps import open_record
+from cluedo_agents.people.terminal import Person, Quit
 from cluedo_agents.registry import is_built_in, make_agent
-from cluedo_agents.replay.steps import open_record
 from cluedo_env import Agent, CluedoError, Game, Rules, checks
 from cluedo_env.files import write_json
-from cluedo_env.rules.board import BOARDS
 from cluedo_env.rules.chance import derive_seed
-from cluedo_env.rules.names import LANGUAGES
+from cluedo_env.variant.board import BOARDS
+from cluedo_env.variant.names import LANGUAGES
 
 
 def play(

@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
-from cluedo_agents.replay.steps import open_record
+from cluedo_agents.people.replay.steps import open_record
 from cluedo_env import checks
 from cluedo_env.files import write_atomic
-from cluedo_env.rules.names import LANGUAGES
+from cluedo_env.variant.names import LANGUAGES
 
 
 def replay(
@@ -19,8 +19,8 @@ def replay(
     language: common.Language = "en",
 ) -> None:
     """Turn a record into one offline page, with the board, the story and every seat's beliefs."""
-    from cluedo_agents.replay.animation import replay_gif
-    from cluedo_agents.replay.page import replay_page
+    from cluedo_agents.people.replay.animation import replay_gif
+    from cluedo_agents.people.replay.page import replay_page
 
     language = checks.choice(language, "language", LANGUAGES)
     game, agents = open_record(record)

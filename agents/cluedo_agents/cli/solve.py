@@ -9,7 +9,7 @@ from cluedo_agents.cli import common
 from cluedo_env import checks
 from cluedo_env.files import write_json
 from cluedo_env.render.text import percent
-from cluedo_env.rules.names import LANGUAGES, display_name
+from cluedo_env.variant.names import LANGUAGES, display_name
 
 
 def solve(
@@ -18,7 +18,7 @@ def solve(
     language: common.Language = "en",
 ) -> None:
     """The exact clue sheet for a game played at a real table."""
-    from cluedo_agents.solver.solve import solve_file
+    from cluedo_agents.people.solver.solve import solve_file
 
     language = checks.choice(language, "language", LANGUAGES)
     common.check_writable(json_file, file)

@@ -11,7 +11,7 @@ from cluedo_agents.cli import common
 from cluedo_env import Rules, checks
 from cluedo_env.batch.threads import MAX_THREADS, core_count
 from cluedo_env.errors import require_extra
-from cluedo_env.rules.board import BOARDS
+from cluedo_env.variant.board import BOARDS
 
 
 def tournament(

@@ -7,8 +7,8 @@ from torch import nn
 
 from cluedo_agents.networks.models import NETWORKS
 from cluedo_env import Rules, checks
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.rules.board import BOARDS
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.variant.board import BOARDS
 
 MAX_WIDTH = 2048
 
@@ -31,7 +31,7 @@ class Design:
         )
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"board": Rules(board=self.board).floor.to_json()}
+        return asdict(self) | {"board": Rules(board=self.board).floor_plan.to_json()}
 
     @classmethod
     def from_json(cls, content: object) -> "Design":

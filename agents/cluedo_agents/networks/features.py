@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cluedo_env.knowledge.layout import observation_slices, sections
-from cluedo_env.rules.cards import CARDS, FIRST_ROOM, FIRST_WEAPON, KIND_STARTS, MAX_SEATS, ROOMS
+from cluedo_env.encodings.layout import observation_slices, sections
+from cluedo_env.variant.cards import CARDS, FIRST_ROOM, FIRST_WEAPON, KIND_STARTS, MAX_SEATS, ROOMS
 
 KINDS = torch.block_diag(*(torch.ones(1, int(size)) for size in KIND_STARTS[1:] - KIND_STARTS[:-1]))
 """Flags by [kind, card]."""

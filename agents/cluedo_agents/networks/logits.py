@@ -3,8 +3,8 @@
 import numpy as np
 
 from cluedo_env import Rules
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.rules.cards import CARDS, CENTRE, FIRST_ROOM
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.variant.cards import CARDS, CENTRE, FIRST_ROOM
 
 # Each card has a score for asking about it or going there, one for picking it, and one for accusing it.
 ASK, PICK, ACCUSE = 0, CARDS, 2 * CARDS
@@ -15,7 +15,7 @@ SCORES = FIRST_WORD + len(WORDS)
 
 def score_matrix(rules: Rules, actions: str) -> np.ndarray:
     """Weights by [score, action]."""
-    texts, places = Encoding(actions).texts(rules), rules.floor.place_names
+    texts, places = Encoding(actions).texts(rules), rules.floor_plan.place_names
     word = {name: FIRST_WORD + number for number, name in enumerate(WORDS)}
     goals = [*range(ASK + FIRST_ROOM, ASK + CARDS), word["centre"]]
     matrix = np.zeros((SCORES, len(texts)), np.float32)
@@ -23,7 +23,7 @@ def score_matrix(rules: Rules, actions: str) -> np.ndarray:
         verb, *objects = text.split()
         if verb == "move" and (place := places.index(objects[0])) > CENTRE:
             # A corridor square is worth what the goals near it are.
-            turns = rules.setting["turns"][0, place, : len(goals) - rules.floor.accuse_anywhere]
+            turns = rules.setting["turns"][0, place, : len(goals) - rules.floor_plan.accuse_anywhere]
             matrix[goals[: len(turns)], action] = np.exp(-4 * turns) / np.exp(-4 * turns).sum()
             matrix[word["corridor"], action] = 1
         elif verb in word or not objects:

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from cluedo_agents.networks.features import KINDS, best_of_kind, by_kind, extract
 from cluedo_agents.networks.logits import WORDS, score_matrix
 from cluedo_env import Rules
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.rules.cards import CARDS, FIRST_ROOM
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.variant.cards import CARDS, FIRST_ROOM
 
 _ACCUSING_SHARPNESS = 12.0
 
@@ -82,11 +82,11 @@ class CardScorer(nn.Module):
 
         # Exact odds ignore why rivals ask what they ask. A learned correction reads that.
         guess = _log_softmax_by_kind((seen.odds + 1e-9).log() + 4 * self.correction(cards)[0])
-        log_odds = guess.detach()
-        odds = log_odds.exp()
+        log_probs = guess.detach()
+        odds = log_probs.exp()
         best = best_of_kind(odds)
         chance = best.prod(0, keepdim=True)
-        entropy = torch.stack([kind.sum(0) for kind in by_kind(-odds * log_odds)])
+        entropy = torch.stack([kind.sum(0) for kind in by_kind(-odds * log_probs)])
 
         kinds = by_kind(cards, 1)
         pools = [kind.sum(1) / 4 for kind in kinds]
@@ -99,7 +99,7 @@ class CardScorer(nn.Module):
         ask, pick = 2 * self.card_scores(hidden).float()
         words, value = 2 * self.word_scores(context).float(), self.value(context).float()
         stay = words[-1:] + (ask[FIRST_ROOM:] * seen.here).sum(0)
-        scores = torch.cat([ask, pick, _ACCUSING_SHARPNESS * log_odds, words[:-1], stay])
+        scores = torch.cat([ask, pick, _ACCUSING_SHARPNESS * log_probs, words[:-1], stay])
         with torch.autocast(device, enabled=False):
             return Outputs(scores.T @ self.matrix, value.T, guess.T)
 
@@ -125,11 +125,11 @@ class Plain(nn.Module):
 NETWORKS = {"cards": CardScorer, "mlp": Plain}
 
 
-def masked_log_odds(logits: Tensor, masks: Tensor | None) -> Tensor:
+def masked_log_probs(logits: Tensor, masks: Tensor | None) -> Tensor:
     return (logits if masks is None else torch.where(masks, logits, -1e8)).log_softmax(1)
 
 
-def sample(log_odds: Tensor, luck: Tensor) -> Tensor:
+def sample(log_probs: Tensor, luck: Tensor) -> Tensor:
     """The action at which the running sum of the odds passes `luck`. It never has odds of zero."""
-    sums = log_odds.softmax(1).cumsum(1)  # `exp` is far slower on masked entries
+    sums = log_probs.softmax(1).cumsum(1)  # `exp` is far slower on masked entries
     return torch.searchsorted(sums, luck[:, None] * sums[:, -1:] * (1 - 1e-6), right=True)[:, 0]

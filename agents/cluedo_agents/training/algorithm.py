@@ -14,7 +14,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from cluedo_agents.training.policy import CardPolicy, entropy_of
 from cluedo_agents.training.vec_env import CluedoVecEnv
-from cluedo_env.rules.cards import CARDS
+from cluedo_env.variant.cards import CARDS
 
 
 class LabelledBuffer(MaskableRolloutBuffer):
@@ -69,14 +69,14 @@ class GuessingPPO(MaskablePPO):
                 observations, masks, actions, old, advantages, returns, envelopes = (
                     column.index_select(0, rows) for column in columns
                 )
-                log_odds, values, guess = self.policy.judge(observations, masks)
-                ratio = (log_odds.gather(1, actions.long())[:, 0] - old).exp()
+                log_probs, values, guess = self.policy.run_network(observations, masks)
+                ratio = (log_probs.gather(1, actions.long())[:, 0] - old).exp()
                 advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
                 terms = {
                     "policy_gradient_loss": -torch.min(
                         advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)
                     ).mean(),
-                    "entropy_loss": -entropy_of(log_odds).mean(),
+                    "entropy_loss": -entropy_of(log_probs).mean(),
                     "value_loss": (values[:, 0] - returns).square().mean(),
                     "guess_loss": -(guess * envelopes).sum(1).mean(),
                 }

@@ -14,7 +14,7 @@ from cluedo_env import Rules, checks
 from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
-from cluedo_env.rules.board import BOARDS
+from cluedo_env.variant.board import BOARDS
 
 FORMAT = 1
 MAX_BYTES = 100_000

@@ -11,11 +11,11 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from cluedo_agents.networks.design import Design
-from cluedo_agents.networks.models import masked_log_odds, sample
+from cluedo_agents.networks.models import masked_log_probs, sample
 from cluedo_env import CluedoError, Rules
-from cluedo_env.knowledge.choices import SPACES
-from cluedo_env.knowledge.encoding import Encoding
-from cluedo_env.rules.board import BOARDS
+from cluedo_env.encodings.choices import SPACES
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.variant.board import BOARDS
 
 
 def _infer_design(observation_space: spaces.Space, action_space: spaces.Space, board: Any, **sizes: Any) -> Design:
@@ -56,7 +56,7 @@ class CardPolicy(MaskableActorCriticPolicy):
         design = {key: getattr(self.design, key) for key in ("network", "width", "context", "board")}
         return super()._get_constructor_parameters() | design
 
-    def judge(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor, Tensor]:
+    def run_network(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor, Tensor]:
         """Log odds of the actions, the value, and the guess at the envelope.
 
         It skips torch's distribution objects, whose checks cost as much as the network.
@@ -64,27 +64,27 @@ class CardPolicy(MaskableActorCriticPolicy):
         with torch.autocast(observations.device.type, torch.bfloat16, self._autocast):
             logits, value, guess = self.network(observations.float())
         flags = None if masks is None else torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
-        return masked_log_odds(logits, flags), value, guess
+        return masked_log_probs(logits, flags), value, guess
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_odds, value, _ = self.judge(obs, action_masks)
-        actions = log_odds.argmax(1) if deterministic else sample(log_odds, torch.rand(len(obs), device=obs.device))
-        return actions, value, log_odds.gather(1, actions[:, None])[:, 0]
+        log_probs, value, _ = self.run_network(obs, action_masks)
+        actions = log_probs.argmax(1) if deterministic else sample(log_probs, torch.rand(len(obs), device=obs.device))
+        return actions, value, log_probs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_odds, value, _ = self.judge(obs, action_masks)
-        return value, log_odds.gather(1, actions[:, None])[:, 0], entropy_of(log_odds)
+        log_probs, value, _ = self.run_network(obs, action_masks)
+        return value, log_probs.gather(1, actions[:, None])[:, 0], entropy_of(log_probs)
 
     def get_distribution(self, obs: Any, action_masks: np.ndarray | None = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(self.judge(obs, action_masks)[0])
+        return self.action_dist.proba_distribution(self.run_network(obs, action_masks)[0])
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self.judge(obs, None)[1]
+        return self.run_network(obs, None)[1]
 
 
-def entropy_of(log_odds: Tensor) -> Tensor:
-    return -(log_odds.softmax(1) * log_odds).sum(1)
+def entropy_of(log_probs: Tensor) -> Tensor:
+    return -(log_probs.softmax(1) * log_probs).sum(1)

@@ -1,0 +1,1 @@
+"""The compiled agents, and the parts that they share."""

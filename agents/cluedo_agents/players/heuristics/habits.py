@@ -1,0 +1,64 @@
+"""Decisions that all the deducers make in the same way."""
+
+from cluedo_agents.players.heuristics.random_play import any_legal
+from cluedo_env.beliefs.sight import Sight
+from cluedo_env.compiler import count_bits, kernel, lowest_bit
+from cluedo_env.encodings.choices import farthest_room
+from cluedo_env.rules.chance import fraction, noise
+from cluedo_env.rules.legal import place_of, showable
+from cluedo_env.rules.state import ASKING, REVEALING, SENDING, SHOWING
+from cluedo_env.variant.actions import ASK, SEND, SHOW
+from cluedo_env.variant.cards import FIRST_ROOM, ROOMS
+
+
+@kernel
+def _least_telling_card(sight: Sight, luck: int) -> int:
+    """Show what the asker knows already, else what others know; and keep rooms back, as they cost a walk."""
+    table, own = sight.table, sight.own
+    cards, best, most = showable(table, own), 0, -2.0
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        score = 10.0 * ((own.shown[table.active] | table.has[own.seat]) >> card & 1)
+        score += 0.1 * fraction(noise(luck, 0, card)) - 1.5 * (card >= FIRST_ROOM)
+        for seat in range(table.players):
+            score += own.shown[seat] >> card & 1
+        if score > most:
+            best, most = card, score
+    return best
+
+
+@kernel
+def _least_known_rival(sight: Sight) -> int:
+    table, own = sight.table, sight.own
+    best, fewest = 0, 99
+    for seat in range(table.players):
+        known = count_bits(own.seen[seat] | table.has[seat])
+        if seat != own.seat and known < fewest:
+            best, fewest = seat, known
+    return best
+
+
+@kernel
+def _nearest_rival(sight: Sight) -> int:
+    table = sight.table
+    best, least = 0, 1e9
+    for seat in range(table.players):
+        turns = sight.setting.turns_to_accuse[place_of(table, seat)] + 100.0 * (table.out >> seat & 1)
+        if seat != sight.own.seat and turns < least:
+            best, least = seat, turns
+    return best
+
+
+@kernel
+def routine(sight: Sight, luck: int) -> int:
+    """Showing a card, peeking, and the bonus cards that need no deduction."""
+    table = sight.table
+    if table.phase in (SHOWING, REVEALING):
+        return SHOW + _least_telling_card(sight, luck)
+    if table.phase == ASKING:
+        return ASK + table.character[_least_known_rival(sight)]
+    if table.phase == SENDING:
+        pawn = table.character[_nearest_rival(sight)]
+        return SEND + pawn * ROOMS + farthest_room(sight, pawn)
+    return any_legal(sight, luck)

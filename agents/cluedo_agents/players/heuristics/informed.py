@@ -1,0 +1,109 @@
+"""`bayesian`, `gambler` and `reader`: one way of playing by expected information, with different settings."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cluedo_agents.players.heuristics.builtin import BuiltIn
+from cluedo_agents.players.heuristics.habits import routine
+from cluedo_agents.players.heuristics.information import ALONE, ROOM_WORTH
+from cluedo_agents.players.heuristics.questions import score_cards, score_questions, score_rooms, take_best_question
+from cluedo_agents.players.heuristics.reading import best_guess
+from cluedo_agents.players.heuristics.sheet import thinks
+from cluedo_agents.players.heuristics.style import READING, SETTINGS, STYLE, progress, racing, reads
+from cluedo_agents.players.heuristics.travel import Wishes, travel
+from cluedo_agents.players.heuristics.tuned import GAMBLER
+from cluedo_env.beliefs.sight import Sight, likeliest
+from cluedo_env.compiler import Record, addressed, count_bits, kernel
+from cluedo_env.rules.legal import place_of
+from cluedo_env.rules.state import ACCUSING, NAMING, START, SUGGESTING
+from cluedo_env.variant.actions import ACCUSE, NAME, ROLL
+from cluedo_env.variant.cards import (
+    CARDS,
+    ENVELOPE,
+    KIND_STARTS,
+)
+
+
+@kernel
+def _accusing_threshold(sight: Sight, style: Record) -> float:
+    """The odds on which to accuse: lower when rivals are close to it, and certainty when none is left."""
+    table, danger = sight.table, 0.0
+    for seat in range(table.players):
+        if seat != sight.own.seat:
+            turns = sight.setting.turns_to_accuse[place_of(table, seat)]
+            danger += progress(table, style, seat) ** 2 / max(turns, 1.0)
+    left = 1 - count_bits(table.out) / (table.players - 1)
+    return style.threshold ** (left**style.solitude * (1 + style.alarm * danger)) if left else 1.0
+
+
+@kernel
+def _is_ready(sight: Sight, style: Record, notes: np.ndarray) -> tuple[bool, float]:
+    """Whether to accuse, and how near the best envelope's odds are to the bar."""
+    bar, best, least = _accusing_threshold(sight, style) - 1e-9, 1.0, 1.0
+    for kind in range(3):
+        top = 0.0
+        for card in range(KIND_STARTS[kind], KIND_STARTS[kind + 1]):
+            top = max(top, notes[ENVELOPE, card])
+        best, least = best * top, min(least, top)
+    # An envelope is never likelier than its least likely card, which mostly spares the exact count.
+    if least < bar - 1e-6:
+        return False, min(best / bar, 1.0)
+    odds = best_guess(sight, notes)[1] if reads(style) else likeliest(sight)[1]
+    return odds >= bar, min(odds / max(bar, 1e-9), 1.0)
+
+
+@addressed
+def play(sight: Sight, style: Record, luck: int) -> int:
+    table, notes = sight.table, sight.scratch.notes
+    if not thinks(sight):
+        return ROLL if table.phase == START else routine(sight, luck)
+    if table.phase == ACCUSING and not reads(style):
+        return ACCUSE + likeliest(sight)[0]
+    score_cards(sight, style, notes, luck)
+    best, most = 0, -math.inf
+    if table.phase == ACCUSING:
+        return ACCUSE + best_guess(sight, notes)[0]
+    if table.phase == NAMING:
+        for card in range(CARDS):
+            if notes[ALONE, card] > most:
+                best, most = card, notes[ALONE, card]
+        return NAME + best
+    if table.phase == SUGGESTING:
+        score_questions(sight, style, notes)
+        return take_best_question(notes)
+    ready, nearness = _is_ready(sight, style, notes)
+    score_rooms(sight, style, notes)
+    pull = max(style.rush, 1e-3) if ready else style.pull * nearness * racing(sight)
+    return travel(sight, notes[ROOM_WORTH], Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
+
+
+class Bayesian(BuiltIn):
+    name = "bayesian"
+
+    def kernel(self) -> Any:
+        return play
+
+    def defaults(self, players: int) -> dict[str, float]:
+        return {name: default for name, (_, _, default) in SETTINGS.items()}
+
+    def settings(self, players: int) -> np.ndarray:
+        values = self.defaults(players) | self.given
+        return np.array([tuple(values[name] for name in SETTINGS)], STYLE)
+
+
+class Gambler(Bayesian):
+    name = "gambler"
+    limits: ClassVar = {name: (low, high) for name, (low, high, _) in SETTINGS.items() if name not in READING}
+
+    def defaults(self, players: int) -> dict[str, float]:
+        return super().defaults(players) | GAMBLER[players]
+
+
+class Reader(Gambler):
+    name = "reader"
+    limits: ClassVar = {name: (low, high) for name, (low, high, _) in SETTINGS.items()}
+
+    def defaults(self, players: int) -> dict[str, float]:
+        return super().defaults(players) | READING

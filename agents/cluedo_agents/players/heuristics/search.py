@@ -1,0 +1,159 @@
+"""`search`: plays sampled games forward from its view, and leaves its policy's action only on good evidence."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cluedo_agents.players.heuristics.builtin import BuiltIn
+from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
+from cluedo_agents.players.heuristics.questions import score_cards, score_questions, take_best_question
+from cluedo_agents.players.heuristics.random_play import Random
+from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
+from cluedo_agents.players.heuristics.style import STYLE
+from cluedo_env import checks
+from cluedo_env.beliefs.sight import Sight, believe, likeliest
+from cluedo_env.beliefs.worlds import imagine
+from cluedo_env.compiler import Record, addressed, call_address, copy_record, kernel
+from cluedo_env.rules.chance import noise
+from cluedo_env.rules.legal import list_legal, place_of
+from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START, SUGGESTING
+from cluedo_env.rules.step import BY_CHANCE, apply_action
+from cluedo_env.variant.actions import ACCUSE, MOVE
+from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env.variant.walks import GOALS
+
+_POLICIES = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)}
+_SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 24)]), ("guide", STYLE)])
+_QUESTIONS = 6
+_HORIZON = 120  # turns
+# What is expected of another action before any rollout: a little worse than the policy's, give or take.
+_PRIOR_GAIN, _PRIOR_SPREAD = -0.02, 0.05
+
+
+@kernel
+def _add_plan(plans: np.ndarray, count: int, action: int) -> int:
+    for index in range(count):
+        if plans[index].action == action:
+            return count
+    plans[count].action = action
+    plans[count].gain = plans[count].squares = 0.0
+    return count + 1
+
+
+@kernel
+def _add_questions(sight: Sight, guide: Record, luck: int) -> int:
+    notes, count = sight.scratch.notes, 1
+    score_cards(sight, guide, notes, luck)
+    score_questions(sight, guide, notes)
+    for _ in range(_QUESTIONS):
+        count = _add_plan(sight.scratch.plans, count, take_best_question(notes))
+    return count
+
+
+@kernel
+def _list_plans(sight: Sight, settings: Record, luck: int) -> int:
+    """The actions worth trying, with the policy's own first."""
+    setting, table, plans = sight.setting, sight.table, sight.scratch.plans
+    count = _add_plan(plans, 0, call_address(settings.address, sight, settings.policy, luck))
+    if table.phase == SUGGESTING:
+        return _add_questions(sight, settings.guide, luck)
+    if table.phase == MOVING:
+        for goal in range(GOALS - setting.accuse_anywhere):
+            count = _add_plan(plans, count, MOVE + setting.toward[place_of(table, sight.own.seat), table.roll, goal])
+    elif table.phase in (START, ENDING, GOING_ANYWHERE):
+        for index in range(list_legal(setting, table, sight.own, sight.scratch.actions)):
+            count = _add_plan(plans, count, sight.scratch.actions[index])
+    return count
+
+
+@kernel
+def _roll_out(sight: Sight, settings: Record, action: int, luck: int) -> float:
+    """The chance of winning a copy of the imagined game after an action."""
+    scratch = sight.scratch
+    world = scratch.worlds[1]
+    copy_record(world, scratch.worlds[0])
+    for seat in range(MAX_SEATS):
+        scratch.minds[seat].revision = 0
+    table = world.table
+    apply_action(sight.setting, world, action, BY_CHANCE)
+    while table.outcome == PLAYING and table.turn < sight.table.turn + _HORIZON:
+        seat = table.to_move
+        mover = Sight(sight.setting, table, world.own[seat], scratch.minds[seat], scratch)
+        if table.phase == ACCUSING and seat == sight.own.seat:
+            return likeliest(mover)[1]  # the odds have the same mean as the result, and less noise
+        chosen = call_address(settings.address, mover, settings.policy, noise(luck, 3 + seat, table.asked[seat]))
+        apply_action(sight.setting, world, chosen, BY_CHANCE)
+    return 0.0
+
+
+@kernel
+def _rank(plans: np.ndarray, count: int, worlds: int) -> None:
+    """Sort the other plans by what they are now expected to gain over the policy's."""
+    for index in range(1, count):
+        plan = plans[index]
+        mean = plan.gain / worlds
+        error = (plan.squares / worlds - mean * mean + 0.1 / worlds) / worlds
+        trust = _PRIOR_SPREAD**2 / (_PRIOR_SPREAD**2 + error)
+        plan.merit = trust * mean + (1 - trust) * _PRIOR_GAIN
+        for place in range(index, 1, -1):
+            if plans[place].merit > plans[place - 1].merit:
+                copy_record(plans[-1], plans[place])
+                copy_record(plans[place], plans[place - 1])
+                copy_record(plans[place - 1], plans[-1])
+
+
+@addressed
+def _search(sight: Sight, settings: Record, luck: int) -> int:
+    scratch, plans = sight.scratch, sight.scratch.plans
+    if sight.table.phase == ACCUSING:
+        return ACCUSE + likeliest(sight)[0]
+    count = _list_plans(sight, settings, luck)
+    # Early on, rollouts are long and choices matter little, so most of the budget goes unused.
+    believe(sight)
+    budget = settings.rollouts * min(max(1.25 - sight.beliefs.entropy / 4, 0.05), 1.0)
+    others, spent, worlds = count - 1, 0, 0
+    while others and spent < budget:
+        # Every plan meets the same deal and dice, so that luck cancels out of their differences.
+        world_luck = noise(luck, 0, worlds)
+        imagine(sight, scratch.history, world_luck, scratch.worlds[0], scratch.imagined)
+        usual = _roll_out(sight, settings, plans[0].action, world_luck)
+        for index in range(1, count):
+            gain = _roll_out(sight, settings, plans[index].action, world_luck) - usual
+            plans[index].gain += gain
+            plans[index].squares += gain * gain
+        spent, worlds = spent + count, worlds + 1
+        _rank(plans, count, worlds)
+        # The field narrows evenly, from all plans after a tenth of the budget to one for its last two fifths.
+        count = min(count, max(2, 2 + int((others - 1) * (1.2 - 2 * spent / budget))))
+    return int(plans[1 if others and plans[1].merit > 0 else 0].action)
+
+
+class Search(BuiltIn):
+    name = "search"
+    reads_history = True
+    limits: ClassVar = {"rollouts": (1, 10_000_000)}
+    default_rollouts = 1000
+
+    def __init__(self, policy: str = "gambler", **settings: Any) -> None:
+        super().__init__(**settings)
+        self.policy = _POLICIES[checks.choice(policy, "rollout policy", _POLICIES)]()
+
+    @property
+    def version(self) -> str:
+        version = super().version
+        return (
+            version
+            if self.policy.name == "gambler"
+            else f"{version}{',' if self.given else ':'}policy={self.policy.name}"
+        )
+
+    def kernel(self) -> Any:
+        return _search
+
+    def settings(self, players: int) -> np.ndarray:
+        settings, words = np.zeros(1, _SEARCH), self.policy.settings(players).view(np.int64)
+        settings["rollouts"] = self.given.get("rollouts", self.default_rollouts)
+        settings["address"] = self.policy.address()
+        settings["guide"] = Gambler().settings(players)
+        settings["policy"]["words"][0, : len(words)] = words
+        return settings

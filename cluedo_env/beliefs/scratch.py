@@ -1,0 +1,59 @@
+"""Working memory for kernels: one block for each thread, outside the games."""
+
+import mmap
+import threading
+
+import numpy as np
+
+from cluedo_env.beliefs.by_card import CARD_TABLES
+from cluedo_env.beliefs.by_hand import HAND_TABLES
+from cluedo_env.beliefs.evidence import EVIDENCE, PUZZLE
+from cluedo_env.rules.history import CODE, MAX_STEPS
+from cluedo_env.rules.state import SCRIPT, STATE
+from cluedo_env.variant.actions import MAX_ACTIONS
+from cluedo_env.variant.cards import CARDS, HOLDERS, MAX_SEATS, TRIPLES
+
+BELIEFS = np.dtype(
+    [
+        ("revision", "i4"),  # of the evidence that these figures are for; negated if only `candidates` is known
+        ("candidates", "i4"),  # the cards that may be in the envelope
+        ("likeliest", "i4"),  # the likeliest envelope, or NOBODY until somebody asks for it
+        ("likeliest_odds", "f8"),
+        ("entropy", "f8"),
+        ("best", "f8"),  # the product of the best envelope odds of each kind
+        ("odds", "f4", (HOLDERS, CARDS)),
+    ],
+    align=True,
+)
+"""A seat's beliefs, kept until its evidence changes. A revision of 0 means that there are none."""
+
+SCRATCH = np.dtype(
+    [
+        ("actions", "i2", MAX_ACTIONS),
+        ("evidence", EVIDENCE),
+        ("counts", "f8", (HOLDERS, CARDS)),
+        ("suspects", "f8", CARDS),
+        ("weapons", "f8", CARDS),
+        ("envelopes", "f8", TRIPLES),
+        ("notes", "f8", (64, CARDS)),  # for an agent's own sums
+        ("puzzle", PUZZLE),
+        ("script", SCRIPT),
+        ("worlds", STATE, 2),  # an imagined game, and a copy to play on
+        ("minds", BELIEFS, MAX_SEATS),  # the beliefs of its seats
+        ("plans", [("action", "i8"), ("merit", "f8"), ("gain", "f8"), ("squares", "f8")], 64),
+        ("history", CODE, MAX_STEPS),  # as the deciding seat saw it, for agents that ask for it
+        ("imagined", CODE, MAX_STEPS),
+        ("by_card", CARD_TABLES),
+        ("by_hand", HAND_TABLES),
+    ],
+    align=True,
+)
+
+_local = threading.local()
+
+
+def thread_scratch() -> np.ndarray:
+    """An array of one SCRATCH. Its pages cost memory only once they are used, and a fork gets its own."""
+    if not hasattr(_local, "scratch"):
+        _local.scratch = np.frombuffer(mmap.mmap(-1, SCRATCH.itemsize, access=mmap.ACCESS_COPY), SCRATCH)
+    return _local.scratch

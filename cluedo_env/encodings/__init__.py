@@ -1,0 +1,1 @@
+"""What a learner sees and chooses from: observations, events and action spaces."""

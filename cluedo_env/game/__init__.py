@@ -1,0 +1,1 @@
+"""One game, one seat's view of it, and its record."""

@@ -1,0 +1,65 @@
+"""The record of a game: its format, and nothing of how it is played."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from cluedo_env import checks
+from cluedo_env.errors import CluedoError, brief
+from cluedo_env.rules.deal import Deal
+from cluedo_env.rules.events import Event
+from cluedo_env.rules.history import MAX_STEPS
+from cluedo_env.variant.rules import Rules
+
+FORMAT = 1
+MAX_BYTES = 4 << 20
+
+
+def _chance(events: Sequence[Event]) -> dict[str, list[Any]]:
+    return {
+        "dice": [event.result for event in events if event.text == "roll"],
+        "draws": [event.result for event in events if event.text.startswith("move") and event.result],
+    }
+
+
+def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: Sequence[Event]) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "rules": rules.to_json(),
+        "deal": asdict(deal),
+        "first": first,
+        "characters": characters,
+        **_chance(events),
+        "actions": [event.text for event in events],
+    }
+
+
+def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
+    """The rules, the keywords that script a `Game`, and the actions."""
+    checks.version(content, "the record", FORMAT)
+    required = ["format", "rules", "deal", "first", "characters", "dice", "actions"]
+    found = checks.fields(content, "the record", required, ["draws", "agents"])
+    rules = checks.fields(
+        found["rules"], "the record's rules", ["players", "board"], ["bonus_cards", "deck", "max_turns"]
+    )
+    if not isinstance(rules["board"], Mapping) or not isinstance(rules.get("deck") or {}, Mapping):
+        raise CluedoError("a record must hold its whole board and deck, not a name or path; restore a copy")
+    deal = checks.fields(found["deal"], "the record's deal", ["envelope", "hands"], ["face_up", "face_down"])
+    actions = checks.items(found["actions"], "the record's actions", 0, MAX_STEPS)
+    for action in actions:
+        if not isinstance(action, str):
+            raise CluedoError(f"the record's actions must be texts, not {brief(action)}; restore a copy")
+    for key in ("first", "characters"):
+        if found[key] is None:
+            raise CluedoError(f"the record's {key!r} is empty; restore a copy")
+    script = {key: found.get(key, []) for key in ("first", "characters", "dice", "draws")}
+    return Rules(**rules), script | {"deal": Deal(**deal)}, actions
+
+
+def check_chance(script: Mapping[str, Any], events: Sequence[Event]) -> None:
+    """A record with too few dice or draws would replay differently each time."""
+    for key, used in _chance(events).items():
+        if len(used) != len(script[key]):
+            raise CluedoError(
+                f"the record has {len(script[key])} {key} but its actions use {len(used)}; restore a copy"
+            )

@@ -1,1 +1,0 @@
-"""What one seat knows: evidence, exact beliefs, sampling and the observation."""

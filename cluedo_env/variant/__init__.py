@@ -1,0 +1,1 @@
+"""What a variant is: its cards, its board, its deck and its table of actions."""

@@ -1,0 +1,178 @@
+"""A floor plan, read from its file and checked field by field."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cluedo_env import checks
+from cluedo_env.errors import CluedoError, brief, unknown
+from cluedo_env.variant import data_files
+from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE, MAX_SQUARES, ROOMS
+from cluedo_env.variant.names import SUSPECT_IDS, WEAPON_IDS, card_number, spelling
+
+BOARDS = ("mansion-2012", "classic-1949")
+MAX_SIDE = 64
+MAX_LINKS = 1000
+
+Square = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    grid: tuple[str, ...]
+    letters: tuple[str, ...]
+    rooms: tuple[str, ...]
+    doors: tuple[tuple[int, Square], ...]
+    walls: tuple[tuple[Square, Square], ...]
+    connections: tuple[tuple[int, int, str], ...]
+    accuse_anywhere: bool
+    starts: tuple[Square, ...] | None
+
+    def cells(self, symbols: str) -> list[Square]:
+        return [(r, c) for r, row in enumerate(self.grid) for c, cell in enumerate(row) if cell in symbols]
+
+    @cached_property
+    def squares(self) -> dict[Square, int]:
+        """The place number of each corridor square, in reading order."""
+        return {square: FIRST_SQUARE + number for number, square in enumerate(self.cells(".?"))}
+
+    @cached_property
+    def place_names(self) -> tuple[str, ...]:
+        return (*self.rooms, "centre", *(f"{row},{column}" for row, column in self.squares))
+
+    @cached_property
+    def place_cells(self) -> tuple[list[Square], ...]:
+        areas = (self.cells(letter) for letter in (*self.letters, "*"))
+        return (*areas, *([square] for square in self.squares))
+
+    def to_json(self) -> dict[str, Any]:
+        starts = self.starts and dict(zip(SUSPECT_IDS, map(list, self.starts), strict=True))
+        return {
+            "format": 1,
+            "name": self.name,
+            "grid": list(self.grid),
+            # A list, since tools that sort the keys of an object would renumber the rooms.
+            "rooms": [list(pair) for pair in zip(self.letters, self.rooms, strict=True)],
+            "doors": [{"room": self.place_names[room], "square": list(at)} for room, at in self.doors],
+            "walls": [[list(one), list(other)] for one, other in self.walls],
+            "connections": [
+                {"between": [self.rooms[one], self.rooms[other]], "kind": kind} for one, other, kind in self.connections
+            ],
+            "accuse": "anywhere" if self.accuse_anywhere else "centre",
+            "starts": starts or "centre",
+        }
+
+
+def load_board(source: data_files.Source) -> Board:
+    return data_files.load(source, "board", BOARDS, _parse)
+
+
+def _parse(content: object) -> Board:
+    checks.version(content, "the board")
+    optional = ["format", "name", "note", "walls", "connections", "accuse", "starts", "distances"]
+    board = checks.fields(content, "the board", ["grid", "rooms", "doors"], optional)
+    letters, rooms = _parse_rooms(board["rooms"])
+    grid = _parse_grid(board["grid"], letters)
+    accuse = checks.choice(_british(board.get("accuse", "centre")), "accuse", ["centre", "anywhere"])
+    starts = _parse_starts(board.get("starts", "centre"), grid)
+    doors, walls, connections = (
+        checks.items(board.get(key, []), key, 0, MAX_LINKS) for key in ("doors", "walls", "connections")
+    )
+    parsed = Board(
+        name=checks.label(board.get("name", "custom"), "the board's name"),
+        grid=grid,
+        letters=letters,
+        rooms=rooms,
+        doors=tuple(_parse_door(door, rooms, grid) for door in doors),
+        walls=tuple(_parse_wall(wall, grid) for wall in walls),
+        connections=tuple(_parse_connection(connection, rooms) for connection in connections),
+        accuse_anywhere=accuse == "anywhere",
+        starts=starts,
+    )
+    needs_centre = accuse == "centre" or starts is None or any(room == CENTRE for room, _ in parsed.doors)
+    if needs_centre and not parsed.cells("*"):
+        raise CluedoError("the grid has no centre; draw it with '*', or give starts and accuse anywhere")
+    return parsed
+
+
+def _british(value: object) -> object:
+    return "centre" if checks.word(value) == "center" else value
+
+
+def _parse_rooms(table: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    pairs = checks.items(list(table.items()) if isinstance(table, Mapping) else table, "rooms", ROOMS, ROOMS)
+    letters: list[str] = []
+    rooms: list[str] = []
+    for pair in pairs:
+        letter, name = checks.items(pair, "a room's letter and id", 2, 2)
+        if not isinstance(letter, str) or len(letter) != 1 or not letter.isalpha() or letter in letters:
+            raise CluedoError(f"each room needs a single letter of its own, not {brief(letter)}")
+        room = checks.word(checks.label(name, "a room's id"))
+        taken = {spelling(other) for other in (*SUSPECT_IDS, *WEAPON_IDS, "centre", "center", "bonus", *rooms)}
+        if not re.fullmatch(r"[^\W\d_]\w*", room) or spelling(room) in taken:
+            raise CluedoError(f"the room id {brief(name)} is taken or is not a plain word; rename the room")
+        letters.append(letter)
+        rooms.append(room)
+    return tuple(letters), tuple(rooms)
+
+
+def _parse_grid(rows: object, letters: tuple[str, ...]) -> tuple[str, ...]:
+    grid = checks.items(rows, "grid", 1, MAX_SIDE)
+    for number, row in enumerate(grid):
+        if not isinstance(row, str) or len(row) > MAX_SIDE:
+            raise CluedoError(f"grid row {number} must be text of at most {MAX_SIDE} cells")
+        for cell in row:
+            if cell not in " .?*" and cell not in letters:
+                raise CluedoError(f"grid row {number} has {cell!r}; use '.', '?', '*', ' ' or a room's letter")
+    cells = "".join(grid)
+    for letter in letters:
+        if letter not in cells:
+            raise CluedoError(f"the room letter {letter!r} is not in the grid; draw the room")
+    checks.whole(cells.count(".") + cells.count("?"), "the number of corridor squares", 1, MAX_SQUARES)
+    return tuple(row.ljust(max(map(len, grid))) for row in grid)
+
+
+def _parse_square(value: object, what: str, grid: tuple[str, ...]) -> Square:
+    row, column = checks.items(value, f"{what} (row, column)", 2, 2)
+    row = checks.whole(row, f"the row of {what}", 0, len(grid) - 1)
+    column = checks.whole(column, f"the column of {what}", 0, len(grid[0]) - 1)
+    if grid[row][column] not in ".?":
+        raise CluedoError(f"{what} [{row}, {column}] is not a corridor square; rows and columns count from 0")
+    return row, column
+
+
+def _parse_door(value: object, rooms: tuple[str, ...], grid: tuple[str, ...]) -> tuple[int, Square]:
+    door = checks.fields(value, "a door", ["room", "square"])
+    places = (*rooms, "centre")
+    room = checks.choice(_british(door["room"]), "room", places)
+    return places.index(room), _parse_square(door["square"], f"the door of {room}", grid)
+
+
+def _parse_wall(value: object, grid: tuple[str, ...]) -> tuple[Square, Square]:
+    one, other = (_parse_square(side, "a wall's side", grid) for side in checks.items(value, "a wall", 2, 2))
+    if abs(one[0] - other[0]) + abs(one[1] - other[1]) != 1:
+        raise CluedoError(f"the wall between {list(one)} and {list(other)} must part neighbouring squares")
+    return one, other
+
+
+def _parse_connection(value: object, rooms: tuple[str, ...]) -> tuple[int, int, str]:
+    connection = checks.fields(value, "a connection", ["between"], ["kind"])
+    ends = checks.items(connection["between"], "a connection's rooms", 2, 2)
+    one, other = (rooms.index(checks.choice(end, "room", rooms)) for end in ends)
+    if one == other:
+        raise CluedoError(f"a connection joins {rooms[one]} to itself; name two different rooms")
+    return one, other, checks.choice(connection.get("kind", "door"), "kind of connection", ["door", "passage"])
+
+
+def _parse_starts(value: object, grid: tuple[str, ...]) -> tuple[Square, ...] | None:
+    if not isinstance(value, Mapping):
+        if checks.word(_british(value)) != "centre":
+            raise unknown("starts", value, ["centre", "an object with a square for each suspect"])
+        return None
+    starts = {card_number(SUSPECT_IDS, name): square for name, square in value.items()}
+    if sorted(starts) != list(range(len(SUSPECT_IDS))) or len(value) != len(starts):
+        raise CluedoError(f"starts must give one square for each of {', '.join(SUSPECT_IDS)}")
+    return tuple(_parse_square(starts[n], f"the start of {name}", grid) for n, name in enumerate(SUSPECT_IDS))
