@@ -9,7 +9,7 @@ from cluedo_env.batch.agents import Agent, ArrayAgent
 from cluedo_env.batch.games import Games
 from cluedo_env.encodings.layout import observation_slices
 from cluedo_env.envs.rewards import Transition
-from cluedo_env.errors import CluedoError, IllegalActionError, require_extra
+from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, require_extra
 from cluedo_env.game.game import Game
 from cluedo_env.game.view import View
 from cluedo_env.render.text import view_as_text
@@ -28,6 +28,7 @@ __all__ = [
     "Games",
     "IllegalActionError",
     "Rules",
+    "StopRun",
     "Transition",
     "View",
     "aec_env",

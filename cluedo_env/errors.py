@@ -13,6 +13,10 @@ class IllegalActionError(CluedoError):
     """An action that the rules do not allow now. The game is unchanged."""
 
 
+class StopRun(CluedoError):
+    """Raised by an agent to stop the whole run, as when a service is down. It is no forfeit, and the run can resume."""
+
+
 class MissingExtraError(CluedoError, ImportError):
     """A feature whose optional dependencies are not installed."""
 
