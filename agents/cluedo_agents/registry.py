@@ -21,6 +21,8 @@ CHAMPION = Path(__file__).with_name("champion")
 
 _SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
 _CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
+# After a name that is no path, a value may hold slashes and colons, as addresses and models' names do.
+_FREE_SETTINGS = re.compile(r"(llm(?:-v1)?\s*|[^\W\d][\w.]*:[^\W\d][\w.]*):\s*(\w+\s*=.*)", re.DOTALL | re.I)
 
 
 def _network(path: Path, **settings: Any) -> Agent:
@@ -46,7 +48,7 @@ def _value(text: str) -> object:
 
 
 def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
-    match = _SETTINGS.fullmatch(name)
+    match = _FREE_SETTINGS.fullmatch(name) or _SETTINGS.fullmatch(name)
     settings: dict[str, Any] = {}
     for part in filter(str.strip, re.split("[,;]", match[2])) if match else ():
         key, equals, value = (piece.strip() for piece in part.partition("="))
