@@ -18,15 +18,20 @@ def train(
     steps: Annotated[int | None, Option(help="Learner decisions in all, in place of the config's.")] = None,
     seed: Annotated[int | None, Option(help="In place of the config's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in the folder, if there is one.")] = False,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config key, such as ppo.entropy=0.05.")
+    ] = None,
 ) -> None:
     """Train a MaskablePPO agent."""
     require_extra("train", "training")
+    from cluedo_agents.training.overrides import Override, parse_override
     from cluedo_agents.training.run_folder import settle_config
     from cluedo_agents.training.trainer import Trainer
     from cluedo_agents.workspace import locked
 
     run = out or Path("runs", Path(config or "quick").stem)
-    overrides = {key: value for key, value in {"steps": steps, "seed": seed}.items() if value is not None}
+    overrides = [parse_override(text) for text in changes or ()]
+    overrides += [Override((key,), value) for key, value in {"steps": steps, "seed": seed}.items() if value is not None]
     settings = settle_config(run, config, overrides, resume)
     trainer = Trainer(settings, run)
 

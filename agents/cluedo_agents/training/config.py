@@ -3,6 +3,8 @@
 import os
 import re
 import tomllib
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_origin
 
@@ -10,6 +12,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cluedo_agents.networks.design import MAX_WIDTH
+from cluedo_agents.training.overrides import Override, apply_overrides
 from cluedo_env import Rules, checks
 from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.errors import CluedoError, brief, unknown
@@ -172,7 +175,7 @@ def _with_files_inside(content: dict[str, Any], folder: Path) -> Config:
     return config.model_copy(update={"env": config.env.model_copy(update=files)})
 
 
-def load_config(source: PathLike) -> Config:
+def load_config(source: PathLike, overrides: Sequence[Override] = ()) -> Config:
     """Read a TOML file, or a shipped config by its name."""
     path = _find(source)
     text = read_text(path, MAX_BYTES)
@@ -186,4 +189,5 @@ def load_config(source: PathLike) -> Config:
             raise CluedoError(f"not valid TOML: {error}; mend that line") from None
         if not content:
             raise CluedoError("the config is empty; give at least one key, such as steps")
-        return _with_files_inside(content, path.parent)
+    with nullcontext() if overrides else blaming(path):
+        return _with_files_inside(apply_overrides(content, overrides), path.parent)

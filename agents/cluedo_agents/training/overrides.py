@@ -1,0 +1,59 @@
+"""`--set KEY=VALUE`: changes to a config, as typed on a command line."""
+
+import copy
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from cluedo_env import checks
+from cluedo_env.errors import CluedoError, brief
+from cluedo_env.files import check_nesting
+
+
+class Override(NamedTuple):
+    path: tuple[str, ...]
+    value: Any  # None puts the key back to its default
+
+
+def _parse_value(text: str) -> Any:
+    """A TOML value. A shell eats quotes, so words need none, in a list either."""
+    try:
+        return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
+    except ValueError:
+        if text.startswith("[") and text.endswith("]"):
+            return [_parse_value(item.strip()) for item in text[1:-1].split(",") if item.strip()]
+        return text or None
+
+
+def parse_override(text: str) -> Override:
+    check_nesting(text, "--set")
+    table, _, rest = text.partition(".")
+    if checks.word(table) == "opponents":
+        # An agent's name may hold dots and equals signs of its own; its weight cannot.
+        name, equals, value = rest.rpartition("=")
+        path = ["opponents", name.strip().strip("\"'")]
+    else:
+        key, equals, value = text.partition("=")
+        path = [checks.word(part) for part in key.split(".")]
+    if not equals or not all(path) or "\n" in text:
+        raise CluedoError(f"cannot read --set {brief(text)}; write KEY=VALUE, like ppo.entropy=0.05")
+    return Override(tuple(path), _parse_value(value.strip()))
+
+
+def apply_overrides(content: Mapping[str, Any], overrides: Iterable[Override]) -> dict[str, Any]:
+    """A changed copy of a config's tables. Later overrides win."""
+    changed = copy.deepcopy(dict(content))
+    for path, value in overrides:
+        table = changed
+        for part in path[:-1]:
+            table = table.setdefault(_spelling_in(table, part), {})
+            if not isinstance(table, dict):
+                raise CluedoError(f"cannot set {'.'.join(path)}: {part} has no keys of its own; set it as a whole")
+        table.pop(_spelling_in(table, path[-1]), None)
+        if value is not None:
+            table[path[-1]] = value
+    return changed
+
+
+def _spelling_in(table: Mapping[str, Any], key: str) -> str:
+    return next((spelling for spelling in table if checks.word(spelling) == checks.word(key)), key)
