@@ -27,6 +27,7 @@ _EXTRAS = {
     "ray": ("ray",),
     "pettingzoo": ("pettingzoo",),
     "openspiel": ("pyspiel",),
+    "web": ("flask", "waitress"),
 }
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+from browser import browse, chromium  # noqa: F401 - fixtures
 from cluedo_agents.cli import main
 from support import TINY_CONFIG
 

@@ -6,38 +6,12 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 from cluedo_agents.registry import CHAMPION
 from cluedo_env import Rules
 from support import position, scripted
 
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 NASTY = "</script><script>alert(1)</script>"
-
-
-@pytest.fixture
-def browse():
-    """Opens a file, and fails the test on any console message, dialog or request for something else."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        trouble = []
-        page = browser.new_context(offline=True).new_page()
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-        yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
-        browser.close()
-    assert trouble == []
 
 
 def test_the_replay_steps_through_board_story_and_beliefs(cluedo, browse):
