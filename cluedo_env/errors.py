@@ -1,8 +1,10 @@
 """The errors that users are meant to read."""
 
 import difflib
+import errno
 import importlib.util
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class CluedoError(ValueError):
@@ -19,6 +21,10 @@ class StopRun(CluedoError):
 
 class MissingExtraError(CluedoError, ImportError):
     """A feature whose optional dependencies are not installed."""
+
+
+class OutOfMemoryError(CluedoError, MemoryError):
+    """A size that is within our limits, but not within the memory that the process may use."""
 
 
 _EXTRAS = {
@@ -38,6 +44,17 @@ def require_extra(extra: str, purpose: str) -> None:
                 f"{purpose} needs the '{extra}' extra ({module} is missing): "
                 f'run pip install ".[{extra}]" in a clone of the project'
             )
+
+
+@contextmanager
+def enough_memory(what: str) -> Iterator[None]:
+    """Turn a failed allocation into a clear error. `what` names the size, as in "500,000 games"."""
+    try:
+        yield
+    except (MemoryError, OSError) as error:
+        if isinstance(error, CluedoError) or (isinstance(error, OSError) and error.errno != errno.ENOMEM):
+            raise
+        raise OutOfMemoryError(f"there is not enough memory for {what}; ask for fewer, or allow more memory") from None
 
 
 def brief(value: object) -> str:
