@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
-import codecs
 import json
 import os
 import re
@@ -35,12 +34,12 @@ def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
 
 
 def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    from bs4.dammit import UnicodeDammit  # slow to import, and most programs read no file of a user's
+
+    if not data.strip(b"\xef\xbb\xbf\xfe\xff"):  # no text, but perhaps a byte-order mark
+        return ""
+    # A byte-order mark decides, or else the first encoding that fits. The last fits anything, so nothing is guessed.
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
 
 
 def check_nesting(text: str, source: object) -> None:
