@@ -7,11 +7,11 @@ import gymnasium
 
 from cluedo_env.batch.agents import Agent, ArrayAgent
 from cluedo_env.batch.games import Games
-from cluedo_env.encodings.layout import observation_slices
+from cluedo_env.encodings.encoding import observation_slices
+from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
 from cluedo_env.envs.rewards import Transition
 from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, require_extra
-from cluedo_env.game.game import Game
-from cluedo_env.game.view import View
+from cluedo_env.game.game import Game, View
 from cluedo_env.render.text import view_as_text
 from cluedo_env.rules.deal import Deal
 from cluedo_env.rules.events import Event
@@ -19,6 +19,9 @@ from cluedo_env.variant.rules import Rules
 
 __version__ = _version("cluedo-rl")
 __all__ = [
+    "EVENT_FIELDS",
+    "EVENT_KINDS",
+    "EVENT_SCALES",
     "Agent",
     "ArrayAgent",
     "CluedoError",

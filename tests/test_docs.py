@@ -43,7 +43,7 @@ def test_links_lead_somewhere():
 
 def test_the_observation_table_is_the_layout():
     rows = re.findall(r"^\| `(\w+)` \| (\d+) \| [^|]+ \| (.*) \|$", PAGES["environments.md"].read_text(), re.M)
-    assert rows == [(each.name, str(observation_slices()[each.name].start), each.meaning) for each in sections()]
+    assert rows == [(each.name, str(observation_slices()[each.name].start), each.meaning) for each in sections(Rules())]
 
 
 def test_the_config_table_has_every_key_with_its_help():

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from cluedo_env.batch.records import DRIVER
 from cluedo_env.beliefs.scratch import BELIEFS, SCRATCH
-from cluedo_env.beliefs.sight import Sight
+from cluedo_env.beliefs.sight import Sight, SightArrays, sight_from
 from cluedo_env.compiler import address_of, call_address, entry
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.game.view import View
-from cluedo_env.game.view_kernels import Parts, sight_from
+from cluedo_env.game.game import View
 from cluedo_env.rules.state import OWN, TABLE
 from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.rules import Rules
@@ -46,7 +45,7 @@ class _Seeded:
 
 
 class CompiledAgent(_Seeded, ABC):
-    """An agent that is a kernel `(sight, settings, luck) -> action`, so that a batch runs it natively."""
+    """An agent that is a kernel `(sight, settings, rng_key) -> action`, so that a batch runs it natively."""
 
     reads_history = False
 
@@ -58,9 +57,8 @@ class CompiledAgent(_Seeded, ABC):
         """An array of one record, which the kernel gets."""
 
     def address(self) -> int:
-        sight = numba.types.NamedTuple(
-            [numba.from_dtype(part) for part in (SETTING, TABLE, OWN, BELIEFS, SCRATCH)], Sight
-        )
+        *records, scratch = map(numba.from_dtype, (SETTING, TABLE, OWN, BELIEFS, SCRATCH))
+        sight = numba.types.NamedTuple([*records, numba.float32[:, ::1], scratch], Sight)
         return address_of(self.kernel(), sight, numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
 
     def driver(self) -> np.ndarray:
@@ -76,18 +74,18 @@ class CompiledAgent(_Seeded, ABC):
         return {key: value for key, value in vars(self).items() if key != "_driver"}
 
     def act(self, view: View) -> int:
-        luck = int(self._generator(view).integers(1 << 62))
+        rng_key = int(self._generator(view).integers(1 << 62))
         if not hasattr(self, "_driver"):
             self._driver = self.driver()
-        return int(_act(view._sight, view._history, self._driver, luck))
+        return int(_act(*view.for_kernels(), self._driver, rng_key))
 
 
 @entry
-def _act(parts: Parts, history: np.ndarray, drivers: np.ndarray, luck: int) -> int:
-    sight, driver = sight_from(parts), drivers[0]
+def _act(arrays: SightArrays, history: np.ndarray, drivers: np.ndarray, rng_key: int) -> int:
+    sight, driver = sight_from(arrays), drivers[0]
     for step in range(len(history) if driver.reads_history else 0):
         sight.scratch.history[step] = history[step]
-    return call_address(driver.address, sight, driver.settings[sight.table.players], luck)
+    return call_address(driver.address, sight, driver.settings[sight.table.players], rng_key)
 
 
 class ArrayAgent(_Seeded, ABC):

@@ -17,7 +17,7 @@ DRIVER = np.dtype(
         ("settings", OPAQUE, MAX_SEATS + 1),  # by the number of players
     ]
 )
-"""An agent, as the kernels know it."""
+"""An agent, as the kernels know it. Its number in a batch is its *driver*."""
 
 MAX_DRIVERS = 256
 CALLER = 0
@@ -25,8 +25,15 @@ CALLER = 0
 FINISHED, HISTORY_FULL = -1, -2
 """What a game waits for, where that is not a driver."""
 
-SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2"), ("salt", "i2")])
-"""`learner` is the seat whose defeat ends the episode, or NOBODY. `salt` varies the agents' luck alone."""
+SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2"), ("callers", "i2"), ("salt", "i2")])
+"""Who plays a game's seats.
+
+With a lineup, `learner` is the seat that is always the caller's, and `callers` is the mask of all its seats: the game
+stops when they are out. `salt` varies the agents' random numbers and nothing else.
+"""
+
+TO_MOVE, LEARNER = -1, -2
+"""In place of the seat that is observed."""
 
 LINEUP = np.dtype(
     [

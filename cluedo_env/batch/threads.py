@@ -12,7 +12,7 @@ import numpy as np
 from cluedo_env.beliefs.scratch import thread_scratch
 
 MAX_THREADS = 256
-_LEAST_ROWS = 128  # fewer are done before a second thread would wake
+LEAST_ROWS = 128  # fewer are done before a second thread would wake
 _PARTS_A_THREAD = 4
 
 
@@ -31,15 +31,20 @@ if hasattr(os, "register_at_fork"):
 
 
 def spread(
-    kernel: Callable[..., Any], threads: int, arrays: Any, shared: Sequence[Any], by_row: Sequence[np.ndarray]
+    kernel: Callable[..., Any],
+    threads: int,
+    arrays: Any,
+    shared: Sequence[Any],
+    by_row: Sequence[np.ndarray],
+    least_rows: int = LEAST_ROWS,
 ) -> int:
     """Call a kernel with the `by_row` arrays cut into parts, and add up what it returns."""
     rows = len(by_row[0])
-    threads = min(threads, rows // _LEAST_ROWS)
+    threads = min(threads, rows // least_rows)
     if threads < 2:
         return kernel(arrays, thread_scratch(), *shared, *by_row) or 0
     # Each thread takes the next part when it is free, so that a slow core does not hold the others up.
-    size = max(-(-rows // (_PARTS_A_THREAD * threads)), _LEAST_ROWS)
+    size = max(-(-rows // (_PARTS_A_THREAD * threads)), least_rows)
     starts = itertools.count(0, size)
 
     def run() -> int:

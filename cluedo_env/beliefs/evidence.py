@@ -1,19 +1,27 @@
-"""Hard evidence as bit masks, and the certain conclusions that follow from it one step at a time."""
+"""Hard evidence as bit masks, and the certain conclusions that follow from it one step at a time.
+
+A *clause* is a fact about three cards. For a seat: it holds at least one of them, as it answered that suggestion.
+For the envelope: it is not those three, as they were accused wrongly.
+"""
 
 import numpy as np
 
 from cluedo_env.compiler import Record, count_bits, kernel, lowest_bit
+from cluedo_env.rules.state import CLAUSE_WORDS
+from cluedo_env.rules.tallies import add_clause
 from cluedo_env.variant.cards import (
-    ALL_CARDS,
     ENVELOPE,
+    FACE_DOWN,
     HOLDERS,
-    KIND_MASKS,
-    ROOMS,
-    SUSPECTS,
-    TRIPLES,
-    WEAPONS,
-    cards_of,
+    KINDS,
+    MAX_SEATS,
+    MAX_TRIPLES,
+    ROOM,
+    SUSPECT,
+    triple_in,
 )
+
+MAX_CLAUSES = HOLDERS * MAX_TRIPLES
 
 EVIDENCE = np.dtype(
     [
@@ -21,21 +29,22 @@ EVIDENCE = np.dtype(
         ("size", "i1", HOLDERS),
         ("has", "i4", HOLDERS),
         ("lacks", "i4", HOLDERS),
-        ("clauses", "i8", (HOLDERS, SUSPECTS)),  # as in the table
+        ("clauses", "i8", (HOLDERS, CLAUSE_WORDS)),  # a bit for each triple
     ],
     align=True,
 )
 
 PUZZLE = np.dtype(
     [
+        ("kind_mask", "i8", KINDS),
         ("open", "i8"),  # the cards that are not yet placed
         ("has", "i8", HOLDERS),
         ("can", "i8", HOLDERS),  # the open cards that each holder may have
-        ("need", "i8", HOLDERS),
+        ("need", "i8", HOLDERS),  # how many of them it has
         ("dealt", "i8", HOLDERS),  # the open cards of one deal that fits, where one is looked for
         ("clauses", "i8"),  # how many are still unsatisfied; they are grouped by holder
-        ("clause_holder", "i1", HOLDERS * TRIPLES),
-        ("clause_cards", "i4", HOLDERS * TRIPLES),
+        ("clause_holder", "i1", MAX_CLAUSES),
+        ("clause_cards", "i4", MAX_CLAUSES),
     ],
     align=True,
 )
@@ -43,21 +52,38 @@ PUZZLE = np.dtype(
 
 
 @kernel
-def gather(table: Record, own: Record, evidence: Record) -> None:
+def kind_of(puzzle: Record, card: int) -> int:
+    return (1 << card > puzzle.kind_mask[SUSPECT]) + (puzzle.kind_mask[ROOM] >> card & 1)
+
+
+@kernel
+def _clause_words(cards: Record) -> int:
+    return int(cards.triples + 63 >> 6)
+
+
+@kernel
+def gather(cards: Record, table: Record, own: Record, evidence: Record) -> None:
+    """Put together what the table and one seat know."""
     evidence.face_up = table.face_up
     for holder in range(HOLDERS):
         evidence.size[holder] = table.size[holder]
         evidence.has[holder] = table.has[holder] | own.seen[holder]
         evidence.lacks[holder] = table.lacks[holder]
-        for word in range(SUSPECTS):
-            evidence.clauses[holder, word] = table.clauses[holder, word]
     evidence.has[own.seat] = own.hand
-    for word in range(SUSPECTS):
-        evidence.clauses[own.seat, word] = 0  # its hand has settled them
+    for word in range(_clause_words(cards)):
+        for seat in range(MAX_SEATS):
+            evidence.clauses[seat, word] = table.clauses[seat, word]
+        # The seat's own hand has settled its clauses.
+        evidence.clauses[own.seat, word] = evidence.clauses[FACE_DOWN, word] = evidence.clauses[ENVELOPE, word] = 0
+    for seat in range(table.players if table.out else 0):
+        if table.out >> seat & 1:
+            add_clause(evidence, ENVELOPE, triple_in(cards, table.accused[seat]))
 
 
 @kernel
-def _load(evidence: Record, puzzle: Record) -> bool:
+def _load(cards: Record, evidence: Record, puzzle: Record) -> bool:
+    for kind in range(KINDS):
+        puzzle.kind_mask[kind] = cards.kind_mask[kind]
     placed, clauses = int(evidence.face_up), 0
     for holder in range(HOLDERS):
         has = evidence.has[holder]
@@ -65,16 +91,16 @@ def _load(evidence: Record, puzzle: Record) -> bool:
             return False
         placed |= has
         puzzle.has[holder] = has
-        puzzle.can[holder] = ALL_CARDS & ~evidence.lacks[holder]
+        puzzle.can[holder] = cards.all & ~evidence.lacks[holder]
         puzzle.need[holder] = evidence.size[holder] - count_bits(has)
-        for word in range(SUSPECTS):
+        for word in range(_clause_words(cards)):
             triples = evidence.clauses[holder, word]
             while triples:
                 puzzle.clause_holder[clauses] = holder
-                puzzle.clause_cards[clauses] = cards_of(word * WEAPONS * ROOMS + lowest_bit(triples))
+                puzzle.clause_cards[clauses] = cards.triple_cards[64 * word + lowest_bit(triples)]
                 clauses += 1
                 triples &= triples - 1
-    puzzle.open = ALL_CARDS & ~placed
+    puzzle.open = cards.all & ~placed
     puzzle.clauses = clauses
     return True
 
@@ -101,9 +127,9 @@ def _fill(puzzle: Record, holder: int, among: int, need: int) -> bool:
 def _use_sizes(puzzle: Record) -> bool:
     fits = True
     for holder in range(ENVELOPE):
-        fits &= _fill(puzzle, holder, ALL_CARDS, puzzle.need[holder])
-    for kind in range(3):
-        among = KIND_MASKS[kind]
+        fits &= _fill(puzzle, holder, -1, puzzle.need[holder])
+    for kind in range(KINDS):
+        among = puzzle.kind_mask[kind]
         fits &= _fill(puzzle, ENVELOPE, among, 1 - count_bits(puzzle.has[ENVELOPE] & among))
     return fits
 
@@ -166,9 +192,9 @@ def _drop_implied_clauses(puzzle: Record) -> None:
 
 
 @kernel
-def propagate(evidence: Record, puzzle: Record) -> bool:
+def propagate(cards: Record, evidence: Record, puzzle: Record) -> bool:
     """Draw conclusions until none is left. False means that no deal fits; True does not promise that one does."""
-    if not _load(evidence, puzzle):
+    if not _load(cards, evidence, puzzle):
         return False
     before = -1
     while True:

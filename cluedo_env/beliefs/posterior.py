@@ -1,61 +1,76 @@
 """Exact answers about the evidence in the scratch: card counts, whole envelopes and uniform samples."""
 
-from cluedo_env.beliefs.by_card import TOO_HARD, count_by_card
-from cluedo_env.beliefs.by_hand import count_by_hand
-from cluedo_env.beliefs.evidence import propagate
-from cluedo_env.compiler import Record, clear, kernel, lowest_bit
-from cluedo_env.rules.chance import fraction, noise
-from cluedo_env.variant.cards import (
-    CARDS,
-    ENVELOPE,
-    FIRST_ROOM,
-    FIRST_WEAPON,
-    HOLDERS,
-    ROOMS,
-    SUSPECTS,
-    TRIPLES,
-    WEAPONS,
-    triple_in,
-    triple_of,
-)
+import numpy as np
 
-_FEW_STATES = 4000
+from cluedo_env.beliefs.by_card import MAX_STATES, TOO_HARD, count_by_card
+from cluedo_env.beliefs.by_hand import ALWAYS_FITS, count_by_hand
+from cluedo_env.beliefs.evidence import propagate
+from cluedo_env.compiler import Record, clear, count_bits, kernel, lowest_bit
+from cluedo_env.errors import CluedoError
+from cluedo_env.rules.chance import fraction, random_bits
+from cluedo_env.variant.cards import ENVELOPE, HOLDERS, MAX_CARDS, triple_in, triple_of
+
+EXACT_BELOW = 2**53
+"""Counts are floats, which hold every whole number below this."""
+
+# Past these, counting hand by hand is the faster: for one count, and for a count of every envelope.
+_MANY_STATES = 1 << 16
+_SOME_STATES, _SOME_CLAUSES = 4000, 21
+_ROUNDED = 1e13  # a total above which the sums behind a card's count may be rounded
+_TOO_HARD = (
+    f"this evidence is past the limit of exact counting ({MAX_STATES:,} partial deals, with more than {ALWAYS_FITS} "
+    "cards unplaced); use fewer cards or players, or beliefs=False with agents that do not count"
+)
 
 
 @kernel
-def count_deals(scratch: Record) -> float:
-    """The number of deals that fit. `scratch.counts` gets the number with each card at each holder.
+def _keep_certainties(cards: Record, counts: np.ndarray, total: float) -> None:
+    """Rounding must not put a card's odds above 1, nor a certain card's below it."""
+    for card in range(cards.count):
+        holders = 0
+        for holder in range(HOLDERS):
+            holders += counts[holder, card] > 0
+        for holder in range(HOLDERS):
+            if counts[holder, card] > (0 if holders == 1 else total):
+                counts[holder, card] = total
 
-    All counts are below 2**53, so they are exact.
-    """
+
+@kernel
+def count_deals(cards: Record, scratch: Record) -> float:
+    """The number of deals that fit. `scratch.counts` gets the number with each card at each holder."""
     puzzle, counts = scratch.puzzle, scratch.counts
     for holder in range(HOLDERS):
-        for card in range(CARDS):
+        for card in range(MAX_CARDS):
             counts[holder, card] = 0.0
-    if not propagate(scratch.evidence, puzzle):
+    if not propagate(cards, scratch.evidence, puzzle):
         return 0.0
-    total = count_by_card(puzzle, scratch.by_card, counts)
+    limit = _MANY_STATES if count_bits(puzzle.open) <= ALWAYS_FITS else MAX_STATES
+    total = count_by_card(puzzle, scratch.by_card, counts, limit)
     if total == TOO_HARD:
         total = count_by_hand(puzzle, scratch.by_hand, counts)
+    if total == TOO_HARD:
+        raise CluedoError(_TOO_HARD)
     for holder in range(HOLDERS):
-        cards = puzzle.has[holder]
-        while cards:
-            counts[holder, lowest_bit(cards)] = total
-            cards &= cards - 1
+        placed = puzzle.has[holder]
+        while placed:
+            counts[holder, lowest_bit(placed)] = total
+            placed &= placed - 1
+    if total > _ROUNDED:
+        _keep_certainties(cards, counts, total)
     return total
 
 
 @kernel
-def _envelopes_by_hand(scratch: Record) -> None:
+def _envelopes_by_hand(cards: Record, scratch: Record) -> None:
     work = scratch.by_hand
     count_by_hand(scratch.puzzle, work, scratch.counts)
     for index in range(work.first_hand[ENVELOPE], work.first_hand[ENVELOPE + 1]):
-        scratch.envelopes[triple_in(work.hand[index] | scratch.puzzle.has[ENVELOPE])] = work.deals[index]
+        scratch.envelopes[triple_in(cards, work.hand[index] | scratch.puzzle.has[ENVELOPE])] = work.deals[index]
 
 
 @kernel
 def _take_largest(counts: Record, first: int, last: int, above: float) -> int:
-    """Remove and return the card with the largest count if that is above a bar, or else return -1."""
+    """Remove and return the card with the largest count if that is above a bound, or else return -1."""
     best = first
     for card in range(first, last):
         if counts[card] > counts[best]:
@@ -65,62 +80,66 @@ def _take_largest(counts: Record, first: int, last: int, above: float) -> int:
 
 
 @kernel
-def _suppose(scratch: Record, cards: int) -> None:
+def _suppose(cards: Record, scratch: Record, in_envelope: int) -> None:
     """Count the deals that have some cards in the envelope."""
     known = scratch.evidence.has[ENVELOPE]
-    scratch.evidence.has[ENVELOPE] = known | cards
-    count_deals(scratch)
+    scratch.evidence.has[ENVELOPE] = known | in_envelope
+    count_deals(cards, scratch)
     scratch.evidence.has[ENVELOPE] = known
 
 
 @kernel
-def count_envelopes(scratch: Record, best_only: bool) -> float:
+def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
     """Fill `scratch.envelopes` with the deals for each whole envelope, and return their total.
 
+    It supposes each suspect and weapon in turn, likeliest first, and reads the rooms off that count.
     With `best_only`, envelopes that cannot beat the best one found may be left at zero.
     """
-    for triple in range(TRIPLES):
+    puzzle = scratch.puzzle
+    for triple in range(cards.triples):
         scratch.envelopes[triple] = 0.0
-    total = count_deals(scratch)
-    if total and (scratch.by_card.states > _FEW_STATES or scratch.puzzle.clauses > CARDS):
-        _envelopes_by_hand(scratch)
+    total = count_deals(cards, scratch)
+    is_slow = scratch.by_card.states > _SOME_STATES or puzzle.clauses > _SOME_CLAUSES
+    if total and is_slow and puzzle.need[ENVELOPE] and cards.count <= ALWAYS_FITS:
+        _envelopes_by_hand(cards, scratch)
         return total
-    for card in range(CARDS):
+    for card in range(cards.count):
         scratch.suspects[card] = scratch.counts[ENVELOPE, card]
-    bar = 0.0
-    for _ in range(SUSPECTS):
-        suspect = _take_largest(scratch.suspects, 0, FIRST_WEAPON, bar)
+    best = 0.0
+    for _ in range(cards.suspects):
+        suspect = _take_largest(scratch.suspects, 0, cards.first_weapon, best)
         if suspect < 0:
             break
-        _suppose(scratch, 1 << suspect)
-        for card in range(CARDS):
+        _suppose(cards, scratch, 1 << suspect)
+        for card in range(cards.count):
             scratch.weapons[card] = scratch.counts[ENVELOPE, card]
-        for _ in range(WEAPONS):
-            weapon = _take_largest(scratch.weapons, FIRST_WEAPON, FIRST_ROOM, bar)
+        for _ in range(cards.weapons):
+            weapon = _take_largest(scratch.weapons, cards.first_weapon, cards.first_room, best)
             if weapon < 0:
                 break
-            _suppose(scratch, 1 << suspect | 1 << weapon)
-            for room in range(ROOMS):
-                count = scratch.counts[ENVELOPE, FIRST_ROOM + room]
-                scratch.envelopes[triple_of(suspect, weapon - FIRST_WEAPON, room)] = count
+            _suppose(cards, scratch, 1 << suspect | 1 << weapon)
+            for room in range(cards.first_room, cards.count):
+                count = scratch.counts[ENVELOPE, room]
+                scratch.envelopes[triple_of(cards, suspect, weapon, room)] = count
                 if best_only:
-                    bar = max(bar, count)
+                    best = max(best, count)
     return total
 
 
 @kernel
-def sample_cards(scratch: Record, luck: int, deal: Record) -> None:
+def sample_cards(cards: Record, scratch: Record, rng_key: int, deal: Record) -> None:
     """Draw a uniform deal, one card at a time by its exact odds. This uses up the scratch's evidence."""
-    for draws in range(CARDS + 1):
-        total = count_deals(scratch)
+    for draws in range(cards.count + 1):
+        total = count_deals(cards, scratch)
         if total == 0 or scratch.puzzle.open == 0:
             break
-        card, holder = lowest_bit(scratch.puzzle.open), 0
-        position = float(int(fraction(noise(luck, 0, draws)) * total))
-        while position >= scratch.counts[holder, card]:
-            position -= scratch.counts[holder, card]
-            holder += 1
-        scratch.evidence.has[holder] |= 1 << card
+        card, drawn = lowest_bit(scratch.puzzle.open), 0
+        position = np.floor(fraction(random_bits(rng_key, 0, draws)) * total)
+        for holder in range(HOLDERS):
+            if position >= 0 and scratch.counts[holder, card]:
+                position -= scratch.counts[holder, card]
+                drawn = holder
+        scratch.evidence.has[drawn] |= 1 << card
     clear(deal)
     for holder in range(HOLDERS):
         deal.cards[holder] = scratch.puzzle.has[holder]

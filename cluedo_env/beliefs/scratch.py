@@ -8,10 +8,10 @@ import numpy as np
 from cluedo_env.beliefs.by_card import CARD_TABLES
 from cluedo_env.beliefs.by_hand import HAND_TABLES
 from cluedo_env.beliefs.evidence import EVIDENCE, PUZZLE
-from cluedo_env.rules.history import CODE, MAX_STEPS
+from cluedo_env.rules.history import MAX_STEPS, STEP
 from cluedo_env.rules.state import SCRIPT, STATE
 from cluedo_env.variant.actions import MAX_ACTIONS
-from cluedo_env.variant.cards import CARDS, HOLDERS, MAX_SEATS, TRIPLES
+from cluedo_env.variant.cards import HOLDERS, MAX_CARDS, MAX_SEATS, MAX_TRIPLES
 
 BELIEFS = np.dtype(
     [
@@ -21,28 +21,28 @@ BELIEFS = np.dtype(
         ("likeliest_odds", "f8"),
         ("entropy", "f8"),
         ("best", "f8"),  # the product of the best envelope odds of each kind
-        ("odds", "f4", (HOLDERS, CARDS)),
     ],
     align=True,
 )
-"""A seat's beliefs, kept until its evidence changes. A revision of 0 means that there are none."""
+"""A seat's beliefs, kept with its odds until its evidence changes. A revision of 0 means that there are none."""
 
 SCRATCH = np.dtype(
     [
         ("actions", "i2", MAX_ACTIONS),
         ("evidence", EVIDENCE),
-        ("counts", "f8", (HOLDERS, CARDS)),
-        ("suspects", "f8", CARDS),
-        ("weapons", "f8", CARDS),
-        ("envelopes", "f8", TRIPLES),
-        ("notes", "f8", (64, CARDS)),  # for an agent's own sums
+        ("counts", "f8", (HOLDERS, MAX_CARDS)),
+        ("suspects", "f8", MAX_CARDS),  # those not yet tried, while envelopes are counted
+        ("weapons", "f8", MAX_CARDS),
+        ("envelopes", "f8", MAX_TRIPLES),
+        ("notes", "f8", 4096),  # for an agent's own sums, which it sees as a record of its own type
         ("puzzle", PUZZLE),
         ("script", SCRIPT),
         ("worlds", STATE, 2),  # an imagined game, and a copy to play on
-        ("minds", BELIEFS, MAX_SEATS),  # the beliefs of its seats
+        ("world_beliefs", BELIEFS, MAX_SEATS),  # those of its seats
+        ("world_odds", "f4", (MAX_SEATS, HOLDERS, MAX_CARDS)),
         ("plans", [("action", "i8"), ("merit", "f8"), ("gain", "f8"), ("squares", "f8")], 64),
-        ("history", CODE, MAX_STEPS),  # as the deciding seat saw it, for agents that ask for it
-        ("imagined", CODE, MAX_STEPS),
+        ("history", STEP, MAX_STEPS),  # as the deciding seat saw it, for agents that ask for it
+        ("imagined", STEP, MAX_STEPS),
         ("by_card", CARD_TABLES),
         ("by_hand", HAND_TABLES),
     ],

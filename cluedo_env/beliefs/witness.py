@@ -3,8 +3,9 @@
 A deal is found greedily, and the other cards are then swapped into its envelope. Failure proves nothing.
 """
 
+from cluedo_env.beliefs.evidence import kind_of
 from cluedo_env.compiler import Record, count_bits, kernel, lowest_bit
-from cluedo_env.variant.cards import CARDS, ENVELOPE, HOLDERS, KIND_MASKS, kind_of
+from cluedo_env.variant.cards import ENVELOPE, HOLDERS, KINDS, MAX_CARDS
 
 
 @kernel
@@ -46,14 +47,14 @@ def _deal(puzzle: Record, wanted: int) -> bool:
         holder, cards = puzzle.clause_holder[clause], puzzle.clause_cards[clause]
         if holder != ENVELOPE and not puzzle.dealt[holder] & cards:
             left ^= _take(puzzle, holder, cards & left, waiting & ~(1 << holder), 1)
-    for kind in range(3):
+    for kind in range(KINDS):
         # A card that any seat can hold is the easiest to swap out again.
-        choices = puzzle.can[ENVELOPE] & left & KIND_MASKS[kind]
+        choices = puzzle.can[ENVELOPE] & left & puzzle.kind_mask[kind]
         left ^= _take(
-            puzzle, ENVELOPE, choices & unconstrained or choices, waiting, int(wanted & KIND_MASKS[kind] == 0)
+            puzzle, ENVELOPE, choices & unconstrained or choices, waiting, int(wanted & puzzle.kind_mask[kind] == 0)
         )
     while waiting:
-        tightest, least = 0, CARDS
+        tightest, least = 0, MAX_CARDS
         for holder in range(ENVELOPE):
             slack = count_bits(puzzle.can[holder] & left | puzzle.dealt[holder]) - puzzle.need[holder]
             if waiting >> holder & 1 and slack < least:
@@ -71,7 +72,7 @@ def _deal(puzzle: Record, wanted: int) -> bool:
 def _swaps_in(puzzle: Record, holder: int, card: int) -> bool:
     """Whether a card can enter the envelope. The one that leaves goes to its holder, directly or by a trade."""
     dealt = puzzle.dealt
-    entering, leaving = 1 << card, dealt[ENVELOPE] & KIND_MASKS[kind_of(card)]
+    entering, leaving = 1 << card, dealt[ENVELOPE] & puzzle.kind_mask[kind_of(puzzle, card)]
     for step in range(ENVELOPE):
         taker = holder + step - (ENVELOPE if holder + step >= ENVELOPE else 0)
         spares = (dealt[taker] & puzzle.can[holder] if step else leaving) if puzzle.can[taker] & leaving else 0

@@ -1,50 +1,76 @@
 """`Encoding`: an action space and a kind of observation, as users name them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from types import MappingProxyType
 
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.encodings import choices
-from cluedo_env.encodings.layout import observation_size
-from cluedo_env.variant import actions
-from cluedo_env.variant.names import SUSPECT_IDS
-from cluedo_env.variant.notation import action_texts
-from cluedo_env.variant.rules import Rules
+from cluedo_env.encodings import layout
+from cluedo_env.encodings.choices import ENCODING
+from cluedo_env.variant.actions import SPACES, Action, action_table
+from cluedo_env.variant.rules import Rules, checked_rules
+
+MAX_EVENTS = 4096
 
 
 @dataclass(frozen=True)
 class Encoding:
     actions: str = "full"
     beliefs: bool = True
+    events: int = 0  # how many of the latest the observation has
+    tallies: bool = True
 
     def __post_init__(self) -> None:
-        super().__setattr__("actions", checks.choice(self.actions, "action space", choices.SPACES))
+        super().__setattr__("actions", checks.choice(self.actions, "action space", SPACES))
         super().__setattr__("beliefs", checks.flag(self.beliefs, "beliefs"))
+        super().__setattr__("events", checks.whole(self.events, "events (how many to observe)", 0, MAX_EVENTS))
+        super().__setattr__("tallies", checks.flag(self.tallies, "tallies"))
 
     @cached_property
     def array(self) -> np.ndarray:
-        return np.array([(choices.SPACES.index(self.actions), self.beliefs)], choices.ENCODING)
+        return np.array([(SPACES.index(self.actions), self.beliefs)], ENCODING)
 
-    @cached_property
-    def observation_size(self) -> int:
-        return observation_size(self.beliefs)
+    def sections(self, rules: Rules) -> tuple[layout.Section, ...]:
+        return layout.sections(rules, self.beliefs, self.events, self.tallies)
+
+    def slices(self, rules: Rules) -> MappingProxyType[str, slice]:
+        return _laid_out(self, rules)[0]
+
+    def layout_array(self, rules: Rules) -> np.ndarray:
+        return _laid_out(self, rules)[1]
+
+    def observation_size(self, rules: Rules) -> int:
+        return next(reversed(self.slices(rules).values())).stop
+
+    def action_table(self, rules: Rules) -> tuple[Action, ...]:
+        """Every action of this space, by its number."""
+        return _actions(self.actions, rules)
 
     def describe(self, rules: Rules, action: int) -> str:
-        texts = self.texts(rules)
-        return texts[checks.whole(action, "an action", 0, len(texts) - 1)]
+        table = self.action_table(rules)
+        return table[checks.whole(action, "an action", 0, len(table) - 1)].text
 
-    def texts(self, rules: Rules) -> tuple[str, ...]:
-        """The text of every action of this space, by its number."""
-        full = action_texts(rules.floor_plan)
-        if self.actions == "full":
-            return full
-        return (
-            *(f"go {goal}" for goal in (*rules.floor_plan.rooms, "centre", "bonus")),
-            *("roll", "pass", "peek"),
-            *full[actions.SUGGEST : actions.SHOW],
-            *(f"card {card}" for card in rules.cards),
-            *(f"pawn {suspect}" for suspect in SUSPECT_IDS),
-            *(full[actions.ACCUSE : actions.MOVE] if self.actions == "compact-accuse" else ()),
-        )
+
+@lru_cache(maxsize=256)
+def _actions(space: str, rules: Rules) -> tuple[Action, ...]:
+    return action_table(rules.card_set, rules.floor_plan, space)
+
+
+@lru_cache(maxsize=256)
+def _laid_out(encoding: Encoding, rules: Rules) -> tuple[MappingProxyType[str, slice], np.ndarray]:
+    slices = layout.slices_of(encoding.sections(rules))
+    starts = tuple(slices[name].start if name in slices else layout.ABSENT for name in layout.LAYOUT.names or ())
+    return MappingProxyType(slices), np.array([starts], layout.LAYOUT)
+
+
+_default_rules = lru_cache(Rules)
+
+
+def observation_slices(
+    beliefs: bool = True, rules: Rules | None = None, events: int = 0, tallies: bool = True
+) -> MappingProxyType[str, slice]:
+    """Where each named section lies in the observation."""
+    encoding = Encoding(beliefs=bool(beliefs), events=events, tallies=tallies)
+    return encoding.slices(_default_rules() if rules is None else checked_rules(rules))

@@ -10,8 +10,7 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from cluedo_env import checks
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import IllegalActionError
-from cluedo_env.game.game import Game
-from cluedo_env.game.view import View
+from cluedo_env.game.game import Game, View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import Rules
@@ -40,8 +39,8 @@ class CluedoAECEnv(AECEnv):
         self._encoding = Encoding(given.pop("actions", "full"), given.pop("beliefs", True))
         self.rules = Rules(**given)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
-        size = self._encoding.observation_size
-        actions = len(self._encoding.texts(self.rules))
+        size = self._encoding.observation_size(self.rules)
+        actions = len(self._encoding.action_table(self.rules))
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(

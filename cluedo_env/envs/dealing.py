@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from cluedo_env.game.game import Game
-from cluedo_env.rules.deal import Deal, deal_sizes
-from cluedo_env.variant.cards import CARDS, KIND_STARTS, SUSPECTS
+from cluedo_env.rules.deal import Deal
 from cluedo_env.variant.rules import Rules
 
 
 def _card_draws(rules: Rules) -> int:
-    return CARDS - deal_sizes(rules.players)[1]
+    return 3 + sum(rules.hand_sizes()) + rules.row_length
 
 
 def draws_needed(rules: Rules) -> int:
@@ -21,11 +20,11 @@ def draws_needed(rules: Rules) -> int:
 def next_options(rules: Rules, drawn: Sequence[int]) -> list[int]:
     done, cards = len(drawn), _card_draws(rules)
     if done < 3:
-        return list(range(KIND_STARTS[done], KIND_STARTS[done + 1]))
+        return list(range(*rules.card_set.array["kind_start"][0, done : done + 2]))
     if done < cards:
-        return [card for card in range(CARDS) if card not in drawn]
+        return [card for card in range(len(rules.cards)) if card not in drawn]
     if done < cards + rules.players:
-        return [pawn for pawn in range(SUSPECTS) if pawn not in drawn[cards:]]
+        return [pawn for pawn in range(len(rules.card_set.suspects)) if pawn not in drawn[cards:]]
     return list(range(rules.players))
 
 
@@ -36,7 +35,7 @@ def describe_draw(rules: Rules, done: int, outcome: int) -> str:
 
 
 def game_from(rules: Rules, drawn: Sequence[int]) -> Game:
-    hand, _, row = deal_sizes(rules.players)
+    hand, row = rules.hand_sizes()[0], rules.row_length
     names = (rules.cards[card] for card in drawn)
     envelope = list(islice(names, 3))
     hands = [list(islice(names, hand)) for _ in range(rules.players)]

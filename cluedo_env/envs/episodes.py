@@ -7,23 +7,21 @@ import numpy as np
 from gymnasium import spaces
 
 from cluedo_env import checks
-from cluedo_env.batch.batch import MAX_GAMES, NO_SCRIPT, Batch
-from cluedo_env.batch.records import CALLER
+from cluedo_env.batch.batch import NO_SCRIPT, Batch
+from cluedo_env.batch.core import MAX_GAMES
+from cluedo_env.batch.lineup import Opponents, build_lineup, table_sizes
 from cluedo_env.encodings.choices import ILLEGAL
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.envs.lineup import Opponents, build_lineup
+from cluedo_env.encodings.hidden import envelope_flags, hidden_flags, hidden_size
 from cluedo_env.envs.rewards import Reward, Transition, shaping_reward, users_reward
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.game.view import View
+from cluedo_env.game.game import View
 from cluedo_env.rules.deal import build_script
 from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.cards import CARDS, ENVELOPE, HOLDERS, MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.data_files import Source
 from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
-HIDDEN_SIZE = (HOLDERS + MAX_SEATS) * CARDS
-_MOST_REDEALS = 1000
 
 
 class Episodes:
@@ -50,8 +48,7 @@ class Episodes:
         if strange:
             raise CluedoError(f"keywords are written in lower case, not as {brief(next(iter(strange)))}")
         self.count = checks.whole(count, "num_envs", 1, MAX_GAMES)
-        sizes = checks.items(players, "players", 1, MAX_GAMES) if np.iterable(players) else [players]
-        sizes = [checks.whole(size, "players", MIN_SEATS, MAX_SEATS) for size in sizes]
+        sizes = table_sizes(players)
         self.rules = Rules(min(sizes), board, bonus_cards, deck, max_turns)
         self.encoding = Encoding(actions, beliefs)
         self._shaping = checks.flag(shaping, "shaping")
@@ -63,8 +60,10 @@ class Episodes:
         self.batch = Batch(self.rules, np.resize(sizes, self.count).tolist(), threads)
         self.batch.skip_forced(self.encoding)
         self.set_opponents(opponents)
-        self.observation_space = spaces.Box(-1.0, 1.0, (self.encoding.observation_size,), np.float32)
-        self.state_space = spaces.Box(-1.0, 1.0, (HIDDEN_SIZE + self.encoding.observation_size,), np.float32)
+        self.observation_space = spaces.Box(-1.0, 1.0, (self.encoding.observation_size(self.rules),), np.float32)
+        self.state_space = spaces.Box(
+            -1.0, 1.0, (hidden_size(self.rules) + self.encoding.observation_size(self.rules),), np.float32
+        )
         self.action_space: spaces.Discrete = spaces.Discrete(self.batch.action_count(self.encoding))
         self.has_begun = False
 
@@ -85,19 +84,10 @@ class Episodes:
             if fixed and (self.batch.states["table"]["players"] != self.rules.players).any():
                 raise CluedoError("a deal, first seat or characters fit one table size; give players one number")
             script = build_script(self.rules, **fixed)
-        self._deal(self.batch.rows, script, lineup)
+        self.batch.deal(self.batch.rows, script, lineup)
         self.observations, self.masks, reports = self.batch.observe(self.batch.rows, self.encoding, True)
         self._entropy = reports["entropy"]
         self.has_begun = True
-
-    def _deal(self, rows: Array, script: Array, lineup: Array) -> None:
-        # A game can end before the learner has had any choice; an episode must have one.
-        for _ in range(_MOST_REDEALS):
-            self.batch.begin(rows, script, lineup)
-            rows = rows[self.batch.play_on(rows) != CALLER]
-            if not len(rows):
-                return
-        raise CluedoError("games keep ending before the learner's first choice; raise max_turns")
 
     def step(self, choices: Any) -> tuple[Transition, Array]:
         """Play the learners' actions and then the rivals'. Games that end stay as they ended."""
@@ -130,7 +120,7 @@ class Episodes:
 
     def restart(self, rows: Array) -> None:
         """Replace some games, in the current `observations` and `masks` too."""
-        self._deal(rows, NO_SCRIPT, self._lineup)
+        self.batch.deal(rows, NO_SCRIPT, self._lineup)
         self.observations[rows], self.masks[rows], reports = self.batch.observe(rows, self.encoding, True)
         self._entropy[rows] = reports["entropy"]
 
@@ -152,16 +142,10 @@ class Episodes:
 
     def envelopes(self) -> Array:
         """The envelope's part of `state`, at a small part of the cost."""
-        return self.batch.states["deal"]["cards"][:, ENVELOPE, None] >> np.arange(CARDS) & 1
+        return envelope_flags(self.rules, self.batch.states)
 
     def state(self) -> Array:
         """Who holds each card, what each seat has been shown, and then the learner's observation."""
         self.require_begun()
-        states, rows = self.batch.states, self.batch.rows[:, None]
-        players, offsets = states["table"]["players"][:, None], np.arange(MAX_SEATS)
-        seats = np.where(offsets < players, (self.batch.seatings["learner"][:, None] + offsets) % players, offsets)
-        cards = states["deal"]["cards"]
-        shown = np.bitwise_or.reduce(states["own"]["seen"], axis=2)
-        masks = np.hstack([cards[rows, seats], cards[:, MAX_SEATS:], shown[rows, seats]])
-        bits = np.unpackbits(masks[..., None].astype("<i4").view(np.uint8), axis=2, count=CARDS, bitorder="little")
-        return np.hstack([bits.reshape(self.count, -1), self.observations], dtype=np.float32)
+        hidden = hidden_flags(self.rules, self.batch.states, self.batch.seatings["learner"])
+        return np.hstack([hidden, self.observations], dtype=np.float32)

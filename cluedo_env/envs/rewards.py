@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedo_env.batch.shaping import shaping_term
 from cluedo_env.errors import CluedoError, brief
-
-SHAPING_SCALE = 0.1
 
 
 class Transition(NamedTuple):
@@ -39,5 +38,4 @@ def users_reward(reward: Reward, step: Transition) -> NDArray[np.float64]:
 
 
 def shaping_reward(step: Transition, gamma: float) -> NDArray[np.float64]:
-    """The change of a potential that is zero at every real ending, so that the best policy stays the best."""
-    return SHAPING_SCALE * (step.entropy - gamma * step.next_entropy * ~step.terminated)
+    return shaping_term(step.entropy, step.next_entropy, step.terminated, gamma)

@@ -7,18 +7,16 @@ import numpy as np
 import pyspiel
 
 from cluedo_env.batch.agents import find_agent
-from cluedo_env.encodings.layout import observation_size, observation_slices, sections
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.envs import dealing
 from cluedo_env.errors import CluedoError, IllegalActionError
-from cluedo_env.game.game import Game
-from cluedo_env.game.view import View
+from cluedo_env.game.game import Game, View
 from cluedo_env.rules.history import STEPS_PER_TURN
 from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.variant.actions import ROLL
 from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.cards import CARDS, MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.deck import DEFAULT_DECK, EFFECTS
-from cluedo_env.variant.notation import action_texts
 from cluedo_env.variant.rules import Rules
 from cluedo_env.variant.walks import ROLL_ODDS
 
@@ -47,8 +45,8 @@ class SpielGame(pyspiel.Game):
         given["deck"] = None if given["deck"] == DEFAULT_DECK else given["deck"]
         self.rules = Rules(**given)
         info = pyspiel.GameInfo(
-            num_distinct_actions=len(action_texts(self.rules.floor_plan)),
-            max_chance_outcomes=CARDS,
+            num_distinct_actions=len(self.rules.action_table),
+            max_chance_outcomes=len(self.rules.cards),
             num_players=self.rules.players,
             min_utility=0.0,
             max_utility=1.0,
@@ -71,7 +69,7 @@ class SpielGame(pyspiel.Game):
             raise CluedoError(
                 "cluedo observes one player's public and private information; ask for that, with no parameters"
             )
-        return Observer(perfect_recall=bool(kind and kind.perfect_recall))
+        return Observer(self.rules, perfect_recall=bool(kind and kind.perfect_recall))
 
 
 class SpielState(pyspiel.State):
@@ -130,7 +128,7 @@ class SpielState(pyspiel.State):
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player != pyspiel.PlayerId.CHANCE:
-            return action_texts(self._rules.floor_plan)[action]
+            return self._rules.action_table[action].text
         if self._game is None:
             return dealing.describe_draw(self._rules, len(self._drawn), action)
         return f"dice {action}" if self._waiting == ROLL else f"draw {dict(enumerate(EFFECTS)).get(action, action)}"
@@ -174,10 +172,13 @@ class SpielState(pyspiel.State):
 
 
 class Observer:
-    def __init__(self, perfect_recall: bool) -> None:
+    def __init__(self, rules: Rules, perfect_recall: bool) -> None:
         self._perfect_recall = perfect_recall
-        self.tensor = np.zeros(observation_size(), np.float32)
-        self.dict = {each.name: self.tensor[observation_slices()[each.name]].reshape(each.shape) for each in sections()}
+        self.tensor = np.zeros(Encoding().observation_size(rules), np.float32)
+        self.dict = {
+            each.name: self.tensor[Encoding().slices(rules)[each.name]].reshape(each.shape)
+            for each in Encoding().sections(rules)
+        }
 
     def set_from(self, state: SpielState, player: int) -> None:
         self.tensor[:] = 0 if state._game is None else state.view(player).observation()

@@ -11,9 +11,9 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from cluedo_env import checks
+from cluedo_env.batch.lineup import Opponents
 from cluedo_env.envs.episodes import Episodes
-from cluedo_env.envs.lineup import Opponents
-from cluedo_env.game.view import View
+from cluedo_env.game.game import View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
 from cluedo_env.rules.chance import consecutive_seeds
 

@@ -1,4 +1,4 @@
-"""`Game`: one game, for scripts, tests and people."""
+"""`Game`, one game for scripts, tests and people, and `View`, what one of its seats knows."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,23 +6,31 @@ from typing import Any
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.errors import IllegalActionError
+from cluedo_env.encodings.hidden import hidden_flags
+from cluedo_env.errors import IllegalActionError, brief
 from cluedo_env.files import PathLike, blaming, read_json, write_json
 from cluedo_env.game import record
-from cluedo_env.game.view import View
+from cluedo_env.game.knowledge import Knowledge, Randomness, characters_of
 from cluedo_env.rules import referee
 from cluedo_env.rules.chance import consecutive_seeds
 from cluedo_env.rules.deal import Deal, build_script, read_deal
 from cluedo_env.rules.events import Event, read_events
-from cluedo_env.rules.history import CODE, MAX_STEPS
+from cluedo_env.rules.history import MAX_STEPS, STEP, lengthened
 from cluedo_env.rules.state import OUTCOMES, STATE
 from cluedo_env.rules.step import BY_CHANCE
-from cluedo_env.variant.actions import MAX_ACTIONS, MOVE, ROLL
+from cluedo_env.variant.actions import MAX_ACTIONS, ROLL
 from cluedo_env.variant.deck import EFFECTS
-from cluedo_env.variant.names import SUSPECT_IDS
-from cluedo_env.variant.notation import action_number, action_texts
+from cluedo_env.variant.notation import action_number
 from cluedo_env.variant.rules import Rules, checked_rules
-from cluedo_env.variant.walks import MAX_ROLL, MIN_ROLL
+from cluedo_env.variant.walks import MAX_ROLL, MIN_ROLL, ROLL_ODDS
+
+
+class View(Knowledge):
+    """A snapshot of what one seat knows. It holds no hidden card, and does not change when the game goes on."""
+
+    def sample_game(self, rng: Randomness = None) -> "Game":
+        """A whole game on a deal that fits, in which the rivals know what they then would."""
+        return Game.from_state(self.rules, *self.sample_world(rng))
 
 
 class Game:
@@ -43,7 +51,7 @@ class Game:
         self._states = np.zeros(1, STATE)
         self._states["seed"] = consecutive_seeds(seed, 1)
         self._states["table"]["players"] = self.rules.players
-        self._history = np.zeros(64, CODE)
+        self._history = np.zeros(64, STEP)
         self._dice = [checks.whole(n, "a roll", MIN_ROLL, MAX_ROLL) for n in checks.items(dice, "dice", 0, MAX_STEPS)]
         self._draws = [
             EFFECTS.index(checks.choice(effect, "effect", EFFECTS))
@@ -52,7 +60,8 @@ class Game:
         referee.begin(self.rules.setting, self._states, build_script(self.rules, deal, first, characters))
 
     @classmethod
-    def _from_state(cls, rules: Rules, states: np.ndarray, history: np.ndarray) -> "Game":
+    def from_state(cls, rules: Rules, states: np.ndarray, history: np.ndarray) -> "Game":
+        """A copy of an array of one STATE, with its history."""
         game = cls.__new__(cls)
         game.rules, game._states, game._history = rules, states.copy(), history.copy()
         game._dice, game._draws = [], []
@@ -91,7 +100,7 @@ class Game:
 
     @property
     def characters(self) -> list[str]:
-        return [SUSPECT_IDS[pawn] for pawn in self._public("character")[: self.rules.players]]
+        return characters_of(self.rules, self._states["table"][0])
 
     @property
     def deal(self) -> Deal:
@@ -103,26 +112,45 @@ class Game:
         return actions[: referee.legal(self.rules.setting, self._states, actions)].tolist()
 
     def describe(self, action: int) -> str:
-        return action_texts(self.rules.floor_plan)[action_number(self.rules.floor_plan, action)]
+        return self.rules.action_table[action_number(self.rules, action)].text
 
-    def apply(self, action: int | str) -> None:
-        """Play an action, given by number or text. An illegal one raises and changes nothing."""
-        number = action_number(self.rules.floor_plan, action)
-        script = self._dice if number == ROLL else self._draws if number >= MOVE else []
+    def apply(self, action: int | str, *, chance: int | str | None = None) -> None:
+        """Play an action, given by number or text. An illegal one raises and changes nothing.
+
+        `chance` is one of the action's `chance_outcomes`, in place of the script's or the seed's.
+        """
+        number = action_number(self.rules, action)
+        if chance is not None:
+            if chance not in self.chance_outcomes(number):
+                raise IllegalActionError(
+                    f"{self.describe(number)!r} cannot give {brief(chance)} now; see chance_outcomes"
+                )
+            self._play(number, EFFECTS.index(chance) if isinstance(chance, str) else int(chance))
+            return
+        script = self._dice if number == ROLL else self._draws if self.rules.action_table[number].kind == "move" else []
         if script is self._draws and script and not self._public("deck")[script[0]] and self._draws_card(number):
             raise IllegalActionError(f"the deck has no {EFFECTS[script[0]]} card left to draw; mend the draws")
         used = self._play(number, script[0] if script else BY_CHANCE)
         if script and used:
             del script[0]
 
+    def chance_outcomes(self, action: int | str) -> dict[int | str, float]:
+        """The odds of each dice total or bonus effect that a legal action calls for. Most call for none."""
+        number = action_number(self.rules, action)
+        if number == ROLL and ROLL in self.legal_actions():
+            return {total: odds for total, odds in enumerate((ROLL_ODDS / ROLL_ODDS.sum()).tolist()) if odds}
+        deck = self._public("deck") if self._draws_card(number) else []
+        return {effect: left / sum(deck) for effect, left in zip(EFFECTS, deck, strict=False) if left}
+
     def _draws_card(self, action: int) -> bool:
-        return self.rules.bonus_cards and action >= MOVE and self.copy()._play(action, BY_CHANCE)
+        is_move = self.rules.bonus_cards and self.rules.action_table[action].kind == "move"
+        return is_move and self.copy()._play(action, BY_CHANCE)
 
     def _play(self, action: int, chance: int) -> bool:
         """Apply an action with a given total or effect, and say whether it called for one."""
         steps, draws = self._public("steps"), self._states["draws"][0]
         if steps >= len(self._history):
-            self._history = np.pad(self._history, (0, steps + 64))
+            self._history = lengthened(self._history, steps + 64)
         spare = np.empty(MAX_ACTIONS, np.int16)
         if not referee.try_action(self.rules.setting, self._states, self._history, spare, action, chance):
             legal = [self.describe(each) for each in self.legal_actions()]
@@ -134,7 +162,12 @@ class Game:
 
     def view(self, seat: int) -> View:
         seat = checks.whole(seat, "seat", 0, self.rules.players - 1)
-        return View(self.rules, self._states, self._history, seat, Game._from_state)
+        return View(self.rules, self._states, self._history, seat)
+
+    def state(self, seat: int) -> np.ndarray:
+        """The flags for the hidden cards with which a critic's state begins, with seats counted from this one."""
+        seats = np.array([checks.whole(seat, "seat", 0, self.rules.players - 1)])
+        return hidden_flags(self.rules, self._states, seats)[0].astype(np.float32)
 
     def history(self) -> list[Event]:
         """Everything that has happened, hidden cards included."""
@@ -143,7 +176,7 @@ class Game:
 
     def copy(self) -> "Game":
         """An independent game in the same position, with the same dice to come."""
-        game = self._from_state(self.rules, self._states, self._history)
+        game = self.from_state(self.rules, self._states, self._history)
         game._dice, game._draws = self._dice.copy(), self._draws.copy()
         return game
 
@@ -164,7 +197,7 @@ class Game:
         for number, text in enumerate(actions, 1):
             with blaming(f"action {number} of the record"):
                 game.apply(text)
-        record.check_chance(script, game.history())
+        record.check_chance(rules, script, game.history())
         return game
 
     def save(self, path: PathLike) -> None:

@@ -9,27 +9,35 @@ from cluedo_env.errors import CluedoError, brief
 from cluedo_env.rules.deal import Deal
 from cluedo_env.rules.events import Event
 from cluedo_env.rules.history import MAX_STEPS
-from cluedo_env.variant.rules import Rules
+from cluedo_env.variant.rules import BOARDLESS, RULE_KEYWORDS, Rules
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds editions, house rules and boards with other numbers of rooms. A game without them is written as 1."""
+_FORMAT_1_RULES = ("players", "board", "bonus_cards", "deck", "max_turns")
+_FORMAT_1_SHAPE = (6, 6, 9)
 MAX_BYTES = 4 << 20
 
 
-def _chance(events: Sequence[Event]) -> dict[str, list[Any]]:
+def _chance(rules: Rules, events: Sequence[Event]) -> dict[str, list[Any]]:
+    results = [(rules.action_table[event.action].kind, event.result) for event in events if event.action is not None]
     return {
-        "dice": [event.result for event in events if event.text == "roll"],
-        "draws": [event.result for event in events if event.text.startswith("move") and event.result],
+        "dice": [result for kind, result in results if kind == "roll"],
+        "draws": [result for kind, result in results if kind == "move" and result],
     }
+
+
+def _oldest_format(rules: Rules) -> int:
+    return 1 if tuple(rules.to_json()) == _FORMAT_1_RULES and rules.card_set.shape == _FORMAT_1_SHAPE else FORMAT
 
 
 def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: Sequence[Event]) -> dict[str, Any]:
     return {
-        "format": FORMAT,
+        "format": _oldest_format(rules),
         "rules": rules.to_json(),
         "deal": asdict(deal),
         "first": first,
         "characters": characters,
-        **_chance(events),
+        **_chance(rules, events),
         "actions": [event.text for event in events],
     }
 
@@ -38,12 +46,12 @@ def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
     """The rules, the keywords that script a `Game`, and the actions."""
     checks.version(content, "the record", FORMAT)
     required = ["format", "rules", "deal", "first", "characters", "dice", "actions"]
-    found = checks.fields(content, "the record", required, ["draws", "agents"])
-    rules = checks.fields(
-        found["rules"], "the record's rules", ["players", "board"], ["bonus_cards", "deck", "max_turns"]
-    )
-    if not isinstance(rules["board"], Mapping) or not isinstance(rules.get("deck") or {}, Mapping):
-        raise CluedoError("a record must hold its whole board and deck, not a name or path; restore a copy")
+    found = checks.fields(content, "the record", required, ["draws", "agents", "forfeits", "person"])
+    optional = [key for key in RULE_KEYWORDS if key not in ("players", "board", "preset")]
+    rules = checks.fields(found["rules"], "the record's rules", ["players", "board"], optional)
+    files = [rules.get("deck") or {}, rules.get("edition") or {}, {} if rules["board"] in BOARDLESS else rules["board"]]
+    if not all(isinstance(each, Mapping) for each in files):
+        raise CluedoError("a record must hold its whole board, deck and edition, not a name or path; restore a copy")
     deal = checks.fields(found["deal"], "the record's deal", ["envelope", "hands"], ["face_up", "face_down"])
     actions = checks.items(found["actions"], "the record's actions", 0, MAX_STEPS)
     for action in actions:
@@ -56,9 +64,9 @@ def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
     return Rules(**rules), script | {"deal": Deal(**deal)}, actions
 
 
-def check_chance(script: Mapping[str, Any], events: Sequence[Event]) -> None:
+def check_chance(rules: Rules, script: Mapping[str, Any], events: Sequence[Event]) -> None:
     """A record with too few dice or draws would replay differently each time."""
-    for key, used in _chance(events).items():
+    for key, used in _chance(rules, events).items():
         if len(used) != len(script[key]):
             raise CluedoError(
                 f"the record has {len(script[key])} {key} but its actions use {len(used)}; restore a copy"

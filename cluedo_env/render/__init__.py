@@ -3,7 +3,7 @@
 from typing import Any
 
 from cluedo_env import checks
-from cluedo_env.game.view import View
+from cluedo_env.game.game import View
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from cluedo_env.variant.board import Board, Square
-from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE
-from cluedo_env.variant.names import SUSPECT_IDS, display_name
+from cluedo_env.variant.editions import SUSPECTS
+from cluedo_env.variant.names import display_name
 from cluedo_env.variant.rules import Rules
 
 Point = tuple[float, float]
 
 INK, PAPER, CORRIDOR, GRID, DOOR, BONUS = "#2f2a33", "#fbf8f1", "#f3e7c8", "#d9c9a1", "#b5651d", "#c8402f"
-PAWN_COLOURS = dict(zip(SUSPECT_IDS, ("#8347ad", "#ffffff", "#d8332c", "#2e9447", "#e5b019", "#2a72cf"), strict=True))
+PAWN_COLOURS = dict(zip(SUSPECTS[:6], ("#8347ad", "#ffffff", "#d8332c", "#2e9447", "#e5b019", "#2a72cf"), strict=True))
 _FLOORS = ("#cfe3c3", "#c9dfe6", "#e3d3c0", "#ecd0c8", "#d5d7dc", "#e6d6e8", "#f0e0b0", "#d3d6ee", "#c6e6dd", "#b9aec4")
 _STEEL, _BRASS, _HEMP = "#59616b", "#a87b12", "#8a5a2b"
 
@@ -95,7 +95,7 @@ def _anchor(board: Board, place: int) -> Point:
 def _outlines(board: Board, owners: Mapping[Square, int]) -> Iterator[Shape]:
     for square, place in owners.items():
         for other in _around(square):
-            if min(owners.get(other, -1), FIRST_SQUARE) != min(place, FIRST_SQUARE):
+            if min(owners.get(other, -1), board.centre + 1) != min(place, board.centre + 1):
                 yield _line(INK, 0.08, *_edge(square, other))
     for wall in board.walls:
         yield _line(INK, 0.08, *_edge(*wall))
@@ -109,13 +109,13 @@ def board_shapes(rules: Rules, language: str = "en") -> list[Shape]:
     owners = {cell: place for place, cells in enumerate(board.place_cells) for cell in cells}
     for (row, column), place in owners.items():
         corners = (column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)
-        shapes.append(Shape("area", corners, _FLOORS[place] if place <= CENTRE else CORRIDOR))
-        if place > CENTRE:
+        shapes.append(Shape("area", corners, _FLOORS[place] if place <= board.centre else CORRIDOR))
+        if place > board.centre:
             shapes.append(_line(GRID, 0.04, *corners, corners[0]))
         if rules.bonus_cards and board.grid[row][column] == "?":
             shapes.append(Shape("text", ((column + 0.5, row + 0.5),), BONUS, 0.7, "?"))
     shapes += _outlines(board, owners)
-    for place in range(CENTRE + bool(board.place_cells[CENTRE])):
+    for place in range(board.centre + bool(board.place_cells[board.centre])):
         x, y = _anchor(board, place)
         shapes.append(Shape("text", ((x, y),), INK, 0.46, display_name(board.place_names[place], language)))
         ends = [one + other - place for one, other, _ in board.connections if place in (one, other)]
@@ -135,7 +135,7 @@ def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Point]
         x, y = _anchor(board, place)
         (row, column), across = divmod(placed[name], 6), min(crowds[name], 6)
         links = sum(place in connection[:2] for connection in board.connections)
-        gap, drop = (0.6, 0.85 + 0.3 * links + 0.85 * row) if place <= CENTRE else (0.25, 0)
+        gap, drop = (0.6, 0.85 + 0.3 * links + 0.85 * row) if place <= board.centre else (0.25, 0)
         positions[piece] = round(x + gap * (column - (across - 1) / 2), 2), round(y + drop, 2)
         placed[name] += 1
     return positions

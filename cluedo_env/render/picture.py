@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from cluedo_env.game.view import View
+from cluedo_env.game.game import View
 from cluedo_env.render.artwork import INK, PAPER, PIECES, Point, Shape, board_shapes, piece_positions
 from cluedo_env.variant.rules import Rules
 

@@ -1,11 +1,10 @@
 """A seat's view as plain text, for terminals and for language models."""
 
 from cluedo_env import checks
-from cluedo_env.game.view import View
+from cluedo_env.game.game import View
 from cluedo_env.render.story import listed, tell
 from cluedo_env.variant.board import Board
-from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE
-from cluedo_env.variant.names import LANGUAGES, SUSPECT_IDS, display_name
+from cluedo_env.variant.names import LANGUAGES, display_name
 from cluedo_env.variant.rules import Rules
 
 _CELL = 3
@@ -13,7 +12,9 @@ _CELL = 3
 
 def starting_places(rules: Rules) -> dict[str, str]:
     places = rules.setting["starts"][0]
-    return {pawn: rules.floor_plan.place_names[place] for pawn, place in zip(SUSPECT_IDS, places, strict=True)}
+    return {
+        pawn: rules.floor_plan.place_names[place] for pawn, place in zip(rules.card_set.suspects, places, strict=False)
+    }
 
 
 def story(view: View, language: str = "en") -> list[str]:
@@ -41,10 +42,10 @@ def board_as_text(view: View, language: str = "en") -> str:
     for place, name in enumerate(board.place_names):
         seats = [str(seat) for seat, pawn in enumerate(view.characters) if places[pawn] == name]
         runs = _rows_of(board, place)
-        if place >= FIRST_SQUARE and seats:
+        if place > board.centre and seats:
             row, column = runs[0][0]
             cells[row][column] = f"[{seats[0]}]" if len(seats) == 1 else "[*]"
-        elif place <= CENTRE:
+        elif place <= board.centre:
             labels = [display_name(name, language), *([f"[{' '.join(seats)}]"] if seats else [])]
             for label, run in zip(labels, runs, strict=False):
                 line = label[: _CELL * len(run)].center(_CELL * len(run), ":")

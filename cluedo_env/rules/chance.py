@@ -8,10 +8,10 @@ import numpy as np
 from cluedo_env import checks
 from cluedo_env.compiler import count_bits, kernel, lowest_bit
 
-# Each use of chance has its own stream. DICE and LUCK are the first of six, one for each seat.
+# Each use of chance has its own stream. DICE and AGENTS are the first of six, one for each seat.
 DEALING, SEATING, DRAWING, LINEUP = range(4)
 DICE = 8
-LUCK = 16
+AGENTS = 16
 
 
 def derive_seed(seed: int, purpose: str) -> int:
@@ -34,7 +34,7 @@ def _scramble(value: np.uint64) -> np.uint64:
 
 
 @kernel
-def noise(key: int, stream: int, index: int) -> int:
+def random_bits(key: int, stream: int, index: int) -> int:
     """63 random bits: number `index` of a key's stream."""
     golden = np.uint64(0x9E3779B97F4A7C15)
     start = _scramble(_scramble(np.uint64(key) + golden) + np.uint64(stream) * golden)

@@ -8,10 +8,8 @@ import numpy as np
 from cluedo_env import checks
 from cluedo_env.compiler import Record
 from cluedo_env.errors import CluedoError, brief
-from cluedo_env.rules import setup
 from cluedo_env.rules.state import SCRIPT
-from cluedo_env.variant.cards import ALL_CARDS, CARDS, ENVELOPE, FACE_DOWN, SUSPECTS, members
-from cluedo_env.variant.names import card_number, one_of_each
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, KINDS, members
 from cluedo_env.variant.rules import Rules
 
 
@@ -34,13 +32,6 @@ class Deal:
         return hash(self._contents())
 
 
-def deal_sizes(players: int) -> tuple[int, int, int]:
-    """How many cards lie in each hand, face up and face down."""
-    face_down = setup.row_length.py_func(players)  # type: ignore[attr-defined]
-    hand = setup.hand_size.py_func(players, face_down)  # type: ignore[attr-defined]
-    return hand, CARDS - 3 - face_down - hand * players, face_down
-
-
 def read_deal(rules: Rules, deal: Record) -> Deal:
     def ids(mask: int) -> list[str]:
         return [rules.cards[card] for card in members(mask)]
@@ -49,22 +40,31 @@ def read_deal(rules: Rules, deal: Record) -> Deal:
     return Deal(
         envelope=ids(cards[ENVELOPE]),
         hands=[ids(cards[seat]) for seat in range(rules.players)],
-        face_up=ids(ALL_CARDS - cards.sum()),
-        face_down=[rules.cards[card] for card in deal["row"]] if cards[FACE_DOWN] else [],
+        face_up=ids((1 << len(rules.cards)) - 1 - cards.sum()),
+        face_down=[rules.cards[card] for card in deal["row"][: rules.row_length]],
     )
 
 
-def _write_deal(rules: Rules, deal: Deal, target: Record) -> None:
-    def numbers(names: object, what: str, size: int) -> list[int]:
-        return [card_number(rules.cards, name) for name in checks.items(names, what, size, size)]
-
-    if not isinstance(deal, Deal):
-        raise CluedoError(f"deal must be a cluedo_env.Deal, not {brief(deal)}")
-    hand, face_up, face_down = deal_sizes(rules.players)
+def _first_seat_of(rules: Rules, deal: Deal) -> int | None:
+    """Where hands are unequal, the longer ones tell who begins."""
     hands = checks.items(deal.hands, "the deal's hands", rules.players, rules.players)
-    piles = {seat: numbers(cards, f"the hand of seat {seat}", hand) for seat, cards in enumerate(hands)}
+    if len(set(rules.hand_sizes())) == 1:
+        return None
+    sizes = [len(hand) if isinstance(hand, list | tuple | np.ndarray) else 0 for hand in hands]
+    return next((first for first in range(rules.players) if rules.hand_sizes(first) == sizes), 0)
+
+
+def _write_deal(rules: Rules, deal: Deal, first: int, target: Record) -> None:
+    def numbers(names: object, what: str, size: int) -> list[int]:
+        return [rules.card_set.card_number(name) for name in checks.items(names, what, size, size)]
+
+    sizes, face_down = rules.hand_sizes(first), rules.row_length
+    face_up = len(rules.cards) - KINDS - face_down - sum(sizes)
+    why = f" (the longer hands go from the first seat, {first}, on)" * (len(set(sizes)) > 1)
+    hands = checks.items(deal.hands, "the deal's hands", rules.players, rules.players)
+    piles = {seat: numbers(cards, f"the hand of seat {seat}{why}", sizes[seat]) for seat, cards in enumerate(hands)}
     piles[FACE_DOWN] = numbers(deal.face_down, "face_down", face_down)
-    piles[ENVELOPE] = list(one_of_each(rules.cards, numbers(deal.envelope, "the envelope", 3), "the envelope"))
+    piles[ENVELOPE] = list(rules.card_set.one_of_each(numbers(deal.envelope, "the envelope", KINDS), "the envelope"))
     dealt = numbers(deal.face_up, "face_up", face_up) + [card for pile in piles.values() for card in pile]
     for card in dealt:
         if dealt.count(card) > 1:
@@ -80,16 +80,23 @@ def build_script(
     """An array of one SCRIPT that fixes whatever is given."""
     array = np.zeros(1, SCRIPT)
     script = array[0]
-    if deal is not None:
-        script["fixes_deal"] = True
-        _write_deal(rules, deal, script["deal"])
+    if deal is not None and not isinstance(deal, Deal):
+        raise CluedoError(f"deal must be a cluedo_env.Deal, not {brief(deal)}")
+    if deal is not None and first is None:
+        first = _first_seat_of(rules, deal)
     if first is not None:
         script["fixes_first"] = True
         script["first"] = checks.whole(first, "first", 0, rules.players - 1)
-    if characters is not None:
+    if deal is not None:
+        script["fixes_deal"] = True
+        _write_deal(rules, deal, int(script["first"]), script["deal"])
+    if characters is not None and rules.floor_plan is None:
+        if checks.items(characters, "characters", 0, rules.players):
+            raise CluedoError("a game without a board has no pawns; leave characters out")
+    elif characters is not None:
         names = checks.items(characters, "characters", rules.players, rules.players)
-        pawns = [card_number(rules.cards, name) for name in names]
-        if max(pawns) >= SUSPECTS or len(set(pawns)) < len(pawns):
+        pawns = [rules.card_set.card_number(name) for name in names]
+        if max(pawns) >= len(rules.card_set.suspects) or len(set(pawns)) < len(pawns):
             raise CluedoError(f"characters must be different suspects, not {brief(characters)}")
         script["fixes_characters"] = True
         script["character"][: rules.players] = pawns

@@ -1,13 +1,12 @@
-"""A history's codes as events that people and programs can read."""
+"""A history's steps as events that people and programs can read."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from cluedo_env.rules.history import UNSEEN_SHOW, decode_all
+from cluedo_env.rules.history import UNSEEN_SHOW
 from cluedo_env.variant.deck import EFFECTS
-from cluedo_env.variant.notation import action_texts
 from cluedo_env.variant.rules import Rules
 
 
@@ -28,15 +27,18 @@ class Event(NamedTuple):
 
 def read_events(rules: Rules, history: np.ndarray, rows: Mapping[int, Sequence[int]]) -> list[Event]:
     """`rows` has the face-down row of each seat whose peeks the reader may see."""
-    texts, events = action_texts(rules.floor_plan), []
-    for action, seat, code in decode_all(history).T.tolist():
-        text = "show" if action == UNSEEN_SHOW else texts[action]
-        result: int | str | bool | None = None if code < 0 else code
-        if text.startswith("move") and code >= 0:
+    events = []
+    for number, seat, code in history.tolist():
+        if number == UNSEEN_SHOW:
+            events.append(Event(seat, None, "show", code))
+            continue
+        action = rules.action_table[number]
+        result: int | str | bool | None = None if code < 0 or action.kind == "stay" else code
+        if action.kind == "move" and code >= 0:
             result = EFFECTS[code]
-        elif text.startswith("accuse "):
+        elif action.kind == "accuse":
             result = bool(code)
-        elif text.startswith("peek") and seat in rows:
-            result = rules.cards[rows[seat][int(text[-1])]]
-        events.append(Event(seat, None if action == UNSEEN_SHOW else action, text, result))
+        elif action.kind == "peek" and seat in rows:
+            result = rules.cards[rows[seat][action.place or 0]]
+        events.append(Event(seat, number, action.text, result))
     return events

@@ -1,48 +1,44 @@
-"""The ordered history of a game: one 16-bit code for each action, its seat and its public result."""
+"""The ordered history of a game: each action, with its seat and its public result."""
 
 import numpy as np
 
 from cluedo_env.compiler import Record, kernel
 from cluedo_env.rules.step import apply_action
-from cluedo_env.variant.actions import MAX_ACTIONS, PEEK, ROLL, SHOW
-from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env.variant.rules import MAX_TURN_LIMIT
 
-MAX_TURN_LIMIT = 5000
 STEPS_PER_TURN = 10  # an upper bound
 MAX_STEPS = STEPS_PER_TURN * MAX_TURN_LIMIT
-CODE = np.uint16
-UNSEEN_SHOW = MAX_ACTIONS
-"""Stands for the action in a third seat's history of a shown card."""
 
-_RESULTS = 11
-_PER_ACTION = MAX_SEATS * _RESULTS
+STEP = np.dtype([("action", "i2"), ("seat", "i1"), ("result", "i1")], align=True)
+"""`result` is what `apply_action` returned."""
+
+UNSEEN_SHOW = -1
+"""Stands for the action in a third seat's history of a shown card."""
 
 
 @kernel
 def play(setting: Record, state: Record, history: np.ndarray, action: int, chance: int) -> None:
     """Apply a legal action and write it down. The history must have room for it."""
-    seat, step = state.table.to_move, state.table.steps
-    result = apply_action(setting, state, action, chance)
-    history[step] = action * _PER_ACTION + seat * _RESULTS + (result - 2 if action == ROLL else result + 1)
+    step = history[state.table.steps]
+    step.action, step.seat = action, state.table.to_move
+    step.result = apply_action(setting, state, action, chance)
 
 
 @kernel
-def decode(code: int) -> tuple[int, int, int]:
-    """The action, the seat and the result, of one code or (through `py_func`) of an array of them."""
-    action, rest = divmod(code, _PER_ACTION)
-    seat, result = divmod(rest, _RESULTS)
-    return action, seat, result - 1 + 3 * (action == ROLL)
-
-
-def decode_all(history: np.ndarray) -> np.ndarray:
-    """Three rows: the actions, their seats and their results."""
-    return np.array(decode.py_func(history.astype(np.int64)))  # type: ignore[attr-defined]
+def action_as_seen(setting: Record, step: Record, viewer: int) -> int:
+    """A card that is shown is seen only by the two seats that it passes between (rule 11)."""
+    is_show = setting.first_action.show <= step.action < setting.first_action.peek
+    return UNSEEN_SHOW if is_show and viewer != step.seat and viewer != step.result else int(step.action)
 
 
 @kernel
-def redact(history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
-    """Copy a history without the cards that the viewer neither showed nor was shown."""
-    for step in range(steps):
-        action, seat, result = decode(history[step])
-        unseen = SHOW <= action < PEEK and viewer not in (seat, result)
-        into[step] = history[step] + unseen * (UNSEEN_SHOW - action) * _PER_ACTION
+def redact(setting: Record, history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
+    """Copy a history without the cards that the viewer did not see."""
+    for index in range(steps):
+        step, seen = history[index], into[index]
+        seen.action, seen.seat, seen.result = action_as_seen(setting, step, viewer), step.seat, step.result
+
+
+def lengthened(histories: np.ndarray, more: int) -> np.ndarray:
+    """One history or a batch of them, with room for more steps."""
+    return np.concatenate([histories, np.zeros((*histories.shape[:-1], more), STEP)], axis=-1)

@@ -18,11 +18,9 @@ from cluedo_env.rules.state import (
     START,
     SUGGESTING,
 )
-from cluedo_env.variant.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
-from cluedo_env.variant.cards import ALL_CARDS, ROOMS, ROW_LENGTH, SUSPECTS, TRIPLES, WEAPONS
+from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY, SUGGEST
+from cluedo_env.variant.cards import FACE_DOWN
 from cluedo_env.variant.setting import STOP_WORDS
-
-ALL_ROOMS = (1 << ROOMS) - 1
 
 
 @kernel
@@ -32,26 +30,26 @@ def place_of(table: Record, seat: int) -> int:
 
 @kernel
 def may_stay(table: Record) -> bool:
-    """Rule 8."""
+    """True if a rival moved this pawn since its last turn (rule 8)."""
     return table.summoned >> table.active & 1 == 1
 
 
 @kernel
 def draws_at(setting: Record, table: Record, place: int) -> bool:
-    """Rule 15: whether stopping here draws a bonus card."""
+    """Whether stopping here draws a bonus card (rule 15)."""
     return setting.is_bonus[place] != 0 and table.has_drawn == 0 and place != table.turn_began
 
 
 @kernel
 def showable(table: Record, own: Record) -> int:
-    """Rule 11, or the whole hand when a bonus card asks."""
-    return int(own.hand & (table.question if table.phase == SHOWING else ALL_CARDS))
+    """The seat's cards among those suggested (rule 11), or its whole hand when a bonus card asks."""
+    return int(own.hand & table.question if table.phase == SHOWING else own.hand)
 
 
 @kernel
 def unpeeked(table: Record, seat: int) -> int:
-    """Rule 17: the face-down positions that a seat may still look at."""
-    return (1 << ROW_LENGTH) - 1 & ~table.peeked[seat]
+    """The face-down positions that a seat may still look at (rule 17)."""
+    return (1 << table.size[FACE_DOWN]) - 1 & ~table.peeked[seat]
 
 
 @kernel
@@ -77,38 +75,42 @@ def list_legal(setting: Record, table: Record, own: Record, actions: np.ndarray)
     if own.seat != table.to_move:
         return 0
     phase, place, count = table.phase, place_of(table, own.seat), 0
-    if phase == START:
-        count = add_each(actions, 0, 0, 1 << ROLL | may_stay(table) << STAY | setting.accuse_anywhere << DECLARE)
-        count = add_each(actions, count, MOVE, setting.links[place])
+    cards, first = setting.cards, setting.first_action
+    if phase == START and not setting.has_board:
+        count = add_each(actions, 0, 0, setting.accuse_first << DECLARE)
+        count = add_range(actions, count, SUGGEST, cards.triples)
+    elif phase == START:
+        count = add_each(actions, 0, 0, 1 << ROLL | may_stay(table) << STAY | setting.accuse_first << DECLARE)
+        count = add_each(actions, count, first.move, setting.links[place])
     elif phase == MOVING:
         for word in range(STOP_WORDS):
-            count = add_each(actions, count, MOVE + 64 * word, setting.stops[place, table.roll, word])
+            count = add_each(actions, count, first.move + 64 * word, setting.stops[place, table.roll, word])
     elif phase == SUGGESTING:
-        count = add_range(actions, 0, SUGGEST, SUSPECTS * WEAPONS)
+        count = add_range(actions, 0, SUGGEST, cards.suspects * cards.weapons)
     elif phase in (SHOWING, REVEALING):
-        count = add_each(actions, 0, SHOW, showable(table, own))
+        count = add_each(actions, 0, first.show, showable(table, own))
     elif phase == PEEKING:
-        count = add_each(actions, 0, PEEK, unpeeked(table, own.seat))
+        count = add_each(actions, 0, first.peek, unpeeked(table, own.seat))
     elif phase == ACCUSING:
-        count = add_range(actions, 0, ACCUSE, TRIPLES)
+        count = add_range(actions, 0, first.accuse, cards.triples)
     elif phase == ENDING:
         count = add_each(actions, 0, 0, 1 << PASS | 1 << DECLARE)
     elif phase == ROLLING_AGAIN:
         count = add_range(actions, 0, ROLL, 1)
     elif phase == GOING_ANYWHERE:
-        count = add_range(actions, 0, MOVE, ROOMS)
+        count = add_range(actions, 0, first.move, cards.rooms)
     elif phase == ASKING:
         pawns = 0
         for seat in range(table.players):
             pawns |= (seat != own.seat) << table.character[seat]
-        count = add_each(actions, 0, ASK, pawns)
+        count = add_each(actions, 0, first.ask, pawns)
     elif phase == NAMING:
-        count = add_each(actions, 0, NAME, ALL_CARDS)
+        count = add_each(actions, 0, first.name, cards.all)
     elif phase == SENDING:
-        for pawn in range(SUSPECTS):
+        for pawn in range(cards.suspects):
             if pawn != table.character[own.seat]:
-                elsewhere = ALL_ROOMS & ~(1 << min(table.pawn[pawn], ROOMS))
-                count = add_each(actions, count, SEND + pawn * ROOMS, elsewhere)
+                elsewhere = (1 << cards.rooms) - 1 & ~(1 << min(table.pawn[pawn], cards.rooms))
+                count = add_each(actions, count, first.send + pawn * cards.rooms, elsewhere)
     return count
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.variant.cards import CARDS, HOLDERS, MAX_SEATS, ROW_LENGTH, SUSPECTS, WEAPONS
+from cluedo_env.variant.cards import HOLDERS, MAX_CARDS, MAX_OF_KIND, MAX_ROW, MAX_SEATS, MAX_TRIPLES
 from cluedo_env.variant.setting import EFFECT_COUNT
 
 PHASES = (
@@ -13,8 +13,10 @@ PHASES = (
 START, MOVING, SUGGESTING, SHOWING, PEEKING, ACCUSING, ENDING = range(7)
 ROLLING_AGAIN, GOING_ANYWHERE, ASKING, NAMING, SENDING, REVEALING, OVER = range(7, len(PHASES))
 
-OUTCOMES = (None, "solved", "unsolved", "truncated")
-PLAYING, SOLVED, UNSOLVED, TRUNCATED = range(len(OUTCOMES))
+OUTCOMES = (None, "solved", "unsolved", "truncated", "last_player")
+PLAYING, SOLVED, UNSOLVED, TRUNCATED, LAST_PLAYER = range(len(OUTCOMES))
+
+CLAUSE_WORDS = -(-MAX_TRIPLES // 64)
 
 TABLE = np.dtype(
     [
@@ -26,34 +28,34 @@ TABLE = np.dtype(
         ("active", "i1"),  # whose turn it is
         ("to_move", "i1"),  # who decides now: differs from `active` while a card is being shown
         ("roll", "i1"),
-        ("out", "i1"),  # masks of seats
-        ("summoned", "i1"),
-        ("has_drawn", "i1"),
+        ("out", "i1"),  # the mask of the seats that have accused wrongly
+        ("summoned", "i1"),  # and of those whose pawn a rival has moved since their last turn
+        ("has_drawn", "i1"),  # a bonus card, in this turn
         ("turn_began", "i2"),  # the place where the active pawn stood
         ("turn", "i4"),  # turns finished
         ("steps", "i4"),  # actions taken
         ("revision", "i4"),  # goes up whenever the public evidence changes
         ("question", "i4"),  # the cards of the open suggestion
         ("face_up", "i4"),
-        ("character", "i1", MAX_SEATS),
-        ("pawn", "i2", SUSPECTS),
-        ("weapon", "i1", WEAPONS),
+        ("character", "i1", MAX_SEATS),  # the suspect that each seat plays
+        ("pawn", "i2", MAX_OF_KIND),  # the place of each suspect
+        ("weapon", "i1", MAX_OF_KIND),
         ("deck", "i1", EFFECT_COUNT),  # bonus cards left to draw
         ("peeked", "i1", MAX_SEATS),  # masks of face-down positions
-        ("size", "i1", HOLDERS),
+        ("size", "i1", HOLDERS),  # how many cards each holder has
         ("has", "i4", HOLDERS),
         ("lacks", "i4", HOLDERS),
-        ("accused", "i4", MAX_SEATS),
+        ("accused", "i4", MAX_SEATS),  # the cards of the seat's accusation
         # Tallies of who asked and answered what. The rules never read them.
         ("asked", "i2", MAX_SEATS),
         ("unanswered", "i2", MAX_SEATS),
-        ("named", "u1", (MAX_SEATS, CARDS)),
-        ("recent", "u1", (MAX_SEATS, CARDS)),  # a bit for each of the last 8 questions, the newest highest
-        ("answered", "u1", (MAX_SEATS, CARDS)),
-        ("answerers", "u1", (MAX_SEATS, CARDS)),  # who answered this seat's questions about the card
-        # One bit for each triple, so that it cannot overflow. For a seat: it holds one of the three.
-        # For the envelope: it is not these three.
-        ("clauses", "i8", (HOLDERS, SUSPECTS)),
+        ("named", "u1", (MAX_SEATS, MAX_CARDS)),
+        ("recent", "u1", (MAX_SEATS, MAX_CARDS)),  # a bit for each of the last 8 questions, the newest highest
+        ("answered", "u1", (MAX_SEATS, MAX_CARDS)),
+        ("answerers", "u1", (MAX_SEATS, MAX_CARDS)),  # who answered this seat's questions about the card
+        ("refuted", "i4", MAX_SEATS),  # the cards of the seat's questions that somebody answered
+        # A bit for each triple of which the seat is known to hold at least one card.
+        ("clauses", "i8", (MAX_SEATS, CLAUSE_WORDS)),
     ],
     align=True,
 )
@@ -62,17 +64,17 @@ TABLE = np.dtype(
 OWN = np.dtype(
     [
         ("seat", "i1"),
-        ("row", "i1", ROW_LENGTH),  # the face-down cards looked at, or NOBODY
+        ("row", "i1", MAX_ROW),  # the face-down cards looked at, or NOBODY
         ("revision", "i4"),
         ("hand", "i4"),
-        ("seen", "i4", HOLDERS),
+        ("seen", "i4", HOLDERS),  # the cards that each holder has been seen to have
         ("shown", "i4", MAX_SEATS),  # own cards shown to each seat
     ],
     align=True,
 )
 """What one seat alone knows."""
 
-DEAL = np.dtype([("cards", "i4", HOLDERS), ("row", "i1", ROW_LENGTH)], align=True)
+DEAL = np.dtype([("cards", "i4", HOLDERS), ("row", "i1", MAX_ROW)], align=True)
 
 STATE = np.dtype(
     [

@@ -1,11 +1,12 @@
 """What each action does: rules 5 to 15 and 17."""
 
-from cluedo_env.compiler import Record, kernel
-from cluedo_env.rules.chance import DICE, DRAWING, below, noise
+from cluedo_env.compiler import Record, count_bits, kernel, lowest_bit
+from cluedo_env.rules.chance import DICE, DRAWING, below, random_bits
 from cluedo_env.rules.legal import draws_at, place_of, unpeeked
 from cluedo_env.rules.state import (
     ACCUSING,
     ENDING,
+    LAST_PLAYER,
     MOVING,
     OVER,
     PEEKING,
@@ -19,8 +20,8 @@ from cluedo_env.rules.state import (
     UNSOLVED,
 )
 from cluedo_env.rules.tallies import add_clause, tally_question
-from cluedo_env.variant.actions import ACCUSE, ASK, DECLARE, MOVE, NAME, PASS, PEEK, ROLL, SEND, SHOW, STAY, SUGGEST
-from cluedo_env.variant.cards import CENTRE, ENVELOPE, FACE_DOWN, NOBODY, ROOMS, WEAPONS, cards_of, triple_of
+from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY, SUGGEST
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, NOBODY, split_triple
 from cluedo_env.variant.setting import EFFECT_COUNT
 
 BY_CHANCE = -1
@@ -53,9 +54,13 @@ def _end_turn(setting: Record, table: Record) -> None:
     table.summoned &= ~(1 << table.active)
     table.roll = 0
     table.turn += 1
+    still_in = (1 << table.players) - 1 & ~table.out
     if table.winner != NOBODY:
         _end_game(table, SOLVED)
-    elif table.out == (1 << table.players) - 1:
+    elif setting.last_player_wins and count_bits(still_in) == 1:
+        table.winner = lowest_bit(still_in)
+        _end_game(table, LAST_PLAYER)
+    elif not still_in:
         _end_game(table, UNSOLVED)
     elif table.turn >= setting.max_turns:
         _end_game(table, TRUNCATED)
@@ -68,9 +73,9 @@ def _end_turn(setting: Record, table: Record) -> None:
 
 @kernel
 def _wind_up(setting: Record, table: Record) -> None:
-    """End the turn, after a last chance to accuse on a board that allows it anywhere."""
+    """End the turn, after a last chance to accuse where the variant gives one."""
     table.question = 0
-    if setting.accuse_anywhere:
+    if setting.accuse_last:
         table.phase = ENDING
         table.to_move = table.active
     else:
@@ -81,7 +86,7 @@ def _wind_up(setting: Record, table: Record) -> None:
 def _roll(state: Record, total: int) -> int:
     table = state.table
     if total == BY_CHANCE:
-        dice = below(noise(state.key, DICE + table.active, state.rolls[table.active]), 36)
+        dice = below(random_bits(state.key, DICE + table.active, state.rolls[table.active]), 36)
         total = dice // 6 + dice % 6 + 2
     state.rolls[table.active] += 1
     table.roll = total
@@ -96,7 +101,7 @@ def _draw_bonus(setting: Record, state: Record, effect: int) -> int:
     for each in range(EFFECT_COUNT):
         left += table.deck[each]
     if effect == BY_CHANCE:
-        position = below(noise(state.key, DRAWING, state.draws), left)
+        position = below(random_bits(state.key, DRAWING, state.draws), left)
         while position >= 0:
             effect += 1
             position -= table.deck[effect]
@@ -115,9 +120,9 @@ def _move(setting: Record, state: Record, place: int, effect: int) -> int:
     table = state.table
     table.pawn[table.character[table.active]] = place
     table.roll = 0
-    if place < ROOMS:
+    if place < setting.centre:
         table.phase = SUGGESTING
-    elif place == CENTRE:
+    elif place == setting.centre:
         table.phase = ACCUSING
     elif draws_at(setting, table, place):
         return _draw_bonus(setting, state, effect)
@@ -143,14 +148,22 @@ def _summon(table: Record, pawn: int, room: int) -> None:
 
 
 @kernel
-def _suggest(setting: Record, state: Record, suspect: int, weapon: int) -> int:
+def suggested_triple(setting: Record, action: int, place: int) -> int:
+    """The triple of a suggestion. On a board, its room is the place where it is made (rule 9)."""
+    return (action - SUGGEST) * setting.cards.rooms + place if setting.has_board else action - SUGGEST
+
+
+@kernel
+def _suggest(setting: Record, state: Record, action: int) -> int:
     table = state.table
     asker = int(table.active)
     room = place_of(table, asker)
-    _summon(table, suspect, room)
-    table.weapon[weapon] = room
-    triple = triple_of(suspect, weapon, room)
-    table.question = cards_of(triple)
+    triple = suggested_triple(setting, action, room)
+    table.question = setting.cards.triple_cards[triple]
+    if setting.has_board:
+        suspect, weapon, _ = split_triple(table.question)
+        _summon(table, suspect, room)
+        table.weapon[weapon - setting.cards.first_weapon] = room
     table.revision += 1
     seat = left_of(table, asker)
     while seat != asker and not state.deal.cards[seat] & table.question:
@@ -162,7 +175,7 @@ def _suggest(setting: Record, state: Record, suspect: int, weapon: int) -> int:
         add_clause(table, answerer, triple)
         table.phase = SHOWING
         table.to_move = answerer
-    elif table.size[FACE_DOWN] and unpeeked(table, asker):
+    elif unpeeked(table, asker):
         table.phase = PEEKING
     else:
         _wind_up(setting, table)
@@ -207,7 +220,7 @@ def _name(setting: Record, state: Record, card: int) -> int:
 
 @kernel
 def _accuse(setting: Record, state: Record, triple: int) -> int:
-    table, cards = state.table, cards_of(triple)
+    table, cards = state.table, setting.cards.triple_cards[triple]
     right = cards == state.deal.cards[ENVELOPE]
     table.accused[table.active] = cards
     table.revision += 1
@@ -216,7 +229,6 @@ def _accuse(setting: Record, state: Record, triple: int) -> int:
         table.has[ENVELOPE] = cards
     else:
         table.out |= 1 << table.active
-        add_clause(table, ENVELOPE, triple)
     _end_turn(setting, table)
     return int(right)
 
@@ -225,37 +237,37 @@ def _accuse(setting: Record, state: Record, triple: int) -> int:
 def apply_action(setting: Record, state: Record, action: int, chance: int) -> int:
     """Carry out a legal action, with a given dice total or bonus effect or BY_CHANCE.
 
-    Returns what everybody sees come of it: the total, the effect, who answers, who is shown the card,
-    who holds the named card, whether the accusation is right, or NO_RESULT.
+    Returns what everybody sees come of it: the total, the effect, the room stayed in, who answers, who is shown the
+    card, who holds the named card, whether the accusation is right, or NO_RESULT.
     """
-    table = state.table
+    table, first = state.table, setting.first_action
     table.steps += 1
-    if action >= MOVE:
-        return _move(setting, state, action - MOVE, chance)
+    if action >= first.move:
+        return _move(setting, state, action - first.move, chance)
     if action == ROLL:
         return _roll(state, chance)
     if action == STAY:
         table.phase = SUGGESTING
-    elif action == PASS:
+        return place_of(table, table.active)
+    if action == PASS:
         _end_turn(setting, table)
     elif action == DECLARE:
         table.phase = ACCUSING
-    elif action < SHOW:
-        suspect, weapon = divmod(action - SUGGEST, WEAPONS)
-        return _suggest(setting, state, suspect, weapon)
-    elif action < PEEK:
-        return _show(setting, state, action - SHOW)
-    elif action < ASK:
-        _peek(setting, state, action - PEEK)
-    elif action < NAME:
+    elif action < first.show:
+        return _suggest(setting, state, action)
+    elif action < first.peek:
+        return _show(setting, state, action - first.show)
+    elif action < first.ask:
+        _peek(setting, state, action - first.peek)
+    elif action < first.name:
         table.phase = REVEALING
-        table.to_move = seat_of(table, action - ASK)
-    elif action < SEND:
-        return _name(setting, state, action - NAME)
-    elif action < ACCUSE:
-        pawn, room = divmod(action - SEND, ROOMS)
+        table.to_move = seat_of(table, action - first.ask)
+    elif action < first.send:
+        return _name(setting, state, action - first.name)
+    elif action < first.accuse:
+        pawn, room = divmod(action - first.send, setting.cards.rooms)
         _summon(table, pawn, room)
         _wind_up(setting, table)
     else:
-        return _accuse(setting, state, action - ACCUSE)
+        return _accuse(setting, state, action - first.accuse)
     return NO_RESULT

@@ -1,28 +1,23 @@
 """The public notes of a game: what questions proved, and who asked and answered what."""
 
 from cluedo_env.compiler import Record, kernel, lowest_bit
-from cluedo_env.variant.cards import CARDS, NOBODY, ROOMS, WEAPONS
+from cluedo_env.variant.cards import MAX_CARDS, NOBODY
 
 _MOST = 255
 
 
 @kernel
-def add_clause(notes: Record, holder: int, triple: int) -> None:
-    suspect, rest = divmod(triple, WEAPONS * ROOMS)
-    notes.clauses[holder, suspect] |= 1 << rest
-
-
-@kernel
-def has_clause(notes: Record, holder: int, triple: int) -> bool:
-    suspect, rest = divmod(triple, WEAPONS * ROOMS)
-    return bool(notes.clauses[holder, suspect] >> rest & 1)
+def add_clause(table: Record, seat: int, triple: int) -> None:
+    """Note that a seat holds at least one of three cards."""
+    table.clauses[seat, triple >> 6] |= 1 << (triple & 63)
 
 
 @kernel
 def tally_question(table: Record, asker: int, answerer: int) -> None:
     table.asked[asker] += 1
     table.unanswered[asker] += answerer == NOBODY
-    for card in range(CARDS):
+    table.refuted[asker] |= table.question if answerer != NOBODY else 0
+    for card in range(MAX_CARDS):
         table.recent[asker, card] >>= 1
     cards = int(table.question)
     while cards:

@@ -1,7 +1,10 @@
-"""A floor plan, read from its file and checked field by field."""
+"""A floor plan, read from its file and checked field by field.
+
+Places are numbered: the rooms in the order of their cards, then the centre, then the corridor squares.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +12,14 @@ from typing import Any
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.variant import data_files
-from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE, MAX_SQUARES, ROOMS
-from cluedo_env.variant.names import SUSPECT_IDS, WEAPON_IDS, card_number, spelling
+from cluedo_env.variant.cards import MAX_OF_KIND
+from cluedo_env.variant.names import spelling
 
 BOARDS = ("mansion-2012", "classic-1949")
+RESERVED_NAMES = ("centre", "center", "bonus")  # actions name these beside the rooms
+MIN_ROOMS = 2  # since a move never ends in the room where it began
+MAX_SQUARES = 500
+MAX_PLACES = 512
 MAX_SIDE = 64
 MAX_LINKS = 1000
 
@@ -29,7 +36,11 @@ class Board:
     walls: tuple[tuple[Square, Square], ...]
     connections: tuple[tuple[int, int, str], ...]
     accuse_anywhere: bool
-    starts: tuple[Square, ...] | None
+    starts: tuple[tuple[str, Square], ...] | None  # by suspect; None if the pawns begin in the centre
+
+    @property
+    def centre(self) -> int:
+        return len(self.rooms)
 
     def cells(self, symbols: str) -> list[Square]:
         return [(r, c) for r, row in enumerate(self.grid) for c, cell in enumerate(row) if cell in symbols]
@@ -37,7 +48,7 @@ class Board:
     @cached_property
     def squares(self) -> dict[Square, int]:
         """The place number of each corridor square, in reading order."""
-        return {square: FIRST_SQUARE + number for number, square in enumerate(self.cells(".?"))}
+        return {square: self.centre + 1 + number for number, square in enumerate(self.cells(".?"))}
 
     @cached_property
     def place_names(self) -> tuple[str, ...]:
@@ -49,7 +60,7 @@ class Board:
         return (*areas, *([square] for square in self.squares))
 
     def to_json(self) -> dict[str, Any]:
-        starts = self.starts and dict(zip(SUSPECT_IDS, map(list, self.starts), strict=True))
+        starts = self.starts and {suspect: list(square) for suspect, square in self.starts}
         return {
             "format": 1,
             "name": self.name,
@@ -66,8 +77,8 @@ class Board:
         }
 
 
-def load_board(source: data_files.Source) -> Board:
-    return data_files.load(source, "board", BOARDS, _parse)
+def load_board(source: data_files.Source, others: Sequence[str] = ()) -> Board:
+    return data_files.load(source, "board", BOARDS, _parse, others)
 
 
 def _parse(content: object) -> Board:
@@ -92,7 +103,7 @@ def _parse(content: object) -> Board:
         accuse_anywhere=accuse == "anywhere",
         starts=starts,
     )
-    needs_centre = accuse == "centre" or starts is None or any(room == CENTRE for room, _ in parsed.doors)
+    needs_centre = accuse == "centre" or starts is None or any(room == parsed.centre for room, _ in parsed.doors)
     if needs_centre and not parsed.cells("*"):
         raise CluedoError("the grid has no centre; draw it with '*', or give starts and accuse anywhere")
     return parsed
@@ -103,7 +114,7 @@ def _british(value: object) -> object:
 
 
 def _parse_rooms(table: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    pairs = checks.items(list(table.items()) if isinstance(table, Mapping) else table, "rooms", ROOMS, ROOMS)
+    pairs = checks.items(list(table.items()) if isinstance(table, Mapping) else table, "rooms", MIN_ROOMS, MAX_OF_KIND)
     letters: list[str] = []
     rooms: list[str] = []
     for pair in pairs:
@@ -111,7 +122,7 @@ def _parse_rooms(table: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if not isinstance(letter, str) or len(letter) != 1 or not letter.isalpha() or letter in letters:
             raise CluedoError(f"each room needs a single letter of its own, not {brief(letter)}")
         room = checks.word(checks.label(name, "a room's id"))
-        taken = {spelling(other) for other in (*SUSPECT_IDS, *WEAPON_IDS, "centre", "center", "bonus", *rooms)}
+        taken = {spelling(other) for other in (*RESERVED_NAMES, *rooms)}
         if not re.fullmatch(r"[^\W\d_]\w*", room) or spelling(room) in taken:
             raise CluedoError(f"the room id {brief(name)} is taken or is not a plain word; rename the room")
         letters.append(letter)
@@ -131,7 +142,8 @@ def _parse_grid(rows: object, letters: tuple[str, ...]) -> tuple[str, ...]:
     for letter in letters:
         if letter not in cells:
             raise CluedoError(f"the room letter {letter!r} is not in the grid; draw the room")
-    checks.whole(cells.count(".") + cells.count("?"), "the number of corridor squares", 1, MAX_SQUARES)
+    most = min(MAX_SQUARES, MAX_PLACES - len(letters) - 1)
+    checks.whole(cells.count(".") + cells.count("?"), "the number of corridor squares", 1, most)
     return tuple(row.ljust(max(map(len, grid))) for row in grid)
 
 
@@ -167,12 +179,10 @@ def _parse_connection(value: object, rooms: tuple[str, ...]) -> tuple[int, int, 
     return one, other, checks.choice(connection.get("kind", "door"), "kind of connection", ["door", "passage"])
 
 
-def _parse_starts(value: object, grid: tuple[str, ...]) -> tuple[Square, ...] | None:
+def _parse_starts(value: object, grid: tuple[str, ...]) -> tuple[tuple[str, Square], ...] | None:
     if not isinstance(value, Mapping):
         if checks.word(_british(value)) != "centre":
             raise unknown("starts", value, ["centre", "an object with a square for each suspect"])
         return None
-    starts = {card_number(SUSPECT_IDS, name): square for name, square in value.items()}
-    if sorted(starts) != list(range(len(SUSPECT_IDS))) or len(value) != len(starts):
-        raise CluedoError(f"starts must give one square for each of {', '.join(SUSPECT_IDS)}")
-    return tuple(_parse_square(starts[n], f"the start of {name}", grid) for n, name in enumerate(SUSPECT_IDS))
+    checks.whole(len(value), "the number of starting squares", 1, MAX_OF_KIND)
+    return tuple((name, _parse_square(square, f"the start of {brief(name)}", grid)) for name, square in value.items())

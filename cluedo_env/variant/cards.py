@@ -1,24 +1,24 @@
-"""The numbers of cards, holders and places. A set of cards is a bit mask."""
+"""Cards and holders as numbers. A set of cards is a bit mask.
+
+Cards count from 0: the suspects, then the weapons, then the rooms. A *triple* is the number of one suspect, one weapon
+and one room together. An edition's sizes are data, within the maxima here, so no edition needs code of its own.
+"""
+
+from functools import cache
 
 import numpy as np
 
-from cluedo_env.compiler import kernel, lowest_bit
+from cluedo_env.compiler import Record, kernel, lowest_bit
 
-SUSPECTS = 6
-WEAPONS = 6
-ROOMS = 9
-CARDS = 21
-FIRST_WEAPON = 6
-FIRST_ROOM = 12
-TRIPLES = SUSPECTS * WEAPONS * ROOMS
-
-ALL_CARDS = (1 << CARDS) - 1
-KIND_STARTS = np.array([0, FIRST_WEAPON, FIRST_ROOM, CARDS])
-KIND_MASKS = np.array([0o77, 0o7700, 0o7770000])
+KINDS = 3
+SUSPECT, WEAPON, ROOM = range(KINDS)
+MAX_OF_KIND = 12
+MAX_CARDS = 30
+MAX_TRIPLES = (MAX_CARDS // KINDS) ** KINDS
 
 MIN_SEATS = 2
-MAX_SEATS = 6
-ROW_LENGTH = 4
+MAX_SEATS = 6  # the random streams are spaced by it, so another value would change every game
+MAX_ROW = 4
 
 # Hidden cards lie with a seat (0 to 5), in the two-player face-down row, or in the envelope.
 FACE_DOWN = 6
@@ -26,37 +26,59 @@ ENVELOPE = 7
 HOLDERS = 8
 NOBODY = -1
 
-# Places are the rooms (0 to 8), the centre, and then the corridor squares.
-CENTRE = 9
-FIRST_SQUARE = 10
-MAX_SQUARES = 500
-MAX_PLACES = 512
+CARD_SET = np.dtype(
+    [
+        ("count", "i8"),
+        ("all", "i8"),  # the mask of every card
+        ("suspects", "i8"),
+        ("weapons", "i8"),
+        ("rooms", "i8"),
+        ("triples", "i8"),
+        ("first_weapon", "i8"),
+        ("first_room", "i8"),
+        ("kind_start", "i8", KINDS + 1),
+        ("kind_mask", "i8", KINDS),
+        ("triple_cards", "i4", MAX_TRIPLES),  # the mask of each triple
+    ],
+    align=True,
+)
+"""An edition's sizes, as the kernels know them."""
+
+
+@cache
+def card_set_array(suspects: int, weapons: int, rooms: int) -> np.ndarray:
+    """An array of one CARD_SET. It is shared, and never written to again."""
+    array = np.zeros(1, CARD_SET)
+    starts = np.cumsum([0, suspects, weapons, rooms])
+    triples = (1 << np.indices((suspects, weapons, rooms)).reshape(KINDS, -1) + starts[:KINDS, None]).sum(axis=0)
+    array["suspects"], array["weapons"], array["rooms"], array["triples"] = suspects, weapons, rooms, len(triples)
+    array["first_weapon"], array["first_room"], array["count"] = starts[1:]
+    array["all"] = (1 << starts[-1]) - 1
+    array["kind_start"], array["kind_mask"] = starts, np.diff(1 << starts)
+    array["triple_cards"][0, : len(triples)] = triples
+    return array
 
 
 @kernel
-def kind_of(card: int) -> int:
-    return (card >= FIRST_WEAPON) + (card >= FIRST_ROOM)
+def triple_of(cards: Record, suspect: int, weapon: int, room: int) -> int:
+    """The triple of three cards, by their card numbers."""
+    return (suspect * cards.weapons + weapon - cards.first_weapon) * cards.rooms + room - cards.first_room
 
 
 @kernel
-def triple_of(suspect: int, weapon: int, room: int) -> int:
-    """The number, 0 to 323, of three cards that are each counted within their kind."""
-    return (suspect * WEAPONS + weapon) * ROOMS + room
+def split_triple(mask: int) -> tuple[int, int, int]:
+    """The suspect, weapon and room in a mask of one card of each kind."""
+    weapon_and_room = mask & mask - 1
+    return lowest_bit(mask), lowest_bit(weapon_and_room), lowest_bit(weapon_and_room & weapon_and_room - 1)
 
 
 @kernel
-def cards_of(triple: int) -> int:
-    pair, room = divmod(triple, ROOMS)
-    suspect, weapon = divmod(pair, WEAPONS)
-    return 1 << suspect | 1 << FIRST_WEAPON + weapon | 1 << FIRST_ROOM + room
-
-
-@kernel
-def triple_in(cards: int) -> int:
-    """The inverse of `cards_of`."""
-    return triple_of(lowest_bit(cards), lowest_bit(cards >> FIRST_WEAPON), lowest_bit(cards >> FIRST_ROOM))
+def triple_in(cards: Record, mask: int) -> int:
+    """The triple of a mask of one card of each kind."""
+    suspect, weapon, room = split_triple(mask)
+    return triple_of(cards, suspect, weapon, room)
 
 
 def members(mask: int) -> list[int]:
     """The bits that are set in a mask of cards or seats."""
-    return [bit for bit in range(CARDS) if int(mask) >> bit & 1]
+    return [bit for bit in range(int(mask).bit_length()) if int(mask) >> bit & 1]

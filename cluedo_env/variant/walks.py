@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 
 from cluedo_env.errors import CluedoError
 from cluedo_env.variant.board import Board
-from cluedo_env.variant.cards import CENTRE, FIRST_SQUARE
+from cluedo_env.variant.cards import MAX_OF_KIND
 
 MIN_ROLL = 2
 MAX_ROLL = 12
 ROLL_ODDS = np.array([max(0, 6 - abs(total - 7)) / 36 for total in range(MAX_ROLL + 1)])
-GOALS = FIRST_SQUARE
-"""A pawn heads for a room or the centre."""
+MAX_GOALS = MAX_OF_KIND + 1
+"""A pawn heads for a room or the centre. These goals are the first places, and the squares follow them."""
 
 Flags = NDArray[np.bool_]
 
@@ -33,7 +33,7 @@ def neighbours(board: Board) -> Flags:
 
 
 def links(board: Board) -> Flags:
-    """Rule 7: which places a door or a secret passage joins."""
+    """Which rooms a door or a secret passage joins, for a step in place of the roll (rule 7)."""
     linked = np.zeros((len(board.place_names),) * 2, bool)
     for one, other, _ in board.connections:
         linked[one, other] = linked[other, one] = True
@@ -41,35 +41,39 @@ def links(board: Board) -> Flags:
 
 
 def legal_stops(board: Board, bonus_cards: bool) -> Flags:
-    """Rules 5, 6 and 15, as flags by [start, roll, stop]."""
+    """Flags by [start, roll, stop].
+
+    A corridor square takes a walk of exactly the roll. A room, the centre or a bonus square takes one of at most the
+    roll, and no walk passes through a room or the centre (rules 5, 6 and 15).
+    """
     steps = neighbours(board)
-    places = len(steps)
-    needs_no_exact_roll = np.arange(places) < FIRST_SQUARE
+    places, first_square = len(steps), board.centre + 1
+    needs_no_exact_roll = np.arange(places) < first_square
     if bonus_cards:
         needs_no_exact_roll[[board.squares[square] for square in board.cells("?")]] = True
     stops = np.zeros((places, MAX_ROLL + 1, places), bool)
-    onward = steps[FIRST_SQUARE:].astype(np.float32)
+    onward = steps[first_square:].astype(np.float32)
     exact, passed = steps, steps.copy()
     for roll in range(MIN_ROLL, MAX_ROLL + 1):
-        exact = exact[:, FIRST_SQUARE:].astype(np.float32) @ onward > 0
+        exact = exact[:, first_square:].astype(np.float32) @ onward > 0
         passed |= exact
         stops[:, roll] = exact | passed & needs_no_exact_roll
-    for room in range(FIRST_SQUARE):
+    for room in range(first_square):
         stops[room, :, room] = False
     return stops
 
 
 def check_playable(board: Board, stops: Flags) -> None:
-    names = board.place_names
-    in_use = [place for place in range(len(names)) if place != CENTRE or board.cells("*")]
+    names, centre = board.place_names, board.centre
+    in_use = [place for place in range(len(names)) if place != centre or board.cells("*")]
     moves = stops.any(axis=1) | links(board)
-    goals = [place for place in in_use if place < GOALS]
+    goals = [place for place in in_use if place <= centre]
     # Nobody passes through the centre, since entering it is the decision to accuse.
     reaches = np.eye(len(names), dtype=bool)[:, goals]
     through = moves.astype(np.float32)
-    through[:, CENTRE] = 0
-    if CENTRE in goals:
-        reaches[:, -1] |= moves[:, CENTRE]
+    through[:, centre] = 0
+    if centre in goals:
+        reaches[:, -1] |= moves[:, centre]
     while not np.array_equal(further := reaches | (through @ reaches > 0), reaches):
         reaches = further
     hardest = reaches.sum(axis=0).argmin()
@@ -79,7 +83,7 @@ def check_playable(board: Board, stops: Flags) -> None:
         for goal in np.flatnonzero(~reaches[place]):
             raise CluedoError(f"{names[goals[goal]]} cannot be reached from {names[place]}; join them up")
         for roll in range(MIN_ROLL, MAX_ROLL + 1):
-            if stops[place, roll].sum() == stops[place, roll, CENTRE]:
+            if stops[place, roll].sum() == stops[place, roll, centre]:
                 raise CluedoError(
                     f"a pawn at {names[place]} has nowhere to stop with a roll of {roll}; "
                     "give it a way out to two or more corridor squares"
@@ -88,28 +92,39 @@ def check_playable(board: Board, stops: Flags) -> None:
 
 def expected_turns(board: Board, stops: Flags) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """The expected turns by [place, goal] under best play, and the best stop by [place, roll, goal]."""
-    places = len(stops)
+    places, centre, goals = len(stops), board.centre, board.centre + 1
     choices = stops[:, MIN_ROLL:].copy()
-    choices[..., CENTRE] |= ~choices.any(axis=2)  # a board without a centre has an unused row
+    choices[..., centre] |= ~choices.any(axis=2)  # a board without a centre has an unused row
     row, stop = np.nonzero(choices.reshape(-1, places))
     row_starts = np.flatnonzero(np.diff(row, prepend=-1))
     linked = np.argwhere(links(board))
     far = 1e6
-    turns = np.zeros((places, GOALS))
+    turns = np.zeros((places, goals))
     while True:
         arrival = turns.copy()
-        arrival[CENTRE, :CENTRE] = far
-        best = np.minimum.reduceat(arrival[stop], row_starts).reshape(places, -1, GOALS)
+        arrival[centre, :centre] = far
+        best = np.minimum.reduceat(arrival[stop], row_starts).reshape(places, -1, goals)
         updated = 1 + (best * ROLL_ODDS[MIN_ROLL:, None]).sum(axis=1)
         np.minimum.at(updated, linked[:, 0], 1 + arrival[linked[:, 1]])
         np.fill_diagonal(updated, 0)
         if not board.cells("*"):
-            updated[CENTRE] = updated[:, CENTRE] = 0
+            updated[centre] = updated[:, centre] = 0
         if np.abs(updated - turns).max() < 1e-9:
             break
         turns = updated
     # Rounded, with ties to the lowest place, so that every machine picks the same stop.
     ranked = np.rint(arrival[stop] * 1e6).astype(np.int64) * places + stop[:, None]
-    toward = np.zeros((places, MAX_ROLL + 1, GOALS), np.intp)
-    toward[:, MIN_ROLL:] = (np.minimum.reduceat(ranked, row_starts) % places).reshape(places, -1, GOALS)
+    toward = np.zeros((places, MAX_ROLL + 1, goals), np.intp)
+    toward[:, MIN_ROLL:] = (np.minimum.reduceat(ranked, row_starts) % places).reshape(places, -1, goals)
     return turns.round(6), toward
+
+
+def steps_on_foot(board: Board) -> NDArray[np.float64]:
+    """The fewest steps by [start, stop] that cross no room or centre; infinite where there is no such walk."""
+    steps, first_square = neighbours(board), board.centre + 1
+    fewest = np.where(np.eye(len(steps), dtype=bool), 0, np.inf)
+    onward, frontier, length = steps[first_square:].astype(np.float32), steps, 1
+    while (frontier := frontier & np.isinf(fewest)).any():
+        fewest[frontier] = length
+        frontier, length = frontier[:, first_square:].astype(np.float32) @ onward > 0, length + 1
+    return fewest

@@ -84,5 +84,5 @@ def test_a_seat_sees_the_same_when_what_it_cannot_know_is_dealt_again(rules):
 
 def test_a_view_holds_nothing_of_its_game():
     view = position(Rules(), 0, 30).view(0)
-    assert set(vars(view)) == {"rules", "seat", "_table", "_own", "_beliefs", "_history", "_make_game"}
+    assert set(vars(view)) == {"rules", "seat", "_table", "_own", "_beliefs", "_odds", "_history"}
     assert view._table.base is view._own.base is None

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cluedo_env import Rules, observation_slices
-from cluedo_env.encodings.choices import SPACES
+from cluedo_env.variant.actions import SPACES
 from support import VARIANTS, position, scripted, variant_id
 
 

@@ -1,31 +1,22 @@
 import json
 
-import numpy as np
 import pytest
 
 from cluedo_env import CluedoError, Game, Rules
-from cluedo_env.variant.cards import FIRST_SQUARE
 from cluedo_env.variant.walks import neighbours
 from support import DATA, position
 
 
 @pytest.mark.parametrize("name", ["mansion-2012", "classic-1949"])
 def test_distances_on_foot(name):
-    board = Rules(board=name).floor_plan
-    steps, names = neighbours(board), board.place_names
+    view = Game(Rules(board=name)).view(0)
     for room, expected in json.loads((DATA / f"distances-{name}.json").read_text()).items():
-        found, frontier = {room: 0}, [names.index(room)]
-        for place in frontier:
-            for other in np.flatnonzero(steps[place]):
-                if names[other] not in found:
-                    found[names[other]] = found[names[place]] + 1
-                    frontier += [other] * int(other >= FIRST_SQUARE)
-        assert {goal: found[goal] for goal in expected} == expected
+        assert {goal: view.steps(room, goal) for goal in expected} == expected
 
 
 def test_the_mansion_has_73_squares_113_edges_and_14_doors():
     board = Rules().floor_plan
-    edges = neighbours(board)[FIRST_SQUARE:, FIRST_SQUARE:].sum() // 2
+    edges = neighbours(board)[board.centre + 1 :, board.centre + 1 :].sum() // 2
     assert (len(board.squares), edges, len(board.doors), len(board.cells("?"))) == (73, 113, 14, 6)
 
 

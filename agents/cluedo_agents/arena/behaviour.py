@@ -4,15 +4,14 @@ import numpy as np
 
 from cluedo_env.batch.batch import NO_SCRIPT, Batch
 from cluedo_env.beliefs.scratch import thread_scratch
-from cluedo_env.beliefs.sight import Sight, believe, weigh_envelopes
+from cluedo_env.beliefs.sight import Sight, believe, forget_world_beliefs, sight_in_world, weigh_envelopes
 from cluedo_env.compiler import Record, entry, kernel
-from cluedo_env.rules.history import decode
 from cluedo_env.rules.legal import place_of
 from cluedo_env.rules.setup import begin_game
 from cluedo_env.rules.state import START
-from cluedo_env.rules.step import apply_action, seat_of
-from cluedo_env.variant.actions import ACCUSE, MOVE, SHOW, SUGGEST
-from cluedo_env.variant.cards import FIRST_WEAPON, MAX_SEATS, NOBODY, WEAPONS
+from cluedo_env.rules.step import apply_action, seat_of, suggested_triple
+from cluedo_env.variant.actions import SUGGEST
+from cluedo_env.variant.cards import NOBODY, split_triple
 
 TURNS_TRACKED = 20
 _COUNTS = (
@@ -27,12 +26,14 @@ CONDUCT = np.dtype(
 
 
 @kernel
-def _count_suggestion(sight: Sight, pair: int, conduct: Record) -> None:
-    table, turns = sight.table, sight.setting.turns_to_accuse
-    suspect, room = pair // WEAPONS, place_of(table, sight.own.seat)
+def _count_suggestion(sight: Sight, action: int, conduct: Record) -> None:
+    setting, table, turns = sight.setting, sight.table, sight.setting.turns_to_accuse
+    room = place_of(table, sight.own.seat)
+    suspect, weapon, room_card = split_triple(setting.cards.triple_cards[suggested_triple(setting, action, room)])
     conduct.suggestions += 1
-    conduct.bluffs += sight.own.hand & (1 << suspect | 1 << FIRST_WEAPON + pair % WEAPONS) != 0
-    rival = seat_of(table, suspect)
+    # On a board, naming one's own room is seldom a choice.
+    conduct.bluffs += sight.own.hand & (1 << suspect | 1 << weapon | (not setting.has_board) << room_card) != 0
+    rival = seat_of(table, suspect) if setting.has_board else NOBODY
     if rival != NOBODY and not table.out >> rival & 1 and table.pawn[suspect] != room:
         conduct.summons += 1
         conduct.drags += turns[room] > turns[table.pawn[suspect]]
@@ -46,11 +47,12 @@ def _count_action(sight: Sight, action: int, result: int, conduct: Record) -> No
             conduct.entropy[int(conduct.turns)] = sight.beliefs.entropy
             conduct.reached[int(conduct.turns)] = 1
         conduct.turns += 1
-    if SUGGEST <= action < SHOW:
-        _count_suggestion(sight, action - SUGGEST, conduct)
-    elif ACCUSE <= action < MOVE:
+    first = sight.setting.first_action
+    if SUGGEST <= action < first.show:
+        _count_suggestion(sight, action, conduct)
+    elif first.accuse <= action < first.move:
         total = weigh_envelopes(sight, False)
-        odds = sight.scratch.envelopes[action - ACCUSE] / total
+        odds = sight.scratch.envelopes[action - first.accuse] / total
         conduct.accusations, conduct.odds, conduct.certain = 1, odds, odds == 1
         conduct.wrong = 1 - result
         conduct.wins = result
@@ -66,19 +68,16 @@ def _replay(
     history: np.ndarray,
     seats: np.ndarray,
 ) -> None:
-    world, minds = scratch[0].worlds[0], scratch[0].minds
+    world = scratch[0].worlds[0]
     world.seed = states[0].seed
     world.episode = states[0].episode - 1
     world.table.players = states[0].table.players
     begin_game(settings[0], world, scripts[0])
-    for seat in range(MAX_SEATS):
-        minds[seat].revision = 0
-    for code in history:
-        action, seat, result = decode(code)
-        _count_action(
-            Sight(settings[0], world.table, world.own[seat], minds[seat], scratch[0]), action, result, seats[seat]
-        )
-        apply_action(settings[0], world, action, result)
+    forget_world_beliefs(scratch[0])
+    for step in history:
+        sight = sight_in_world(settings[0], world, step.seat, scratch[0])
+        _count_action(sight, step.action, step.result, seats[step.seat])
+        apply_action(settings[0], world, step.action, step.result)
 
 
 def measure(batch: Batch) -> np.ndarray:

@@ -10,7 +10,7 @@ from cluedo_agents.arena.tables import MAX_DEALS, Played, deal_seeds, entrant, p
 from cluedo_agents.registry import make_agent, version_of
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules, checks
-from cluedo_env.rules.state import TRUNCATED, UNSOLVED
+from cluedo_env.rules.state import OUTCOMES, TRUNCATED, UNSOLVED
 from cluedo_env.variant.rules import checked_rules
 
 FORMAT = 1
@@ -35,7 +35,7 @@ def evaluate(
     entrants = [entrant(agent, agents[0]), entrant(against, agents[1])]
     tables = rotations([0] + [1] * (players - 1))
     seeds = deal_seeds(checks.seed(seed), np.arange(deals), stream)
-    won, outcomes = np.zeros((deals, players), bool), np.zeros(TRUNCATED + 1, int)
+    won, outcomes = np.zeros((deals, players), bool), np.zeros(len(OUTCOMES), int)
     turns, forfeits, examples = 0, [0, 0], []
     for first in range(0, deals, _CHUNK):
         chunk = seeds[first : first + _CHUNK]

@@ -10,8 +10,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cluedo_env.encodings.layout import observation_slices, sections
-from cluedo_env.variant.cards import CARDS, FIRST_ROOM, FIRST_WEAPON, KIND_STARTS, MAX_SEATS, ROOMS
+from cluedo_env import Rules, observation_slices
+from cluedo_env.encodings.layout import sections
+from cluedo_env.variant.cards import MAX_SEATS
+
+_RULES = Rules()
+KIND_STARTS = _RULES.card_set.array["kind_start"][0]
+_, FIRST_WEAPON, FIRST_ROOM, CARDS = KIND_STARTS.tolist()
+ROOMS = CARDS - FIRST_ROOM
 
 KINDS = torch.block_diag(*(torch.ones(1, int(size)) for size in KIND_STARTS[1:] - KIND_STARTS[:-1]))
 """Flags by [kind, card]."""
@@ -46,7 +52,9 @@ def extract(observations: Tensor, beliefs: bool) -> Features:
     kinds = KINDS.to(observations)
     slices = observation_slices(beliefs)
     pieces = observations.T.contiguous().split([each.stop - each.start for each in slices.values()])
-    part = {each.name: piece.view(*each.shape, games) for each, piece in zip(sections(beliefs), pieces, strict=True)}
+    part = {
+        each.name: piece.view(*each.shape, games) for each, piece in zip(sections(_RULES, beliefs), pieces, strict=True)
+    }
     present, planes = part["present"], [part[name] for name in _PAIR if name in part]
     players, playing = present.sum(0).clamp(min=2), present - part["out"]
     rivals = slice(1, int(players.max()))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from cluedo_agents.networks.features import CARDS, FIRST_ROOM
 from cluedo_env import Rules
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.variant.cards import CARDS, CENTRE, FIRST_ROOM
 
 # Each card has a score for asking about it or going there, one for picking it, and one for accusing it.
 ASK, PICK, ACCUSE = 0, CARDS, 2 * CARDS
@@ -15,13 +15,13 @@ SCORES = FIRST_WORD + len(WORDS)
 
 def score_matrix(rules: Rules, actions: str) -> np.ndarray:
     """Weights by [score, action]."""
-    texts, places = Encoding(actions).texts(rules), rules.floor_plan.place_names
+    texts, places = [each.text for each in Encoding(actions).action_table(rules)], rules.floor_plan.place_names
     word = {name: FIRST_WORD + number for number, name in enumerate(WORDS)}
     goals = [*range(ASK + FIRST_ROOM, ASK + CARDS), word["centre"]]
     matrix = np.zeros((SCORES, len(texts)), np.float32)
     for action, text in enumerate(texts):
         verb, *objects = text.split()
-        if verb == "move" and (place := places.index(objects[0])) > CENTRE:
+        if verb == "move" and (place := places.index(objects[0])) > rules.floor_plan.centre:
             # A corridor square is worth what the goals near it are.
             turns = rules.setting["turns"][0, place, : len(goals) - rules.floor_plan.accuse_anywhere]
             matrix[goals[: len(turns)], action] = np.exp(-4 * turns) / np.exp(-4 * turns).sum()

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cluedo_agents.networks.features import KINDS, best_of_kind, by_kind, extract
+from cluedo_agents.networks.features import CARDS, FIRST_ROOM, KINDS, best_of_kind, by_kind, extract
 from cluedo_agents.networks.logits import WORDS, score_matrix
 from cluedo_env import Rules
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.variant.cards import CARDS, FIRST_ROOM
 
 _ACCUSING_SHARPNESS = 12.0
 
@@ -50,7 +49,7 @@ class CardScorer(nn.Module):
         self.beliefs = encoding.beliefs
         self.register_buffer("matrix", torch.from_numpy(score_matrix(rules, encoding.actions)), persistent=False)
         self.register_buffer("kinds", KINDS.clone(), persistent=False)
-        blank = extract(torch.zeros(1, encoding.observation_size), self.beliefs)
+        blank = extract(torch.zeros(1, encoding.observation_size(rules)), self.beliefs)
         pair = max(width // 3, 1)
         self.pair = Dense(len(blank.pairs), pair, bias=False)
         self.pair_rival = Dense(width, pair)
@@ -110,9 +109,9 @@ class Plain(nn.Module):
     def __init__(self, rules: Rules, encoding: Encoding, width: int, context: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            Dense(encoding.observation_size, context), nn.ReLU(), Dense(context, context), nn.ReLU()
+            Dense(encoding.observation_size(rules), context), nn.ReLU(), Dense(context, context), nn.ReLU()
         )
-        self.logits = Dense(context, len(encoding.texts(rules)), gain=0.1)
+        self.logits = Dense(context, len(encoding.action_table(rules)), gain=0.1)
         self.value = Dense(context, 1, gain=0.1)
         self.guess = Dense(context, CARDS)
 

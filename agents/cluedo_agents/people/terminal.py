@@ -5,7 +5,7 @@ import numpy as np
 from cluedo_env import Agent, CluedoError, IllegalActionError, View
 from cluedo_env.render.story import listed
 from cluedo_env.render.text import board_as_text, seats_as_text, sheet_as_text, story
-from cluedo_env.variant.names import cards_in, display_name
+from cluedo_env.variant.names import display_name
 
 _HELP = """Type an action, or its number in the list. The verb may be left out: `kitchen` is `move kitchen`.
 Also: board, sheet, story, hint, help, quit."""
@@ -115,7 +115,7 @@ class Person:
         if verb == "suggest":
             room = view.places[view.characters[view.seat]]
             rest = " ".join(
-                name for card in cards_in(view.rules.cards, rest) if (name := view.rules.cards[card]) != room
+                name for card in view.rules.card_set.cards_in(rest) if (name := view.rules.cards[card]) != room
             )
         if (action := view.action(f"{verb} {rest}")) not in legal:
             squares = [text.split()[1] for each in legal if "," in (text := view.describe(each))]

@@ -14,8 +14,8 @@ import numpy as np
 
 from cluedo_agents.speed.rates import heuristic_actions
 from cluedo_env import Game, Games, Rules, View
-from cluedo_env.variant.actions import MOVE
-from cluedo_env.variant.cards import CENTRE
+
+MOVE, CENTRE = int(Rules().setting["first_action"]["move"][0]), len(Rules().card_set.rooms)
 
 _FIRST_STEP = """import time; start = time.perf_counter()
 import gymnasium, cluedo_env

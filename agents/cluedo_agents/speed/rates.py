@@ -8,7 +8,6 @@ import numpy as np
 from cluedo_agents.speed.peers import Timed
 from cluedo_env import Games, Rules
 from cluedo_env.batch.batch import Batch
-from cluedo_env.rules.history import decode_all
 
 STEPS = 120
 
@@ -29,7 +28,7 @@ def heuristic_actions(rules: Rules, count: int) -> np.ndarray:
         batch.begin(rows)
         batch.play_on(rows)
         for row in rows.tolist():
-            played = decode_all(batch.history(row))[0, : STEPS - filled[row]]
+            played = batch.history(row)["action"][: STEPS - filled[row]]
             actions[filled[row] : filled[row] + len(played), row] = played
             filled[row] += len(played)
     return actions

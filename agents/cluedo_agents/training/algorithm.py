@@ -12,9 +12,9 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
+from cluedo_agents.networks.features import CARDS
 from cluedo_agents.training.policy import CardPolicy, entropy_of
 from cluedo_agents.training.vec_env import CluedoVecEnv
-from cluedo_env.variant.cards import CARDS
 
 
 class LabelledBuffer(MaskableRolloutBuffer):

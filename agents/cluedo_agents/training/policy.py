@@ -13,16 +13,16 @@ from torch import Tensor
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.models import masked_log_probs, sample
 from cluedo_env import CluedoError, Rules
-from cluedo_env.encodings.choices import SPACES
 from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.variant.actions import SPACES
 from cluedo_env.variant.board import BOARDS
 
 
 def _infer_design(observation_space: spaces.Space, action_space: spaces.Space, board: Any, **sizes: Any) -> Design:
     for each in BOARDS if board is None else [board]:
         for encoding in (Encoding(actions, beliefs) for actions in SPACES for beliefs in (True, False)):
-            fits_actions = action_space == spaces.Discrete(len(encoding.texts(Rules(board=each))))
-            if fits_actions and observation_space.shape == (encoding.observation_size,):
+            fits_actions = action_space == spaces.Discrete(len(encoding.action_table(Rules(board=each))))
+            if fits_actions and observation_space.shape == (encoding.observation_size(Rules(board=each)),):
                 return Design(actions=encoding.actions, beliefs=encoding.beliefs, board=each, **sizes)
     raise CluedoError("CardPolicy needs Cluedo-v0's own spaces; for a board of your own, give policy_kwargs a board")
 

@@ -7,7 +7,7 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from cluedo_env import CluedoError
-from cluedo_env.envs.lineup import Opponents
+from cluedo_env.batch.lineup import Opponents
 from cluedo_env.envs.vector import CluedoVectorEnv
 
 _BY_GAME = ("action_masks", "state")

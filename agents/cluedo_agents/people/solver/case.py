@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cluedo_env import CluedoError, Rules, checks
-from cluedo_env.beliefs.by_card import MAX_HAND
 from cluedo_env.errors import brief, unknown
-from cluedo_env.variant.cards import CARDS, ENVELOPE, FACE_DOWN, MAX_SEATS, MIN_SEATS, ROW_LENGTH
-from cluedo_env.variant.names import one_of_each
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW, MAX_SEATS, MIN_SEATS
 
 MAX_EVENTS = 1000
 MAX_BYTES = 300_000
 PILES = ("envelope", "face_up", "face_down")
 NOBODY_WORDS = ("nobody", "no one", "noone", "no-one", "none")
 
-_DEALT = CARDS - 3
+_DEALT = 18
+MAX_HAND = 15
 
 
 class Fact(NamedTuple):
@@ -55,7 +54,7 @@ def pile_sizes(players: int, sizes: object, face_down: object, face_up: int, han
         ]
     if face_down is None:
         in_hands = sum(hands) if hands else players * (hand or 0)
-        face_down = ROW_LENGTH if players == MIN_SEATS and in_hands + face_up != _DEALT else 0
+        face_down = MAX_ROW if players == MIN_SEATS and in_hands + face_up != _DEALT else 0
     row = checks.whole(face_down, "the number of face-down cards", 0, MAX_HAND)
     hands = hands or [(_DEALT - face_up - row) // players] * players
     if sum(hands) + face_up + row != _DEALT or min(hands) < 1:
@@ -109,7 +108,7 @@ class Case:
         self.has(where, FACE_DOWN, cards)
 
     def suggestion(self, where: str, by: int, cards: Sequence[int], refuter: int | None, shown: int | None) -> None:
-        named = one_of_each(self.rules.cards, cards, "a suggestion")
+        named = self.rules.card_set.one_of_each(cards, "a suggestion")
         if refuter == by:
             raise CluedoError(f"{self.players[by]} cannot answer their own suggestion; name who showed a card")
         if shown is not None and (refuter is None or shown not in named):
@@ -125,5 +124,5 @@ class Case:
             self.lacks(where, seat, named)
 
     def accusation(self, where: str, cards: Sequence[int], right: bool) -> None:
-        named = one_of_each(self.rules.cards, cards, "an accusation")
+        named = self.rules.card_set.one_of_each(cards, "an accusation")
         self.facts.append(Fact(where, "has" if right else "clause", ENVELOPE, named))

@@ -7,8 +7,7 @@ from cluedo_agents.people.solver.case import MAX_EVENTS, Case, checked_players, 
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.files import beside, blaming
 from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.cards import CARDS
-from cluedo_env.variant.names import card_number
+from cluedo_env.variant.cards import MAX_CARDS
 
 _KEYS = ["format", "board", "hand_sizes", "me", "hand", "face_up", "face_down", "events"]
 _EVENTS = {
@@ -21,7 +20,7 @@ _EVENTS = {
 
 
 def _cards(rules: Rules, names: object, what: str) -> list[int]:
-    return [card_number(rules.cards, name) for name in checks.items(names, what, 0, CARDS)]
+    return [rules.card_set.card_number(name) for name in checks.items(names, what, 0, MAX_CARDS)]
 
 
 def _add_event(case: Case, where: str, entry: object) -> None:
@@ -34,7 +33,7 @@ def _add_event(case: Case, where: str, entry: object) -> None:
     cards = _cards(case.rules, event["cards"] if "cards" in event else [event["card"]], "cards")
     if kind == "suggestion":
         refuter = None if event["refuted_by"] is None else seat_named(case.players, event["refuted_by"])
-        shown = None if event.get("shown") is None else card_number(case.rules.cards, event["shown"])
+        shown = None if event.get("shown") is None else case.rules.card_set.card_number(event["shown"])
         case.suggestion(where, seats["by"], cards, refuter, shown)
     elif kind == "wrong_accusation":
         case.accusation(where, cards, right=False)

@@ -20,7 +20,6 @@ from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import brief, unknown
 from cluedo_env.files import beside, blaming
 from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.names import cards_in
 
 MAX_LINE = 1000
 
@@ -84,9 +83,9 @@ def _set_up(headers: dict[str, tuple[str, str]], folder: Path) -> Case:
     with reading("me") as text:
         me = None if name_key(text) in ("", "null", "onlooker", *NOBODY_WORDS) else seat_named(players, text)
     with reading("hand") as text:
-        hand = cards_in(rules.cards, text)
+        hand = rules.card_set.cards_in(text)
     with reading("face_up") as text:
-        face_up = [] if name_key(text) in NOBODY_WORDS else cards_in(rules.cards, text)
+        face_up = [] if name_key(text) in NOBODY_WORDS else rules.card_set.cards_in(text)
     with reading("face_down") as text:
         row = checks.items(_numbers(text), "face down (a number of cards)", 1, 1)[0] if text else None
     with reading("hand_sizes" if "hand_sizes" in headers else "players") as text:
@@ -128,11 +127,11 @@ def _add_suggestion(case: Case, where: str, by: int, text: str) -> None:
     answer, *peek = re.split(r"\bpeek(?:s|ed)?\b(?: at\b)?", parts[1], maxsplit=1, flags=re.IGNORECASE)
     if peek:
         answer = _split_answerer(case, answer)[0] if answer.strip(_GAP) else ""
-        case.peek(where, cards_in(case.rules.cards, peek[0]))
-    shown = cards_in(case.rules.cards, re.sub(r"(?i)\b(?:to )?me\b|\b(?:card|something|one)\b", "", answer))
+        case.peek(where, case.rules.card_set.cards_in(peek[0]))
+    shown = case.rules.card_set.cards_in(re.sub(r"(?i)\b(?:to )?me\b|\b(?:card|something|one)\b", "", answer))
     if len(shown) > 1:
         raise CluedoError("only one card is shown for a suggestion; name that one")
-    case.suggestion(where, by, cards_in(case.rules.cards, named), refuter, shown[0] if shown else None)
+    case.suggestion(where, by, case.rules.card_set.cards_in(named), refuter, shown[0] if shown else None)
 
 
 def _add_event(case: Case, where: str, line: str) -> None:
@@ -146,8 +145,8 @@ def _add_event(case: Case, where: str, line: str) -> None:
     if verb == "acc":
         if (verdict := _VERDICT.fullmatch(rest.rstrip(_GAP + "!"))) is None:
             raise CluedoError("an accusation must end with 'wrong' or 'right'; add which it was")
-        return case.accusation(where, cards_in(case.rules.cards, verdict[1]), verdict[2].lower() != "wrong")
-    cards = cards_in(case.rules.cards, rest)
+        return case.accusation(where, case.rules.card_set.cards_in(verdict[1]), verdict[2].lower() != "wrong")
+    cards = case.rules.card_set.cards_in(rest)
     if verb == "pee":
         return case.peek(where, cards)
     if not cards:

@@ -3,16 +3,14 @@
 from cluedo_agents.players.heuristics.random_play import any_legal
 from cluedo_env.beliefs.sight import Sight
 from cluedo_env.compiler import count_bits, kernel, lowest_bit
-from cluedo_env.encodings.choices import farthest_room
-from cluedo_env.rules.chance import fraction, noise
+from cluedo_env.encodings.choices import send_far
+from cluedo_env.rules.chance import fraction, random_bits
 from cluedo_env.rules.legal import place_of, showable
 from cluedo_env.rules.state import ASKING, REVEALING, SENDING, SHOWING
-from cluedo_env.variant.actions import ASK, SEND, SHOW
-from cluedo_env.variant.cards import FIRST_ROOM, ROOMS
 
 
 @kernel
-def _least_telling_card(sight: Sight, luck: int) -> int:
+def _least_telling_card(sight: Sight, rng_key: int) -> int:
     """Show what the asker knows already, else what others know; and keep rooms back, as they cost a walk."""
     table, own = sight.table, sight.own
     cards, best, most = showable(table, own), 0, -2.0
@@ -20,7 +18,7 @@ def _least_telling_card(sight: Sight, luck: int) -> int:
         card = lowest_bit(cards)
         cards &= cards - 1
         score = 10.0 * ((own.shown[table.active] | table.has[own.seat]) >> card & 1)
-        score += 0.1 * fraction(noise(luck, 0, card)) - 1.5 * (card >= FIRST_ROOM)
+        score += 0.1 * fraction(random_bits(rng_key, 0, card)) - 1.5 * (card >= sight.setting.cards.first_room)
         for seat in range(table.players):
             score += own.shown[seat] >> card & 1
         if score > most:
@@ -51,14 +49,13 @@ def _nearest_rival(sight: Sight) -> int:
 
 
 @kernel
-def routine(sight: Sight, luck: int) -> int:
+def routine(sight: Sight, rng_key: int) -> int:
     """Showing a card, peeking, and the bonus cards that need no deduction."""
     table = sight.table
     if table.phase in (SHOWING, REVEALING):
-        return SHOW + _least_telling_card(sight, luck)
+        return sight.setting.first_action.show + _least_telling_card(sight, rng_key)
     if table.phase == ASKING:
-        return ASK + table.character[_least_known_rival(sight)]
+        return sight.setting.first_action.ask + table.character[_least_known_rival(sight)]
     if table.phase == SENDING:
-        pawn = table.character[_nearest_rival(sight)]
-        return SEND + pawn * ROOMS + farthest_room(sight, pawn)
-    return any_legal(sight, luck)
+        return send_far(sight, table.character[_nearest_rival(sight)])
+    return any_legal(sight, rng_key)

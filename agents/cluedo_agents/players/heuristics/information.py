@@ -8,19 +8,10 @@ import math
 
 import numpy as np
 
-from cluedo_env.beliefs.sight import Sight
-from cluedo_env.compiler import count_bits, kernel
-from cluedo_env.rules.legal import unpeeked
-from cluedo_env.variant.cards import CARDS, ENVELOPE, FACE_DOWN, FIRST_ROOM, HOLDERS, KIND_STARTS, MAX_SEATS
-
-# Rows of an agent's notes, each with a column for every card. The first HOLDERS rows are the odds.
-_HELD = HOLDERS  # by the nth rival to be asked
-_LATER = _HELD + MAX_SEATS  # not held by that rival or an earlier one
-_IF_OTHER = _LATER + MAX_SEATS  # the gain if that rival shows another card
-_IF_SHOWN = _IF_OTHER + MAX_SEATS
-_IF_UNANSWERED = _IF_SHOWN + 1
-_REACHED = _IF_UNANSWERED + 1  # nobody has answered yet
-ALONE, GAIN, ROOM_WORTH, BONUS, LEANING, QUESTIONS = range(_REACHED + 1, _REACHED + 7)  # the last has six rows
+from cluedo_agents.players.heuristics.notes import NOTES
+from cluedo_env.compiler import Record, entry, kernel
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, ROOM, triple_of
+from cluedo_env.variant.edition import Edition
 
 _SURE = 1e-6
 
@@ -32,42 +23,42 @@ def _divergence(before: float, after: float) -> float:
 
 
 @kernel
-def prepare(sight: Sight, notes: np.ndarray) -> None:
+def prepare(cards: Record, players: int, asker: int, peeks_left: int, notes: Record) -> None:
     """Work out, card by card, the terms that `note_gains` combines."""
-    players, peek = sight.table.players, 0.0
-    for card in range(CARDS):
-        odds, later = notes[ENVELOPE, card], 1.0
+    peek = 0.0
+    for card in range(cards.count):
+        odds, later = notes.odds[ENVELOPE, card], 1.0
         is_open = _SURE < odds < 1 - _SURE
-        seat = int(sight.own.seat)
+        seat = asker
         for rival in range(players - 1):
             seat = seat + 1 if seat + 1 < players else 0
-            held = notes[seat, card]
+            held = notes.odds[seat, card]
             later = max(later - held, 0.0)
-            notes[_HELD + rival, card], notes[_LATER + rival, card] = held, later
+            notes.held[rival, card], notes.later[rival, card] = held, later
             # A second-order estimate is close enough for so small a change, and saves two logarithms.
             change = odds / (later + held / 2) - odds if is_open else 0.0
-            notes[_IF_OTHER + rival, card] = change * change / (2 * odds * (1 - odds)) if is_open else 0.0
-        notes[_IF_SHOWN, card] = notes[_IF_UNANSWERED, card] = 0.0
+            notes.if_other[rival, card] = change * change / (2 * odds * (1 - odds)) if is_open else 0.0
+        notes.if_shown[card] = notes.if_unanswered[card] = 0.0
         if is_open:
-            notes[_IF_SHOWN, card] = -math.log(1 - odds)
-            notes[_IF_UNANSWERED, card] = _divergence(odds, odds / (odds + notes[FACE_DOWN, card]))
-        notes[ALONE, card] = (1 - later) * notes[_IF_SHOWN, card] + later * notes[_IF_UNANSWERED, card]
-        peek += notes[FACE_DOWN, card] * notes[_IF_SHOWN, card]
+            notes.if_shown[card] = -math.log(1 - odds)
+            notes.if_unanswered[card] = _divergence(odds, odds / (odds + notes.odds[FACE_DOWN, card]))
+        notes.alone[card] = (1 - later) * notes.if_shown[card] + later * notes.if_unanswered[card]
+        peek += notes.odds[FACE_DOWN, card] * notes.if_shown[card]
     # An unanswered question also earns a peek. Every question has one room, so the rooms carry its worth.
-    for card in range(FIRST_ROOM, CARDS if peek else FIRST_ROOM):
-        notes[_IF_UNANSWERED, card] += peek / count_bits(unpeeked(sight.table, sight.own.seat))
+    for card in range(cards.first_room, cards.count if peek else 0):
+        notes.if_unanswered[card] += peek / peeks_left
 
 
 @kernel
-def note_gains(notes: np.ndarray, rivals: int, one: int, two: int, kind: int) -> None:
-    """Fill the GAIN row for the questions that name two given cards and any card of a third kind."""
-    thirds = range(np.uint64(KIND_STARTS[kind]), np.uint64(KIND_STARTS[kind + 1]))  # unsigned, for speed
-    gains, if_shown, unanswered = notes[GAIN], notes[_IF_SHOWN], notes[_IF_UNANSWERED]
-    reached = notes[_REACHED]
+def note_gains(cards: Record, notes: Record, rivals: int, one: int, two: int, kind: int) -> None:
+    """Fill `notes.gain` for the questions that name two given cards and any card of a third kind."""
+    thirds = range(np.uint64(cards.kind_start[kind]), np.uint64(cards.kind_start[kind + 1]))  # unsigned, for speed
+    gains, if_shown, unanswered = notes.gain, notes.if_shown, notes.if_unanswered
+    reached = notes.unanswered_yet
     for card in thirds:
         gains[card], reached[card] = 0.0, 1.0
     for rival in range(rivals):
-        held, later, if_other = notes[_HELD + rival], notes[_LATER + rival], notes[_IF_OTHER + rival]
+        held, later, if_other = notes.held[rival], notes.later[rival], notes.if_other[rival]
         # A rival with several of the cards is taken to show each as often as any other.
         first = held[one] * (if_shown[one] - if_other[one])
         second = held[two] * (if_shown[two] - if_other[two])
@@ -87,6 +78,25 @@ def note_gains(notes: np.ndarray, rivals: int, one: int, two: int, kind: int) ->
 
 
 @kernel
-def blocking(notes: np.ndarray, rivals: int, card: int) -> float:
+def blocking(notes: Record, rivals: int, card: int) -> float:
     """The chance that some rival holds the card."""
-    return 1 - notes[_LATER + rivals - 1, card]
+    return 1 - notes.later[rivals - 1, card]
+
+
+@entry
+def _rate_questions(card_sets: np.ndarray, players: int, asker: int, peeks_left: int, notes: np.ndarray) -> None:
+    cards, noted = card_sets[0], notes[0]
+    prepare(cards, players, asker, peeks_left, noted)
+    for suspect in range(cards.suspects):
+        for weapon in range(cards.first_weapon, cards.first_room):
+            note_gains(cards, noted, players - 1, suspect, weapon, ROOM)
+            for room in range(cards.first_room, cards.count):
+                noted.question_worth[triple_of(cards, suspect, weapon, room)] = noted.gain[room]
+
+
+def question_gains(edition: Edition, odds: np.ndarray, players: int, asker: int, peeks_left: int) -> np.ndarray:
+    """The gain of every question by [suspect, weapon, room], given odds by [holder, card]."""
+    notes = np.zeros(1, NOTES)
+    notes["odds"][0, :, : len(edition.cards)] = odds
+    _rate_questions(edition.array, players, asker, max(peeks_left, 1), notes)
+    return notes["question_worth"][0, : math.prod(edition.shape)].reshape(edition.shape)

@@ -7,23 +7,19 @@ import numpy as np
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_agents.players.heuristics.habits import routine
-from cluedo_agents.players.heuristics.information import ALONE, ROOM_WORTH
+from cluedo_agents.players.heuristics.notes import as_notes
 from cluedo_agents.players.heuristics.questions import score_cards, score_questions, score_rooms, take_best_question
 from cluedo_agents.players.heuristics.reading import best_guess
-from cluedo_agents.players.heuristics.sheet import thinks
+from cluedo_agents.players.heuristics.sheet import suggests, thinks
 from cluedo_agents.players.heuristics.style import READING, SETTINGS, STYLE, progress, racing, reads
 from cluedo_agents.players.heuristics.travel import Wishes, travel
 from cluedo_agents.players.heuristics.tuned import GAMBLER
 from cluedo_env.beliefs.sight import Sight, likeliest
 from cluedo_env.compiler import Record, addressed, count_bits, kernel
 from cluedo_env.rules.legal import place_of
-from cluedo_env.rules.state import ACCUSING, NAMING, START, SUGGESTING
-from cluedo_env.variant.actions import ACCUSE, NAME, ROLL
-from cluedo_env.variant.cards import (
-    CARDS,
-    ENVELOPE,
-    KIND_STARTS,
-)
+from cluedo_env.rules.state import ACCUSING, NAMING, START
+from cluedo_env.variant.actions import DECLARE, ROLL
+from cluedo_env.variant.cards import ENVELOPE, KINDS
 
 
 @kernel
@@ -39,44 +35,47 @@ def _accusing_threshold(sight: Sight, style: Record) -> float:
 
 
 @kernel
-def _is_ready(sight: Sight, style: Record, notes: np.ndarray) -> tuple[bool, float]:
-    """Whether to accuse, and how near the best envelope's odds are to the bar."""
-    bar, best, least = _accusing_threshold(sight, style) - 1e-9, 1.0, 1.0
-    for kind in range(3):
+def _is_ready(sight: Sight, style: Record, notes: Record) -> tuple[bool, float]:
+    """Whether to accuse, and how near the best envelope's odds are to the threshold."""
+    threshold, best, least = _accusing_threshold(sight, style) - 1e-9, 1.0, 1.0
+    for kind in range(KINDS):
         top = 0.0
-        for card in range(KIND_STARTS[kind], KIND_STARTS[kind + 1]):
-            top = max(top, notes[ENVELOPE, card])
+        for card in range(sight.setting.cards.kind_start[kind], sight.setting.cards.kind_start[kind + 1]):
+            top = max(top, notes.odds[ENVELOPE, card])
         best, least = best * top, min(least, top)
     # An envelope is never likelier than its least likely card, which mostly spares the exact count.
-    if least < bar - 1e-6:
-        return False, min(best / bar, 1.0)
+    if least < threshold - 1e-6:
+        return False, min(best / threshold, 1.0)
     odds = best_guess(sight, notes)[1] if reads(style) else likeliest(sight)[1]
-    return odds >= bar, min(odds / max(bar, 1e-9), 1.0)
+    return odds >= threshold, min(odds / max(threshold, 1e-9), 1.0)
 
 
 @addressed
-def play(sight: Sight, style: Record, luck: int) -> int:
-    table, notes = sight.table, sight.scratch.notes
+def play(sight: Sight, style: Record, rng_key: int) -> int:
+    setting, table, notes = sight.setting, sight.table, as_notes(sight.scratch.notes)
     if not thinks(sight):
-        return ROLL if table.phase == START else routine(sight, luck)
+        return ROLL if table.phase == START else routine(sight, rng_key)
     if table.phase == ACCUSING and not reads(style):
-        return ACCUSE + likeliest(sight)[0]
-    score_cards(sight, style, notes, luck)
+        return setting.first_action.accuse + likeliest(sight)[0]
+    score_cards(sight, style, notes, rng_key)
     best, most = 0, -math.inf
     if table.phase == ACCUSING:
-        return ACCUSE + best_guess(sight, notes)[0]
+        return setting.first_action.accuse + best_guess(sight, notes)[0]
     if table.phase == NAMING:
-        for card in range(CARDS):
-            if notes[ALONE, card] > most:
-                best, most = card, notes[ALONE, card]
-        return NAME + best
-    if table.phase == SUGGESTING:
+        for card in range(setting.cards.count):
+            if notes.alone[card] > most:
+                best, most = card, notes.alone[card]
+        return setting.first_action.name + best
+    if suggests(sight):
+        if table.phase == START and setting.accuse_first and _is_ready(sight, style, notes)[0]:
+            return DECLARE
         score_questions(sight, style, notes)
-        return take_best_question(notes)
+        return take_best_question(setting, notes)
     ready, nearness = _is_ready(sight, style, notes)
-    score_rooms(sight, style, notes)
+    if setting.has_board:
+        score_rooms(sight, style, notes)
     pull = max(style.rush, 1e-3) if ready else style.pull * nearness * racing(sight)
-    return travel(sight, notes[ROOM_WORTH], Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
+    return travel(sight, notes.room_worth, Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
 
 
 class Bayesian(BuiltIn):

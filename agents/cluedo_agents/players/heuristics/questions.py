@@ -2,55 +2,36 @@
 
 import math
 
-import numpy as np
-
-from cluedo_agents.players.heuristics.information import (
-    ALONE,
-    BONUS,
-    GAIN,
-    QUESTIONS,
-    ROOM_WORTH,
-    blocking,
-    note_gains,
-    prepare,
-)
+from cluedo_agents.players.heuristics.information import blocking, note_gains, prepare
 from cluedo_agents.players.heuristics.reading import lean
 from cluedo_agents.players.heuristics.style import progress, racing, reads
 from cluedo_env.beliefs.sight import Sight, believe
-from cluedo_env.compiler import Record, kernel
-from cluedo_env.rules.chance import fraction, noise
-from cluedo_env.rules.legal import place_of
+from cluedo_env.compiler import Record, count_bits, kernel
+from cluedo_env.rules.chance import fraction, random_bits
+from cluedo_env.rules.legal import place_of, unpeeked
 from cluedo_env.rules.step import seat_of
 from cluedo_env.variant.actions import SUGGEST
-from cluedo_env.variant.cards import (
-    CARDS,
-    ENVELOPE,
-    FIRST_ROOM,
-    FIRST_WEAPON,
-    HOLDERS,
-    NOBODY,
-    ROOMS,
-    SUSPECTS,
-    WEAPONS,
-)
+from cluedo_env.variant.cards import ENVELOPE, HOLDERS, NOBODY, ROOM, SUSPECT, WEAPON, triple_of
 
 
 @kernel
-def score_cards(sight: Sight, style: Record, notes: np.ndarray, luck: int) -> None:
+def score_cards(sight: Sight, style: Record, notes: Record, rng_key: int) -> None:
     """Note the odds, the terms of the gain, and what naming each card is worth besides."""
+    cards, table, seat = sight.setting.cards, sight.table, sight.own.seat
     believe(sight)
     for holder in range(HOLDERS):
-        for card in range(CARDS):
-            notes[holder, card] = sight.beliefs.odds[holder, card]
+        for card in range(cards.count):
+            notes.odds[holder, card] = sight.odds[holder, card]
     if reads(style):
         lean(sight, style, notes)
-    prepare(sight, notes)
-    for card in range(CARDS):
+    prepare(cards, table.players, seat, count_bits(unpeeked(table, seat)), notes)
+    for card in range(cards.count):
         # An unanswered question gives away its envelope cards; one's own cards mislead.
-        worth = style.secrecy * ((sight.own.hand >> card & 1) - notes[ENVELOPE, card])
-        worth += style.rooms * notes[ALONE, card] * (card >= FIRST_ROOM) + style.doubt * (0 < notes[ENVELOPE, card] < 1)
+        odds = notes.odds[ENVELOPE, card]
+        worth = style.secrecy * ((sight.own.hand >> card & 1) - odds)
+        worth += style.rooms * notes.alone[card] * (card >= cards.first_room) + style.doubt * (0 < odds < 1)
         worth *= racing(sight)
-        notes[BONUS, card] = worth + 1e-4 * fraction(noise(luck, 0, card))
+        notes.bonus[card] = worth + 1e-4 * fraction(random_bits(rng_key, 0, card))
 
 
 @kernel
@@ -70,54 +51,74 @@ def _summons_worth(sight: Sight, style: Record, rival: int, room: int) -> float:
 
 
 @kernel
-def score_questions(sight: Sight, style: Record, notes: np.ndarray) -> None:
-    """Note the worth of each suggestion in this room, by suspect and weapon."""
-    room = place_of(sight.table, sight.own.seat)
-    for suspect in range(SUSPECTS):
-        note_gains(notes, sight.table.players - 1, suspect, FIRST_ROOM + room, 1)
-        besides = _summons_worth(sight, style, _rival_playing(sight, suspect), room)
-        besides += notes[BONUS, suspect] + notes[BONUS, FIRST_ROOM + room]
-        for weapon in range(WEAPONS):
-            card = FIRST_WEAPON + weapon
-            notes[QUESTIONS + suspect, weapon] = notes[GAIN, card] + notes[BONUS, card] + besides
+def _score_pairs(sight: Sight, style: Record, notes: Record) -> None:
+    cards, place = sight.setting.cards, place_of(sight.table, sight.own.seat)
+    room = cards.first_room + place
+    for suspect in range(cards.suspects):
+        note_gains(cards, notes, sight.table.players - 1, suspect, room, WEAPON)
+        besides = _summons_worth(sight, style, _rival_playing(sight, suspect), place)
+        besides += notes.bonus[suspect] + notes.bonus[room]
+        for weapon in range(cards.weapons):
+            card = cards.first_weapon + weapon
+            notes.question_worth[suspect * cards.weapons + weapon] = notes.gain[card] + notes.bonus[card] + besides
 
 
 @kernel
-def take_best_question(notes: np.ndarray) -> int:
-    """The best suggestion that has not been taken yet."""
+def _score_triples(sight: Sight, notes: Record) -> None:
+    cards = sight.setting.cards
+    for suspect in range(cards.suspects):
+        for weapon in range(cards.first_weapon, cards.first_room):
+            note_gains(cards, notes, sight.table.players - 1, suspect, weapon, ROOM)
+            for room in range(cards.first_room, cards.count):
+                besides = notes.bonus[suspect] + notes.bonus[weapon] + notes.bonus[room]
+                notes.question_worth[triple_of(cards, suspect, weapon, room)] = notes.gain[room] + besides
+
+
+@kernel
+def score_questions(sight: Sight, style: Record, notes: Record) -> None:
+    """Note the worth of each suggestion: in this room, or of any three cards where there is no board."""
+    if sight.setting.has_board:
+        _score_pairs(sight, style, notes)
+    else:
+        _score_triples(sight, notes)
+
+
+@kernel
+def take_best_question(setting: Record, notes: Record) -> int:
+    """The best suggestion that has not been taken yet, or the first if all have."""
     best, most = 0, -math.inf
-    for suspect in range(SUSPECTS):
-        for weapon in range(WEAPONS):
-            if notes[QUESTIONS + suspect, weapon] > most:
-                best, most = suspect * WEAPONS + weapon, notes[QUESTIONS + suspect, weapon]
-    notes[QUESTIONS + best // WEAPONS, best % WEAPONS] = -math.inf
+    for question in range(setting.first_action.show - SUGGEST):
+        if notes.question_worth[question] > most:
+            best, most = question, notes.question_worth[question]
+    notes.question_worth[best] = -math.inf
     return SUGGEST + best
 
 
 @kernel
-def _shortlist(notes: np.ndarray, rivals: int, first: int) -> tuple[int, int]:
-    """Of six cards, the one that is best to ask about, and the one that least gets in the way of others."""
-    probe = filler = first
-    for card in range(first + 1, first + SUSPECTS):
-        if notes[ALONE, card] + notes[BONUS, card] > notes[ALONE, probe] + notes[BONUS, probe]:
+def _shortlist(cards: Record, notes: Record, rivals: int, kind: int) -> tuple[int, int]:
+    """Of one kind, the card that is best to ask about, and the one that least gets in the way of others."""
+    probe = filler = cards.kind_start[kind]
+    for card in range(probe + 1, cards.kind_start[kind + 1]):
+        if notes.alone[card] + notes.bonus[card] > notes.alone[probe] + notes.bonus[probe]:
             probe = card
-        if notes[BONUS, card] - blocking(notes, rivals, card) > notes[BONUS, filler] - blocking(notes, rivals, filler):
+        if notes.bonus[card] - blocking(notes, rivals, card) > notes.bonus[filler] - blocking(notes, rivals, filler):
             filler = card
     return probe, filler
 
 
 @kernel
-def score_rooms(sight: Sight, style: Record, notes: np.ndarray) -> None:
-    rivals = sight.table.players - 1
-    suspects = _shortlist(notes, rivals, 0)
-    weapons = _shortlist(notes, rivals, FIRST_WEAPON)
-    for room in range(ROOMS):
-        notes[ROOM_WORTH, room] = 0.0
+def score_rooms(sight: Sight, style: Record, notes: Record) -> None:
+    cards, rivals = sight.setting.cards, sight.table.players - 1
+    suspects = _shortlist(cards, notes, rivals, SUSPECT)
+    weapons = _shortlist(cards, notes, rivals, WEAPON)
+    for place in range(cards.rooms):
+        notes.room_worth[place] = 0.0
     for suspect in suspects:
         rival = _rival_playing(sight, suspect)
         for weapon in weapons:
-            note_gains(notes, rivals, suspect, weapon, 2)
-            for room in range(ROOMS):
-                worth = notes[GAIN, FIRST_ROOM + room] + _summons_worth(sight, style, rival, room)
-                worth += notes[BONUS, suspect] + notes[BONUS, weapon] + notes[BONUS, FIRST_ROOM + room]
-                notes[ROOM_WORTH, room] = max(notes[ROOM_WORTH, room], worth)
+            note_gains(cards, notes, rivals, suspect, weapon, ROOM)
+            for place in range(cards.rooms):
+                room = cards.first_room + place
+                worth = notes.gain[room] + _summons_worth(sight, style, rival, place)
+                worth += notes.bonus[suspect] + notes.bonus[weapon] + notes.bonus[room]
+                notes.room_worth[place] = max(notes.room_worth[place], worth)

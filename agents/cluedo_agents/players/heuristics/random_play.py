@@ -5,27 +5,26 @@ from typing import Any
 from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_env.beliefs.sight import Sight, unseen_cards
 from cluedo_env.compiler import Record, addressed, kernel
-from cluedo_env.rules.chance import below, noise, pick
+from cluedo_env.rules.chance import below, pick, random_bits
 from cluedo_env.rules.legal import list_legal
 from cluedo_env.rules.state import ACCUSING
-from cluedo_env.variant.actions import ACCUSE
-from cluedo_env.variant.cards import KIND_MASKS, triple_in
+from cluedo_env.variant.cards import KINDS, triple_in
 
 
 @kernel
-def any_legal(sight: Sight, luck: int) -> int:
+def any_legal(sight: Sight, rng_key: int) -> int:
     actions = sight.scratch.actions
-    return int(actions[below(luck, list_legal(sight.setting, sight.table, sight.own, actions))])
+    return int(actions[below(rng_key, list_legal(sight.setting, sight.table, sight.own, actions))])
 
 
 @addressed
-def _play(sight: Sight, _: Record, luck: int) -> int:
+def _play(sight: Sight, _: Record, rng_key: int) -> int:
     if sight.table.phase != ACCUSING:
-        return any_legal(sight, luck)
-    unseen, cards = unseen_cards(sight.table, sight.own), 0
-    for kind in range(3):
-        cards |= 1 << pick(noise(luck, 0, kind), unseen & KIND_MASKS[kind])
-    return ACCUSE + triple_in(cards)
+        return any_legal(sight, rng_key)
+    cards, unseen, accused = sight.setting.cards, unseen_cards(sight), 0
+    for kind in range(KINDS):
+        accused |= 1 << pick(random_bits(rng_key, 0, kind), unseen & cards.kind_mask[kind])
+    return sight.setting.first_action.accuse + triple_in(cards, accused)
 
 
 class Random(BuiltIn):

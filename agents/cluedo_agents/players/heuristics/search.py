@@ -6,21 +6,21 @@ import numpy as np
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
+from cluedo_agents.players.heuristics.notes import as_notes
 from cluedo_agents.players.heuristics.questions import score_cards, score_questions, take_best_question
 from cluedo_agents.players.heuristics.random_play import Random
-from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
+from cluedo_agents.players.heuristics.sheet import Logician, Notetaker, suggests
 from cluedo_agents.players.heuristics.style import STYLE
 from cluedo_env import checks
-from cluedo_env.beliefs.sight import Sight, believe, likeliest
+from cluedo_env.beliefs.sight import Sight, believe, forget_world_beliefs, likeliest, sight_in_world
 from cluedo_env.beliefs.worlds import imagine
 from cluedo_env.compiler import Record, addressed, call_address, copy_record, kernel
-from cluedo_env.rules.chance import noise
+from cluedo_env.encodings.choices import goal_count
+from cluedo_env.rules.chance import random_bits
 from cluedo_env.rules.legal import list_legal, place_of
-from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START, SUGGESTING
+from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START
 from cluedo_env.rules.step import BY_CHANCE, apply_action
-from cluedo_env.variant.actions import ACCUSE, MOVE
-from cluedo_env.variant.cards import MAX_SEATS
-from cluedo_env.variant.walks import GOALS
+from cluedo_env.variant.actions import DECLARE
 
 _POLICIES = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)}
 _SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 24)]), ("guide", STYLE)])
@@ -41,25 +41,31 @@ def _add_plan(plans: np.ndarray, count: int, action: int) -> int:
 
 
 @kernel
-def _add_questions(sight: Sight, guide: Record, luck: int) -> int:
-    notes, count = sight.scratch.notes, 1
-    score_cards(sight, guide, notes, luck)
+def _add_questions(sight: Sight, guide: Record, rng_key: int) -> int:
+    notes, count = as_notes(sight.scratch.notes), 1
+    score_cards(sight, guide, notes, rng_key)
     score_questions(sight, guide, notes)
     for _ in range(_QUESTIONS):
-        count = _add_plan(sight.scratch.plans, count, take_best_question(notes))
+        count = _add_plan(sight.scratch.plans, count, take_best_question(sight.setting, notes))
+    if sight.table.phase == START and sight.setting.accuse_first:
+        count = _add_plan(sight.scratch.plans, count, DECLARE)
     return count
 
 
 @kernel
-def _list_plans(sight: Sight, settings: Record, luck: int) -> int:
+def _list_plans(sight: Sight, settings: Record, rng_key: int) -> int:
     """The actions worth trying, with the policy's own first."""
     setting, table, plans = sight.setting, sight.table, sight.scratch.plans
-    count = _add_plan(plans, 0, call_address(settings.address, sight, settings.policy, luck))
-    if table.phase == SUGGESTING:
-        return _add_questions(sight, settings.guide, luck)
+    count = _add_plan(plans, 0, call_address(settings.address, sight, settings.policy, rng_key))
+    if suggests(sight):
+        return _add_questions(sight, settings.guide, rng_key)
     if table.phase == MOVING:
-        for goal in range(GOALS - setting.accuse_anywhere):
-            count = _add_plan(plans, count, MOVE + setting.toward[place_of(table, sight.own.seat), table.roll, goal])
+        for goal in range(goal_count(setting)):
+            count = _add_plan(
+                plans,
+                count,
+                sight.setting.first_action.move + setting.toward[place_of(table, sight.own.seat), table.roll, goal],
+            )
     elif table.phase in (START, ENDING, GOING_ANYWHERE):
         for index in range(list_legal(setting, table, sight.own, sight.scratch.actions)):
             count = _add_plan(plans, count, sight.scratch.actions[index])
@@ -67,23 +73,24 @@ def _list_plans(sight: Sight, settings: Record, luck: int) -> int:
 
 
 @kernel
-def _roll_out(sight: Sight, settings: Record, action: int, luck: int) -> float:
+def _roll_out(sight: Sight, settings: Record, action: int, rng_key: int) -> float:
     """The chance of winning a copy of the imagined game after an action."""
     scratch = sight.scratch
     world = scratch.worlds[1]
     copy_record(world, scratch.worlds[0])
-    for seat in range(MAX_SEATS):
-        scratch.minds[seat].revision = 0
+    forget_world_beliefs(scratch)
     table = world.table
     apply_action(sight.setting, world, action, BY_CHANCE)
     while table.outcome == PLAYING and table.turn < sight.table.turn + _HORIZON:
         seat = table.to_move
-        mover = Sight(sight.setting, table, world.own[seat], scratch.minds[seat], scratch)
+        mover = sight_in_world(sight.setting, world, seat, scratch)
         if table.phase == ACCUSING and seat == sight.own.seat:
             return likeliest(mover)[1]  # the odds have the same mean as the result, and less noise
-        chosen = call_address(settings.address, mover, settings.policy, noise(luck, 3 + seat, table.asked[seat]))
+        chosen = call_address(
+            settings.address, mover, settings.policy, random_bits(rng_key, 3 + seat, table.asked[seat])
+        )
         apply_action(sight.setting, world, chosen, BY_CHANCE)
-    return 0.0
+    return 1.0 if table.winner == sight.own.seat else 0.0  # which it is only as the last player left
 
 
 @kernel
@@ -103,22 +110,22 @@ def _rank(plans: np.ndarray, count: int, worlds: int) -> None:
 
 
 @addressed
-def _search(sight: Sight, settings: Record, luck: int) -> int:
+def _search(sight: Sight, settings: Record, rng_key: int) -> int:
     scratch, plans = sight.scratch, sight.scratch.plans
     if sight.table.phase == ACCUSING:
-        return ACCUSE + likeliest(sight)[0]
-    count = _list_plans(sight, settings, luck)
+        return sight.setting.first_action.accuse + likeliest(sight)[0]
+    count = _list_plans(sight, settings, rng_key)
     # Early on, rollouts are long and choices matter little, so most of the budget goes unused.
     believe(sight)
     budget = settings.rollouts * min(max(1.25 - sight.beliefs.entropy / 4, 0.05), 1.0)
     others, spent, worlds = count - 1, 0, 0
     while others and spent < budget:
-        # Every plan meets the same deal and dice, so that luck cancels out of their differences.
-        world_luck = noise(luck, 0, worlds)
-        imagine(sight, scratch.history, world_luck, scratch.worlds[0], scratch.imagined)
-        usual = _roll_out(sight, settings, plans[0].action, world_luck)
+        # Every plan meets the same deal and dice, so that chance cancels out of their differences.
+        world_key = random_bits(rng_key, 0, worlds)
+        imagine(sight, scratch.history, world_key, scratch.worlds[0], scratch.imagined)
+        usual = _roll_out(sight, settings, plans[0].action, world_key)
         for index in range(1, count):
-            gain = _roll_out(sight, settings, plans[index].action, world_luck) - usual
+            gain = _roll_out(sight, settings, plans[index].action, world_key) - usual
             plans[index].gain += gain
             plans[index].squares += gain * gain
         spent, worlds = spent + count, worlds + 1

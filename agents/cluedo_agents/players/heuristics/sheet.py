@@ -4,23 +4,14 @@ from typing import Any
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_agents.players.heuristics.habits import routine
+from cluedo_agents.players.heuristics.notes import as_notes
 from cluedo_agents.players.heuristics.travel import Wishes, must_roll, travel
 from cluedo_env.beliefs.sight import Sight, believe, envelope_candidates, unseen_cards
 from cluedo_env.compiler import Record, addressed, count_bits, kernel, lowest_bit
-from cluedo_env.rules.chance import below, noise
+from cluedo_env.rules.chance import below, random_bits
 from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, NAMING, START, SUGGESTING
-from cluedo_env.variant.actions import ACCUSE, NAME, ROLL, SUGGEST
-from cluedo_env.variant.cards import (
-    ALL_CARDS,
-    CARDS,
-    FACE_DOWN,
-    FIRST_ROOM,
-    FIRST_WEAPON,
-    KIND_MASKS,
-    ROOMS,
-    WEAPONS,
-    triple_in,
-)
+from cluedo_env.variant.actions import DECLARE, ROLL, SUGGEST
+from cluedo_env.variant.cards import FACE_DOWN, KINDS, ROOM, SUSPECT, WEAPON, triple_in, triple_of
 
 _THINKING = sum(1 << phase for phase in (START, MOVING, SUGGESTING, ACCUSING, ENDING, GOING_ANYWHERE, NAMING))
 
@@ -32,62 +23,80 @@ def thinks(sight: Sight) -> bool:
 
 
 @kernel
-def _least_asked(sight: Sight, cards: int, luck: int) -> int:
+def suggests(sight: Sight) -> bool:
+    """Whether suggestions are on offer. Without a board, a turn begins with one."""
+    return bool(sight.table.phase == (SUGGESTING if sight.setting.has_board else START))
+
+
+@kernel
+def _least_asked(sight: Sight, cards: int, rng_key: int) -> int:
     best, least = 0, 1 << 30
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
-        score = sight.table.named[sight.own.seat, card] * 1024 + below(noise(luck, 0, card), 1024)
+        score = sight.table.named[sight.own.seat, card] * 1024 + below(random_bits(rng_key, 0, card), 1024)
         if score < least:
             best, least = card, score
     return best
 
 
 @kernel
-def _pursue(sight: Sight, candidates: int, blockers: int, luck: int) -> int:
+def _suggestion(sight: Sight, candidates: int, rng_key: int) -> int:
+    cards = sight.setting.cards
+    suspect = _least_asked(sight, candidates & cards.kind_mask[SUSPECT], rng_key)
+    weapon = _least_asked(sight, candidates & cards.kind_mask[WEAPON], rng_key)
+    if sight.setting.has_board:
+        return SUGGEST + suspect * cards.weapons + weapon - cards.first_weapon
+    return SUGGEST + triple_of(cards, suspect, weapon, _least_asked(sight, candidates & cards.kind_mask[ROOM], rng_key))
+
+
+@kernel
+def _pursue(sight: Sight, candidates: int, blockers: int, rng_key: int) -> int:
     """`blockers` are the cards known to be in a rival's hand, which would be shown in place of news."""
-    table = sight.table
+    setting, table, cards = sight.setting, sight.table, sight.setting.cards
     if table.phase == ACCUSING:
-        return ACCUSE + triple_in(candidates)
-    if table.phase == SUGGESTING:
-        suspect = _least_asked(sight, candidates & KIND_MASKS[0], luck)
-        return SUGGEST + suspect * WEAPONS + _least_asked(sight, candidates & KIND_MASKS[1], luck) - FIRST_WEAPON
+        return setting.first_action.accuse + triple_in(cards, candidates)
     undecided = 0
-    for kind in range(3):
-        undecided |= candidates & KIND_MASKS[kind] if count_bits(candidates & KIND_MASKS[kind]) > 1 else 0
+    for kind in range(KINDS):
+        of_kind = candidates & cards.kind_mask[kind]
+        undecided |= of_kind if count_bits(of_kind) > 1 else 0
+    if suggests(sight):
+        if table.phase == START and setting.accuse_first and not undecided:
+            return DECLARE
+        return _suggestion(sight, candidates, rng_key)
     if table.phase == NAMING:
-        return NAME + _least_asked(sight, undecided or candidates, luck)
-    rooms = sight.scratch.notes[0]
-    for room in range(ROOMS):
-        card = FIRST_ROOM + room
-        worth = 0.0 if undecided & ~KIND_MASKS[2] == 0 else 0.15 if blockers >> card & 1 else 0.6
+        return setting.first_action.name + _least_asked(sight, undecided or candidates, rng_key)
+    rooms = as_notes(sight.scratch.notes).room_worth
+    for room in range(cards.rooms):
+        card = cards.first_room + room
+        worth = 0.0 if undecided & ~cards.kind_mask[ROOM] == 0 else 0.15 if blockers >> card & 1 else 0.6
         if undecided >> card & 1:
             worth = 1 / (1 + 0.2 * table.named[sight.own.seat, card])
-        rooms[room] = worth * (1 + below(noise(luck, 1, room), 1024) * 1e-6)
+        rooms[room] = worth * (1 + below(random_bits(rng_key, 1, room), 1024) * 1e-6)
     return travel(sight, rooms, Wishes(undecided == 0, 1.0 if undecided == 0 else 0.0, 1.0, 1.0))
 
 
 @addressed
-def _take_notes(sight: Sight, _: Record, luck: int) -> int:
+def _take_notes(sight: Sight, _: Record, rng_key: int) -> int:
     if not thinks(sight):
-        return ROLL if sight.table.phase == START else routine(sight, luck)
+        return ROLL if sight.table.phase == START else routine(sight, rng_key)
     blockers = 0
     for seat in range(sight.table.players):
         blockers |= sight.own.seen[seat] | sight.table.has[seat]
-    return _pursue(sight, unseen_cards(sight.table, sight.own), blockers & ~sight.own.hand, luck)
+    return _pursue(sight, unseen_cards(sight), blockers & ~sight.own.hand, rng_key)
 
 
 @addressed
-def _use_logic(sight: Sight, _: Record, luck: int) -> int:
+def _use_logic(sight: Sight, _: Record, rng_key: int) -> int:
     if not thinks(sight):
-        return ROLL if sight.table.phase == START else routine(sight, luck)
-    blockers = ALL_CARDS
+        return ROLL if sight.table.phase == START else routine(sight, rng_key)
+    blockers = sight.setting.cards.all
     if sight.table.size[FACE_DOWN]:
         believe(sight)
-        for card in range(CARDS):
-            blockers ^= (sight.beliefs.odds[FACE_DOWN, card] > 0) << card
+        for card in range(sight.setting.cards.count):
+            blockers ^= (sight.odds[FACE_DOWN, card] > 0) << card
     candidates = envelope_candidates(sight)
-    return _pursue(sight, candidates, blockers & ~(candidates | sight.own.hand | sight.table.face_up), luck)
+    return _pursue(sight, candidates, blockers & ~(candidates | sight.own.hand | sight.table.face_up), rng_key)
 
 
 class Notetaker(BuiltIn):

@@ -8,8 +8,7 @@ from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_env.beliefs.sight import Sight
 from cluedo_env.compiler import Record, addressed
 from cluedo_env.rules.legal import list_legal
-from cluedo_env.variant.actions import DECLARE, MOVE
-from cluedo_env.variant.cards import CENTRE
+from cluedo_env.variant.actions import DECLARE
 
 
 @addressed
@@ -17,7 +16,13 @@ def _play(sight: Sight, _: Record, __: int) -> np.int64:
     """The last legal action that does not lead to an accusation: a corridor square, where there is one."""
     actions = sight.scratch.actions
     last = list_legal(sight.setting, sight.table, sight.own, actions) - 1
-    return np.int64(actions[last - 1 if actions[last] in (DECLARE, MOVE + CENTRE) else last])
+    return np.int64(
+        actions[
+            last - 1
+            if last and actions[last] in (DECLARE, sight.setting.first_action.move + sight.setting.centre)
+            else last
+        ]
+    )
 
 
 class StandIn(BuiltIn):

@@ -6,11 +6,11 @@ import numpy as np
 
 from cluedo_env.beliefs.sight import Sight
 from cluedo_env.compiler import kernel
+from cluedo_env.encodings.choices import goal_count
 from cluedo_env.rules.legal import may_stay, place_of
 from cluedo_env.rules.state import ENDING, GOING_ANYWHERE, MOVING
-from cluedo_env.variant.actions import DECLARE, MOVE, PASS, ROLL, STAY
-from cluedo_env.variant.cards import CENTRE, ROOMS
-from cluedo_env.variant.walks import GOALS, MAX_ROLL, MIN_ROLL, ROLL_ODDS
+from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY
+from cluedo_env.variant.walks import MAX_ROLL, MIN_ROLL, ROLL_ODDS
 
 _NEVER = -1e9
 
@@ -25,10 +25,10 @@ class Wishes(NamedTuple):
 @kernel
 def _stop_worth(sight: Sight, rooms: np.ndarray, wishes: Wishes, stop: int, goal: int) -> float:
     setting = sight.setting
-    if stop == CENTRE:
+    if stop == setting.centre:
         return wishes.accusing if wishes.ready else _NEVER
-    worth = rooms[stop] if stop < ROOMS else 0.0
-    if goal not in (stop, CENTRE):
+    worth = rooms[stop] if stop < setting.centre else 0.0
+    if goal not in (stop, setting.centre):
         worth = max(worth, wishes.patience * rooms[goal] / (1 + setting.turns[stop, goal]))
     return worth - wishes.centre_pull * setting.turns_to_accuse[stop]
 
@@ -37,7 +37,7 @@ def _stop_worth(sight: Sight, rooms: np.ndarray, wishes: Wishes, stop: int, goal
 def best_stop(sight: Sight, rooms: np.ndarray, wishes: Wishes, roll: int) -> tuple[int, float]:
     place = place_of(sight.table, sight.own.seat)
     best, most = 0, 2 * _NEVER
-    for goal in range(GOALS - sight.setting.accuse_anywhere):
+    for goal in range(goal_count(sight.setting)):
         stop = sight.setting.toward[place, roll, goal]
         worth = _stop_worth(sight, rooms, wishes, stop, goal)
         if worth > most:
@@ -48,7 +48,7 @@ def best_stop(sight: Sight, rooms: np.ndarray, wishes: Wishes, roll: int) -> tup
 @kernel
 def _rolling_beats(sight: Sight, rooms: np.ndarray, wishes: Wishes, sure_worth: float) -> bool:
     ceiling = wishes.accusing if wishes.ready else 0.0
-    for room in range(ROOMS):
+    for room in range(sight.setting.cards.rooms):
         ceiling = max(ceiling, rooms[room])
     rolling, odds_left = 0.0, 1.0
     for roll in range(MIN_ROLL, MAX_ROLL + 1):
@@ -65,19 +65,19 @@ def travel(sight: Sight, rooms: np.ndarray, wishes: Wishes) -> int:
     """The action before a roll, after it, at the end of a turn, or with a free choice of room."""
     setting, table = sight.setting, sight.table
     if table.phase == MOVING:
-        return MOVE + best_stop(sight, rooms, wishes, table.roll)[0]
+        return setting.first_action.move + best_stop(sight, rooms, wishes, table.roll)[0]
     anywhere, place = table.phase == GOING_ANYWHERE, place_of(table, sight.own.seat)
     if setting.accuse_anywhere and wishes.ready and not anywhere:
         return DECLARE
     if table.phase == ENDING:
         return PASS
     best, most = ROLL, _NEVER
-    for room in range(ROOMS):
+    for room in range(sight.setting.cards.rooms):
         stays = room == place and not anywhere
         if anywhere or (may_stay(table) if stays else setting.links[place] >> room & 1 == 1):
             worth = _stop_worth(sight, rooms, wishes, room, room)
             if worth > most:
-                best, most = STAY if stays else MOVE + room, worth
+                best, most = STAY if stays else setting.first_action.move + room, worth
     if anywhere or best == ROLL:
         return best
     return ROLL if _rolling_beats(sight, rooms, wishes, most) else best

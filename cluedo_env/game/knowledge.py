@@ -1,50 +1,50 @@
-"""`View`: all that one seat knows, and nothing else."""
+"""`Knowledge`: all that one seat knows, and nothing else. Users meet it as a `View`."""
 
-from collections.abc import Callable
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cluedo_env import checks
+from cluedo_env.beliefs.given import exact_if_possible
 from cluedo_env.beliefs.scratch import BELIEFS, thread_scratch
+from cluedo_env.beliefs.sight import SightArrays
 from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.encodings.events import CELL, EVENT_FIELDS
 from cluedo_env.game import view_kernels as kernels
 from cluedo_env.rules.deal import Deal, read_deal
 from cluedo_env.rules.events import Event, read_events
-from cluedo_env.rules.history import CODE
+from cluedo_env.rules.history import STEP
 from cluedo_env.rules.state import DEAL, OUTCOMES, OWN, PHASES, STATE, TABLE
+from cluedo_env.variant import geometry
 from cluedo_env.variant.actions import MAX_ACTIONS
-from cluedo_env.variant.cards import CARDS, ENVELOPE, FACE_DOWN, HOLDERS, ROOMS, SUSPECTS, WEAPONS, members
-from cluedo_env.variant.names import SUSPECT_IDS, WEAPON_IDS, card_number
-from cluedo_env.variant.notation import action_number, action_texts
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, HOLDERS, members
+from cluedo_env.variant.notation import action_number
 from cluedo_env.variant.rules import Rules
 
-if TYPE_CHECKING:
-    from cluedo_env.game.game import Game
-
-Luck = np.random.Generator | int | None
+Randomness = np.random.Generator | int | None
 
 
-class View:
+class Knowledge:
     """A snapshot: it does not change when the game goes on, and it holds no reference to the game."""
 
-    def __init__(
-        self, rules: Rules, states: np.ndarray, history: np.ndarray, seat: int, make_game: Callable[..., "Game"]
-    ) -> None:
+    def __init__(self, rules: Rules, states: np.ndarray, history: np.ndarray, seat: int) -> None:
         self.rules = rules
         self.seat = seat
         self._table, self._own = np.zeros(1, TABLE), np.zeros(1, OWN)
-        self._beliefs = np.zeros(1, BELIEFS)
-        seen = np.zeros(len(history), CODE)
-        self._history = seen[: kernels.extract(states, history, seat, self._table, self._own, seen)]
-        self._make_game = make_game
+        self._beliefs, self._odds = np.zeros(1, BELIEFS), np.empty((HOLDERS, len(rules.cards)), np.float32)
+        seen = np.zeros(len(history), STEP)
+        self._history = seen[: kernels.extract(rules.setting, states, history, seat, self._table, self._own, seen)]
 
     @property
-    def _sight(self) -> kernels.Parts:
-        return self.rules.setting, self._table, self._own, self._beliefs, thread_scratch()
+    def _sight(self) -> SightArrays:
+        return SightArrays(self.rules.setting, self._table, self._own, self._beliefs, self._odds, thread_scratch())
+
+    def for_kernels(self) -> tuple[SightArrays, np.ndarray]:
+        """The seat's sight and its redacted history, for compiled agents."""
+        return self._sight, self._history
 
     def _public(self, field: str) -> Any:
         return self._table[field][0].tolist()
@@ -106,40 +106,70 @@ class View:
         }
 
     @property
+    def first(self) -> int:
+        """The seat that began the game."""
+        return self._public("first")
+
+    @property
+    def hand_sizes(self) -> list[int]:
+        return self._public("size")[: self.rules.players]
+
+    @property
     def characters(self) -> list[str]:
-        return [SUSPECT_IDS[pawn] for pawn in self._public("character")[: self.rules.players]]
+        """The pawn of each seat. A game without a board has none."""
+        return characters_of(self.rules, self._table[0])
 
     @property
     def places(self) -> dict[str, str]:
-        """Where each pawn and weapon is: a room, `centre`, or `row,column`."""
-        places = self._public("pawn") + self._public("weapon")
-        names = self.rules.floor_plan.place_names
-        return {piece: names[place] for piece, place in zip(SUSPECT_IDS + WEAPON_IDS, places, strict=True)}
+        """Where each pawn and weapon is: a room, `centre`, or `row,column`. A game without a board has none."""
+        board, cards = self.rules.floor_plan, self.rules.card_set
+        if board is None:
+            return {}
+        pieces = (
+            *zip(cards.suspects, self._public("pawn"), strict=False),
+            *zip(cards.weapons, self._public("weapon"), strict=False),
+        )
+        return {piece: board.place_names[place] for piece, place in pieces}
+
+    def steps(self, start: object, stop: object) -> int | None:
+        """The fewest steps on foot between two places, crossing no room or centre; None if there is no such walk."""
+        return geometry.steps(self.rules, start, stop)
+
+    def expected_turns(self, start: object, goal: object) -> float:
+        """The turns that a pawn heading for a room or the centre needs on average, with doors and passages."""
+        return geometry.expected_turns(self.rules, start, goal)
 
     def history(self) -> list[Event]:
         """Everything that has happened, in order, without the cards that this seat did not see."""
         return read_events(self.rules, self._history, {self.seat: self._own["row"][0]})
+
+    def events(self) -> NDArray[np.int16]:
+        """The same as integers: a row for each event, and a column for each of `EVENT_FIELDS`."""
+        rows = np.empty((len(self._history), len(EVENT_FIELDS)), CELL)
+        kernels.events(self._sight, self._history, rows)
+        return rows
 
     def legal_actions(self) -> list[int]:
         actions = np.empty(MAX_ACTIONS, np.int16)
         return actions[: kernels.legal(self._sight, actions)].tolist()
 
     def describe(self, action: int) -> str:
-        return action_texts(self.rules.floor_plan)[action_number(self.rules.floor_plan, action)]
+        return self.rules.action_table[action_number(self.rules, action)].text
 
     def action(self, text: str) -> int:
         """The number of an action's text."""
-        return action_number(self.rules.floor_plan, text)
+        return action_number(self.rules, text)
 
-    def observation(self, beliefs: bool = True) -> NDArray[np.float32]:
-        numbers = np.empty(Encoding(beliefs=beliefs).observation_size, np.float32)
-        kernels.observe(self._sight, bool(beliefs), numbers)
+    def observation(self, beliefs: bool = True, events: int = 0, tallies: bool = True) -> NDArray[np.float32]:
+        encoding = Encoding(beliefs=beliefs, events=events, tallies=tallies)
+        numbers = np.empty(encoding.observation_size(self.rules), np.float32)
+        kernels.observe(self._sight, self._history, encoding.layout_array(self.rules), numbers)
         return numbers
 
     def action_mask(self, actions: str = "full", beliefs: bool = True) -> NDArray[np.bool_]:
         """The legal actions as flags, in any action space. All are false if the seat is not to move."""
         encoding = Encoding(actions, beliefs)
-        mask = np.zeros(len(encoding.texts(self.rules)), bool)
+        mask = np.zeros(len(encoding.action_table(self.rules)), bool)
         if self.to_move == self.seat:
             kernels.mask(self._sight, encoding.array, mask)
         return mask
@@ -153,16 +183,15 @@ class View:
 
     @cached_property
     def _counts(self) -> tuple[float, NDArray[np.float64]]:
-        counts = np.empty((HOLDERS, CARDS))
-        return kernels.count(self._sight, counts), counts
+        return kernels.count(self._sight), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()
 
-    def deal_count(self) -> int:
-        """How many deals fit what this seat knows, whatever the order of the face-down row."""
-        return int(self._counts[0])
+    def deal_count(self) -> int | float:
+        """How many deals fit what this seat knows, whatever the order of the face-down row. From 2**53, a float."""
+        return exact_if_possible(self._counts[0])
 
     def probability(self, card: str | int, holder: int | str) -> float:
         """The exact chance that a seat, `envelope`, `face_up` or `face_down` has the card."""
-        number = card_number(self.rules.cards, card)
+        number = self.rules.card_set.card_number(card)
         if isinstance(holder, Integral):
             row = checks.whole(holder, "holder", 0, self.rules.players - 1)
         elif (pile := checks.choice(holder, "holder", ("envelope", "face_up", "face_down"))) == "face_up":
@@ -178,27 +207,30 @@ class View:
         odds: dict[int | str, NDArray[np.float64]] = dict(enumerate(counts[: self.rules.players] / total))
         odds["envelope"] = counts[ENVELOPE] / total
         odds["face_down"] = counts[FACE_DOWN] / total
-        odds["face_up"] = (self._public("face_up") >> np.arange(CARDS) & 1).astype(float)
+        odds["face_up"] = (self._public("face_up") >> np.arange(len(self.rules.cards)) & 1).astype(float)
         return odds
 
     def envelopes(self) -> NDArray[np.float64]:
         """The exact odds of each whole envelope, by suspect, weapon and room."""
-        odds = np.empty((SUSPECTS, WEAPONS, ROOMS))
-        kernels.envelopes(self._sight, odds.reshape(-1))
-        return odds
+        total, shape = kernels.count_envelopes(self._sight), self.rules.card_set.shape
+        return np.minimum(thread_scratch()["envelopes"][0, : np.prod(shape)].reshape(shape) / total, 1.0)
 
-    def sample_deal(self, rng: Luck = None) -> Deal:
+    def sample_deal(self, rng: Randomness = None) -> Deal:
         """A deal drawn uniformly from those that fit what this seat knows."""
         deals = np.zeros(1, DEAL)
-        kernels.draw_deal(self._sight, _draw_luck(rng), deals)
+        kernels.draw_deal(self._sight, _draw_key(rng), deals)
         return read_deal(self.rules, deals[0])
 
-    def sample_game(self, rng: Luck = None) -> "Game":
-        """A whole game on such a deal, in which the rivals know what they then would."""
-        states, history = np.zeros(1, STATE), np.zeros(len(self._history), CODE)
-        kernels.draw_game(self._sight, self._history, _draw_luck(rng), states, history)
-        return self._make_game(self.rules, states, history)
+    def sample_world(self, rng: Randomness) -> tuple[np.ndarray, np.ndarray]:
+        """The state and the history of a whole game on such a deal."""
+        states, history = np.zeros(1, STATE), np.zeros(len(self._history), STEP)
+        kernels.draw_game(self._sight, self._history, _draw_key(rng), states, history)
+        return states, history
 
 
-def _draw_luck(rng: Luck) -> int:
+def characters_of(rules: Rules, table: Any) -> list[str]:
+    return [rules.cards[pawn] for pawn in table["character"][: rules.players]] if rules.floor_plan else []
+
+
+def _draw_key(rng: Randomness) -> int:
     return int(np.random.default_rng(rng).integers(1 << 62))
