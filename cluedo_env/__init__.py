@@ -9,6 +9,7 @@ from cluedo_env.batch.agents import Agent, ArrayAgent
 from cluedo_env.batch.games import Games
 from cluedo_env.encodings.encoding import observation_slices
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
+from cluedo_env.envs.inputs import independent_seeds
 from cluedo_env.envs.rewards import Transition
 from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, require_extra
 from cluedo_env.game.game import Game, View
@@ -35,6 +36,7 @@ __all__ = [
     "Transition",
     "View",
     "aec_env",
+    "independent_seeds",
     "observation_slices",
     "view_as_text",
 ]

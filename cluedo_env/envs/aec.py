@@ -8,14 +8,14 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from cluedo_env import checks
-from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.errors import IllegalActionError
+from cluedo_env.encodings.hidden import hidden_size
+from cluedo_env.envs.inputs import GAME_KEYWORDS, encoding_from, one_choice, rules_from
+from cluedo_env.errors import IllegalActionError, brief
 from cluedo_env.game.game import Game, View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
 from cluedo_env.rules.chance import derive_seed
-from cluedo_env.variant.rules import Rules
 
-_RULES = ("players", "board", "bonus_cards", "deck", "max_turns")
+_KEYWORDS = (*GAME_KEYWORDS, "on_illegal", "illegal_reward", "render_mode")
 _SCRIPT = ("deal", "first", "characters", "dice", "draws")
 
 
@@ -31,16 +31,15 @@ class CluedoAECEnv(AECEnv):
 
     def __init__(self, **keywords: Any) -> None:
         super().__init__()
-        given = checks.fields(
-            keywords, "aec_env's keywords", [], [*_RULES, "actions", "beliefs", "on_illegal", "render_mode"]
-        )
-        self.render_mode = check_render_mode(given.pop("render_mode", None))
-        self._raises = checks.choice(given.pop("on_illegal", "forfeit"), "on_illegal", ["forfeit", "raise"]) == "raise"
-        self._encoding = Encoding(given.pop("actions", "full"), given.pop("beliefs", True))
-        self.rules = Rules(**given)
+        given = checks.fields(keywords, "aec_env's keywords", [], _KEYWORDS)
+        self.render_mode = check_render_mode(given.get("render_mode"))
+        self._raises = checks.choice(given.get("on_illegal", "forfeit"), "on_illegal", ["forfeit", "raise"]) == "raise"
+        self._illegal_reward = checks.number(given.get("illegal_reward", 0), "illegal_reward", -1e6, 0)
+        self.rules, self._encoding = rules_from(given), encoding_from(given)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         size = self._encoding.observation_size(self.rules)
         actions = len(self._encoding.action_table(self.rules))
+        self.state_space = spaces.Box(-1.0, 1.0, (hidden_size(self.rules) + size,), np.float32)
         self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
@@ -70,9 +69,14 @@ class CluedoAECEnv(AECEnv):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._game.first]
+        if self.render_mode == "human":
+            self.render()
+
+    def _seat(self, agent: str) -> int:
+        return self.possible_agents.index(checks.choice(agent, "agent", self.possible_agents))
 
     def view(self, agent: str) -> View:
-        return self._game.view(self.possible_agents.index(agent))
+        return self._game.view(self._seat(agent))
 
     def game(self) -> Game:
         """A copy of the game, hidden cards included: for records, never for agents."""
@@ -82,22 +86,35 @@ class CluedoAECEnv(AECEnv):
         view, encoding = self.view(agent), self._encoding
         mask = view.action_mask(encoding.actions, encoding.beliefs).astype(np.int8)
         mask[0] |= view.is_over  # as in the other environments, an ended game's mask is not empty
-        return {"observation": view.observation(encoding.beliefs), "action_mask": mask}
+        return {
+            "observation": view.observation(encoding.beliefs, encoding.events, encoding.tallies),
+            "action_mask": mask,
+        }
+
+    def state(self) -> np.ndarray:
+        """The full state from the selected agent's seat, for critics. A policy must not see it."""
+        agent = self.agent_selection
+        return np.hstack([self._game.state(self._seat(agent)), self.observe(agent)["observation"]])
+
+    def describe(self, action: int) -> str:
+        return self._encoding.describe(self.rules, action)
 
     def step(self, action: Any) -> None:
         agent, game = self.agent_selection, self._game
         if self.terminations[agent] or self.truncations[agent]:
             return self._was_dead_step(action)
+        choice = one_choice(action)
         try:
-            number = action.item() if isinstance(action, np.ndarray) and action.size == 1 else action
-            game.apply(self.view(agent).expand(number, self._encoding.actions, self._encoding.beliefs))
+            game.apply(self.view(agent).expand(choice, self._encoding.actions, self._encoding.beliefs))
         except IllegalActionError:
             if self._raises:
-                raise
-            return self._end(offender=agent)
-        if game.to_move is None:
-            return self._end(offender=None)
-        self.agent_selection = self.possible_agents[game.to_move]
+                raise IllegalActionError(f"action {brief(action)} is not legal now; choose from the mask") from None
+            self._end(offender=agent)
+        else:
+            if game.to_move is None:
+                self._end(offender=None)
+            else:
+                self.agent_selection = self.possible_agents[game.to_move]
         if self.render_mode == "human":
             self.render()
 
@@ -105,7 +122,7 @@ class CluedoAECEnv(AECEnv):
         for seat, agent in enumerate(self.agents):
             self.truncations[agent] = self._game.outcome == "truncated"
             self.terminations[agent] = not self.truncations[agent]
-            self.rewards[agent] = float(self._game.winner == seat)
+            self.rewards[agent] = self._illegal_reward if agent == offender else float(self._game.winner == seat)
             self.infos[agent] = {"won": self._game.winner == seat, "illegal_action": agent == offender}
         self._accumulate_rewards()
 

@@ -1,151 +1,225 @@
 """`Episodes`: one learner in each game of a batch. The Gymnasium and SB3 environments are faces of it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from cluedo_env import checks
 from cluedo_env.batch.batch import NO_SCRIPT, Batch
 from cluedo_env.batch.core import MAX_GAMES
 from cluedo_env.batch.lineup import Opponents, build_lineup, table_sizes
+from cluedo_env.batch.records import CALLER, FINISHED, REPORT
+from cluedo_env.batch.shaping import shaping_term
 from cluedo_env.encodings.choices import ILLEGAL
-from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.encodings.hidden import envelope_flags, hidden_flags, hidden_size
-from cluedo_env.envs.rewards import Reward, Transition, shaping_reward, users_reward
-from cluedo_env.errors import CluedoError, IllegalActionError, brief
-from cluedo_env.game.game import View
+from cluedo_env.envs.inputs import GAME_KEYWORDS, encoding_from, rules_from
+from cluedo_env.envs.rewards import Reward, Transition, users_reward
+from cluedo_env.envs.step_kernel import step_games
+from cluedo_env.errors import CluedoError, IllegalActionError, brief, enough_memory
+from cluedo_env.game.game import Game, View
 from cluedo_env.rules.deal import build_script
-from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.data_files import Source
+from cluedo_env.variant.cards import MAX_SEATS
 from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
+ADJUSTABLE = {"shaping": False, "gamma": 1.0, "on_illegal": "forfeit", "reward": None, "opponents": "logician"}
+"""The keywords that can change while games run, with their defaults."""
+KEYWORDS = (*GAME_KEYWORDS, *ADJUSTABLE, "threads")
+
+_NOT_BEGUN = "the environment has no game yet; call reset() first"
+_BROKEN_OFF = "an error broke off the environment's last step or reset, so its games cannot go on; call reset()"
+
+
+class Start(NamedTuple):
+    """How games begin: an array of one SCRIPT, and of one LINEUP."""
+
+    script: Array
+    lineup: Array
 
 
 class Episodes:
-    def __init__(
-        self,
-        count: int,
-        *,
-        players: int | Sequence[int] = 4,
-        board: Source = BOARDS[0],
-        bonus_cards: bool = False,
-        deck: Source | None = None,
-        max_turns: int = 600,
-        opponents: Opponents = "logician",
-        actions: str = "full",
-        beliefs: bool = True,
-        shaping: bool = False,
-        gamma: float = 1.0,
-        on_illegal: str = "forfeit",
-        reward: Reward | None = None,
-        threads: int = 1,
-        **strange: Any,
-    ) -> None:
-        checks.fields(strange, "the environment's keywords", [], list(Episodes.__init__.__kwdefaults__ or ()))
-        if strange:
-            raise CluedoError(f"keywords are written in lower case, not as {brief(next(iter(strange)))}")
+    """A call that refuses its input changes nothing. After any other error, only `reset` works."""
+
+    def __init__(self, count: int, **keywords: Any) -> None:
+        if wrong_case := checks.fields(keywords, "the environment's keywords", [], KEYWORDS).keys() - keywords:
+            raise CluedoError(f"keywords are written in lower case, as {brief(min(wrong_case))}")
         self.count = checks.whole(count, "num_envs", 1, MAX_GAMES)
-        sizes = table_sizes(players)
-        self.rules = Rules(min(sizes), board, bonus_cards, deck, max_turns)
-        self.encoding = Encoding(actions, beliefs)
-        self._shaping = checks.flag(shaping, "shaping")
-        self._gamma = checks.number(gamma, "gamma", 0, 1)
-        self.raises = checks.choice(on_illegal, "on_illegal", ["forfeit", "raise"]) == "raise"
-        if reward is not None and not callable(reward):
-            raise CluedoError(f"reward must be a function of a Transition, not {brief(reward)}")
-        self._reward = reward
-        self.batch = Batch(self.rules, np.resize(sizes, self.count).tolist(), threads)
+        sizes = table_sizes(keywords["players"])[: self.count] if "players" in keywords else []
+        self.rules = rules_from(keywords | ({"players": min(sizes)} if sizes else {}))
+        self.encoding = encoding_from(keywords)
+        with self.enough_memory():
+            players = np.resize(sizes or self.rules.players, self.count)
+            self.batch = Batch(self.rules, players, keywords.get("threads", 1))
         self.batch.skip_forced(self.encoding)
-        self.set_opponents(opponents)
-        self.observation_space = spaces.Box(-1.0, 1.0, (self.encoding.observation_size(self.rules),), np.float32)
-        self.state_space = spaces.Box(
-            -1.0, 1.0, (hidden_size(self.rules) + self.encoding.observation_size(self.rules),), np.float32
-        )
-        self.action_space: spaces.Discrete = spaces.Discrete(self.batch.action_count(self.encoding))
-        self.has_begun = False
+        for name, default in ADJUSTABLE.items():
+            self.adjust(name, keywords.get(name, default))
+        self._layout, self._size, self._actions = self.batch.encoded_form(self.encoding)
+        self.observation_space = spaces.Box(-1.0, 1.0, (self._size,), np.float32)
+        self.state_space = spaces.Box(-1.0, 1.0, (hidden_size(self.rules) + self._size,), np.float32)
+        self.action_space: spaces.Discrete = spaces.Discrete(self._actions)
+        self.is_seeded = False
+        self._unusable: str | None = _NOT_BEGUN
+
+    def adjust(self, name: str, value: Any) -> None:
+        """Set one of ADJUSTABLE."""
+        if name == "shaping":
+            self.shaping = checks.flag(value, name)
+        elif name == "gamma":
+            self.gamma = checks.number(value, name, 0, 1)
+        elif name == "on_illegal":
+            self.on_illegal = checks.choice(value, name, ["forfeit", "raise"])
+        elif name == "opponents":
+            self.set_opponents(value)
+        elif value is None or callable(value):
+            self.reward: Reward | None = value
+        else:
+            raise CluedoError(f"reward must be a function of a Transition, not {brief(value)}")
 
     def set_opponents(self, opponents: Opponents) -> None:
-        self._lineup = build_lineup(self.batch, opponents)
+        self._usual_start = Start(NO_SCRIPT, build_lineup(self.batch, opponents))
+        self.opponents = opponents
 
-    def require_begun(self) -> None:
-        if not self.has_begun:
-            raise CluedoError("the environment has no game yet; call reset() first")
+    def enough_memory(self) -> AbstractContextManager[None]:
+        return enough_memory(f"a batch of {self.count:,} games")
 
-    def reset(self, options: Mapping[str, Any] | None = None) -> None:
-        script, lineup = NO_SCRIPT, self._lineup
-        if options:
-            fixed = checks.fields(options, "reset's options", [], ["deal", "seat", "first", "characters"])
-            if (seat := fixed.pop("seat", None)) is not None:
-                lineup = lineup.copy()
-                lineup["learner"] = checks.whole(seat, "seat", 0, self.rules.players - 1)
-            if fixed and (self.batch.states["table"]["players"] != self.rules.players).any():
-                raise CluedoError("a deal, first seat or characters fit one table size; give players one number")
-            script = build_script(self.rules, **fixed)
-        self.batch.deal(self.batch.rows, script, lineup)
+    def require_usable(self) -> None:
+        if self._unusable:
+            raise CluedoError(self._unusable)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around work that changes the games: whatever breaks it off, even Ctrl-C, leaves them unusable."""
+        self._unusable = _BROKEN_OFF
+        with self.enough_memory():
+            yield
+        self._unusable = None
+
+    def seed(self, seeds: Any, rows: Any = slice(None)) -> None:
+        states = self.batch.states
+        states["seed"][rows], states["episode"][rows] = seeds, 0
+        self.is_seeded = True
+
+    def seeds(self) -> tuple[int, ...]:
+        return tuple(self.batch.states["seed"].tolist())
+
+    def read_options(self, options: Mapping[str, Any] | None) -> Start:
+        if not options:
+            return self._usual_start
+        fixed = checks.fields(options, "reset's options", [], ["deal", "seat", "first", "characters"])
+        lineup = self._usual_start.lineup
+        if (seat := fixed.pop("seat", None)) is not None:
+            lineup = lineup.copy()
+            lineup["learner"] = checks.whole(seat, "seat", 0, self.rules.players - 1)
+        if fixed and (self.batch.states["table"]["players"] != self.rules.players).any():
+            raise CluedoError("a deal, first seat or characters fit one table size; give players one number")
+        return Start(build_script(self.rules, **fixed), lineup)
+
+    def reset(self, start: Start, rows: Array | None = None) -> None:
+        """Begin all games, or some. Call it while `changing`."""
+        if rows is not None:
+            self.observations = self.observations.copy()  # the caller has the old array
+            return self.restart(rows, start)
+        self.batch.deal(self.batch.rows, *start)
         self.observations, self.masks, reports = self.batch.observe(self.batch.rows, self.encoding, True)
         self._entropy = reports["entropy"]
-        self.has_begun = True
 
-    def step(self, choices: Any) -> tuple[Transition, Array]:
-        """Play the learners' actions and then the rivals'. Games that end stay as they ended."""
-        self.require_begun()
-        batch = self.batch
-        actions, any_illegal = batch.translate(batch.rows, choices, self.encoding)
-        illegal = actions == ILLEGAL
-        if any_illegal and self.raises:
-            row = int(illegal.argmax())
-            raise IllegalActionError(f"action {choices[row]} is not legal in game {row}; choose from its mask")
-        batch.apply(batch.rows, actions)
-        batch.play_on(batch.rows)
-        observations, self.masks, reports = batch.observe(batch.rows, self.encoding, True)
-        step = Transition(
-            self.observations,
-            np.asarray(choices),
-            observations,
-            reports["won"],
-            reports["eliminated"],
-            illegal,
-            reports["terminated"] | illegal,
-            reports["truncated"],
-            self._entropy,
-            reports["entropy"],
-            reports["turn"],
-        )
-        self.observations, self._entropy = observations, step.next_entropy
-        rewards = step.won.astype(np.float64) if self._reward is None else users_reward(self._reward, step)
-        return step, rewards + shaping_reward(step, self._gamma) if self._shaping else rewards
-
-    def restart(self, rows: Array) -> None:
-        """Replace some games, in the current `observations` and `masks` too."""
-        self.batch.deal(rows, NO_SCRIPT, self._lineup)
+    def restart(self, rows: Array, start: Start | None = None) -> None:
+        """Replace some games, in the current `observations` and `masks` too. Call it while `changing`."""
+        self.batch.deal(rows, *(start or self._usual_start))
         self.observations[rows], self.masks[rows], reports = self.batch.observe(rows, self.encoding, True)
+        self._entropy = self._entropy.copy()  # the last Transition has the old array
         self._entropy[rows] = reports["entropy"]
 
-    def opponents(self, rows: Array) -> list[list[object]]:
-        """For each game, the rivals from the learner's left, as they were given."""
-        seatings = self.batch.seatings[rows]
-        players = self.batch.states["table"]["players"][rows]
-        return [
-            [self.batch.name_of(drivers[(seat + rival) % size]) for rival in range(1, size)]
-            for drivers, seat, size in zip(
-                seatings["driver"].tolist(), seatings["learner"].tolist(), players.tolist(), strict=True
-            )
-        ]
+    def refuse_illegal(self, choices: Array, as_given: Sequence[object] | Array, ignored: Array | None = None) -> None:
+        illegal = self.batch.translate(self.batch.rows, choices, self.encoding)[0] == ILLEGAL
+        for row in np.flatnonzero(illegal if ignored is None else illegal & ~ignored):
+            raise IllegalActionError(f"action {as_given[row]} is not legal in game {row}; choose from its mask")
 
-    def view(self, row: int) -> View:
-        self.require_begun()
-        row = checks.whole(row, "the game's index", 0, self.count - 1)
+    def step(self, choices: NDArray[np.int64], renewed: Array | None = None) -> tuple[Transition, Array]:
+        """Play the learners' choices and then the rivals'. Call it while `changing`.
+
+        Games that end stay as they ended. Those flagged as `renewed` begin anew in place of a step.
+        """
+        played = choices
+        if renewed is not None:
+            self.batch.deal(np.flatnonzero(renewed), *self._usual_start)
+            played = np.where(renewed, ILLEGAL, choices)
+        before, entropy = self.observations, self._entropy
+        illegal, reports = self._play(played)
+        if renewed is not None:
+            illegal[renewed] = False
+        self._entropy = reports["entropy"]
+        step = Transition(
+            observation=before,
+            action=choices,
+            next_observation=self.observations,
+            won=reports["won"],
+            eliminated=reports["eliminated"],
+            illegal=illegal,
+            terminated=reports["terminated"] | illegal,
+            truncated=reports["truncated"],
+            entropy=entropy,
+            next_entropy=self._entropy,
+            turn=reports["turn"],
+        )
+        rewards = step.won.astype(np.float64) if self.reward is None else users_reward(self.reward, step)
+        if self.shaping:
+            rewards += shaping_term(entropy, step.next_entropy, step.terminated, self.gamma)
+        if renewed is not None:
+            rewards[renewed] = 0
+        return step, rewards
+
+    def _play(self, choices: NDArray[np.int64]) -> tuple[Array, Array]:
+        """Make new `observations` and `masks`, and return which choices were illegal and the reports."""
+        batch, count = self.batch, self.count
+        illegal, waits, reports = np.empty(count, bool), np.empty(count, np.int64), np.empty(count, REPORT)
+        observations, masks = np.empty((count, self._size), np.float32), np.empty((count, self._actions), bool)
+        shared = self.encoding.array, self._layout
+        if batch.run(step_games, shared, batch.rows, choices, illegal, waits, observations, masks, reports):
+            rows = np.flatnonzero((waits != CALLER) & (waits != FINISHED))
+            batch.play_on(rows)
+            observations[rows], masks[rows], reports[rows] = batch.observe(rows, self.encoding, True)
+        self.observations, self.masks = observations, masks
+        return illegal, reports
+
+    def rivals(self, rows: Array) -> list[list[object]]:
+        """For each game, the rivals from the learner's left, as they were given."""
+        seatings, players = self.batch.seatings[rows], self.batch.states["table"]["players"][rows]
+        seats = (seatings["learner"][:, None] + np.arange(1, MAX_SEATS)) % players[:, None]
+        names = self.batch.names()[seatings["driver"][np.arange(len(rows))[:, None], seats]]
+        return [each[: size - 1] for each, size in zip(names.tolist(), players.tolist(), strict=True)]
+
+    def checked_row(self, index: object) -> int:
+        self.require_usable()
+        return checks.whole(index, "the game's index", 0, self.count - 1)
+
+    def rules_of(self, row: int) -> Rules:
+        return self.rules.with_players(int(self.batch.states["table"]["players"][row]))
+
+    def view(self, index: int) -> View:
+        row = self.checked_row(index)
         return self.batch.view(row, int(self.batch.seatings["learner"][row]))
+
+    def game(self, index: int) -> Game:
+        return self.batch.game(self.checked_row(index))
+
+    def events(self) -> tuple[NDArray[np.int16], Array]:
+        self.require_usable()
+        with self.enough_memory():
+            return self.batch.events(self.batch.rows, as_learner=True)
 
     def envelopes(self) -> Array:
         """The envelope's part of `state`, at a small part of the cost."""
+        self.require_usable()
         return envelope_flags(self.rules, self.batch.states)
 
     def state(self) -> Array:
         """Who holds each card, what each seat has been shown, and then the learner's observation."""
-        self.require_begun()
-        hidden = hidden_flags(self.rules, self.batch.states, self.batch.seatings["learner"])
-        return np.hstack([hidden, self.observations], dtype=np.float32)
+        self.require_usable()
+        with self.enough_memory():
+            hidden = hidden_flags(self.rules, self.batch.states, self.batch.seatings["learner"])
+            return np.hstack([hidden, self.observations], dtype=np.float32)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedo_env.batch.shaping import shaping_term
 from cluedo_env.errors import CluedoError, brief
 
 
@@ -35,7 +34,3 @@ def users_reward(reward: Reward, step: Transition) -> NDArray[np.float64]:
     if values.dtype.kind not in "biuf" or values.shape != step.won.shape or not np.isfinite(values).all():
         raise CluedoError(f"reward must return {len(step.won)} finite numbers, one for each game, not {brief(given)}")
     return values.astype(np.float64)
-
-
-def shaping_reward(step: Transition, gamma: float) -> NDArray[np.float64]:
-    return shaping_term(step.entropy, step.next_entropy, step.terminated, gamma)

@@ -6,13 +6,12 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedo_env import checks
 from cluedo_env.batch.lineup import Opponents
 from cluedo_env.envs.episodes import Episodes
-from cluedo_env.errors import IllegalActionError
+from cluedo_env.envs.inputs import first_seed, gymnasium_seed, one_choice
+from cluedo_env.errors import CluedoError, IllegalActionError, brief
 from cluedo_env.game.game import Game, View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
-from cluedo_env.rules.chance import consecutive_seeds
 
 Observation = NDArray[np.float32]
 
@@ -26,6 +25,10 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
         self.render_mode = check_render_mode(render_mode)
         self._episodes = Episodes(1, **keywords)
         self.rules = self._episodes.rules
+        if np.any(np.not_equal(keywords.get("players", self.rules.players), self.rules.players)):
+            raise CluedoError(
+                f"one game has one table size, not {brief(keywords['players'])}; give one number, or use make_vec"
+            )
         self.observation_space = self._episodes.observation_space
         self.action_space = self._episodes.action_space  # type: ignore[assignment]
         self.state_space = self._episodes.state_space
@@ -34,40 +37,45 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=None if seed is None else checks.seed(seed))
-        if seed is not None or not self._episodes.has_begun:
-            self._episodes.batch.seed(consecutive_seeds(seed, 1))
-        self._episodes.reset(options)
-        self._has_ended = False
+        episodes = self._episodes
+        start = episodes.read_options(options)
+        if seed is not None or not episodes.is_seeded:
+            super().reset(seed=gymnasium_seed(seed))
+            episodes.seed([first_seed(self)])
+        with episodes.changing():
+            episodes.reset(start)
+            self._has_ended = False
         if self.render_mode == "human":
             self.render()
-        return self._episodes.observations[0].copy(), {"action_mask": self._episodes.masks[0].astype(np.int8)}
+        return episodes.observations[0].copy(), {"action_mask": episodes.masks[0].astype(np.int8)}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episodes = self._episodes
+        episodes.require_usable()
         if self._has_ended:
             return self._step_after_end()
-        choices = np.asarray(action).reshape(-1)
-        if choices.dtype.kind not in "iu" or len(choices) != 1:
-            choices = np.array([-1])
-        step, rewards = episodes.step(choices)
-        terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
-        info = {"action_mask": episodes.masks[0].astype(np.int8), "illegal_action": bool(step.illegal[0])}
-        if terminated or truncated:
-            self._has_ended = True
-            info["won"] = bool(step.won[0])
+        choices = np.array([one_choice(action)])
+        if episodes.on_illegal == "raise":
+            episodes.refuse_illegal(choices, as_given=[action])
+        with episodes.changing():
+            step, rewards = episodes.step(choices)
+            terminated, truncated = step.terminated.item(), step.truncated.item()
+            self._has_ended = terminated or truncated
+        info = {"action_mask": episodes.masks[0].astype(np.int8), "illegal_action": step.illegal.item()}
+        if self._has_ended:
+            info["won"] = step.won.item()
         if self.render_mode == "human":
             self.render()
-        return episodes.observations[0].copy(), float(rewards[0]), terminated, truncated, info
+        return episodes.observations[0].copy(), rewards.item(), terminated, truncated, info
 
     def _step_after_end(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._episodes.raises:
+        if self._episodes.on_illegal == "raise":
             raise IllegalActionError("the episode has ended; call reset()")
         info = {"action_mask": self._episodes.masks[0].astype(np.int8), "illegal_action": True, "won": False}
         return self._episodes.observations[0].copy(), 0.0, True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        self._episodes.require_begun()
+        self._episodes.require_usable()
         return self._episodes.masks[0].copy()
 
     def describe(self, action: int) -> str:
@@ -80,14 +88,17 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
     def view(self) -> View:
         return self._episodes.view(0)
 
+    def events(self) -> NDArray[np.int16]:
+        """What the learner has seen happen, a row for each event."""
+        return self.view().events()
+
     def state(self) -> Observation:
         """The full state, for critics. A policy must not see it."""
         return self._episodes.state()[0]
 
     def game(self) -> Game:
         """A copy of the game, hidden cards included: for records, never for agents."""
-        self._episodes.require_begun()
-        return self._episodes.batch.game(0)
+        return self._episodes.game(0)
 
     def render(self) -> Any:
         return render(self.view(), self.render_mode) if self.render_mode else None

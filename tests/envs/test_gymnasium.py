@@ -10,7 +10,8 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from cluedo_env import CluedoError, IllegalActionError, observation_slices
+from cluedo_env import CluedoError, IllegalActionError, Rules, observation_slices
+from cluedo_env.variant.presets import PRESETS
 from support import THREE, Batcher, Drifter
 
 
@@ -37,12 +38,23 @@ def episode(env, seed):
         {},
         {"players": 2, "actions": "compact", "shaping": True},
         {"players": 6, "board": "classic-1949", "beliefs": False},
+        {"edition": "3x3x4", "board": "speed-clue", "leftovers": "dealt", "events": 12, "tallies": False},
+        *({"preset": name} for name in PRESETS),
     ],
+    ids=str,
 )
 def test_check_env_has_no_warning(keywords):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(make(**keywords).unwrapped)
+        env = make(**keywords).unwrapped
+        check_env(env, skip_render_check=not env.rules.floor_plan)
+
+
+def test_only_given_keywords_override_a_preset():
+    assert make(preset="tiny").unwrapped.rules == Rules.preset("tiny")
+    assert make(preset="small", players=4, max_turns=600).unwrapped.rules == Rules.preset(
+        "small", players=4, max_turns=600
+    )
 
 
 def test_the_reward_is_one_for_a_win_and_the_last_mask_is_not_empty():

@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 from cluedo_agents import CardPolicy, make_agent, make_sb3_env
 from cluedo_agents.networks.design import Design
-from cluedo_env import Rules
+from cluedo_env import CluedoError, Rules
 from support import position
 
 torch.set_num_threads(1)
@@ -100,3 +101,84 @@ def test_the_labels_are_the_envelopes_of_the_state():
     env = make_sb3_env(4, seed=0)
     env.reset()
     assert (env.envelopes() == env.state()[:, 7 * 21 : 8 * 21]).all()
+
+
+def test_evaluation_under_vec_normalize_reports_the_true_rewards():
+    class FirstLegal:
+        def predict(self, observations, action_masks, **_):
+            return action_masks.argmax(axis=1), None
+
+    plain, scaled = (make_sb3_env(8, seed=0, preset="tiny", opponents="random") for _ in range(2))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        true, reported = (
+            evaluate_policy(FirstLegal(), env, 64, return_episode_rewards=True)[0]
+            for env in (plain, VecNormalize(scaled))
+        )
+    assert reported == true
+    assert set(true) == {0, 1}
+
+
+def native_and_dummy(**keywords):
+    pair = make_sb3_env(3, **keywords), DummyVecEnv([lambda: Monitor(gymnasium.make("Cluedo-v0", **keywords))] * 3)
+    for env in pair:
+        env.seed(5)
+        env.reset()
+    return pair
+
+
+def test_episodes_and_reset_infos_are_those_of_monitored_single_environments():
+    (native, dummy), endings = native_and_dummy(preset="small", shaping=True), 0
+    for _ in range(8):
+        np.testing.assert_equal(native.reset_infos, dummy.reset_infos)
+        actions = native.action_masks().argmax(axis=1)
+        (*arrays, infos), (*expected, expected_infos) = native.step(actions), dummy.step(actions)
+        np.testing.assert_equal(arrays, expected)
+        for row in np.flatnonzero(arrays[2]):
+            ours, theirs, endings = infos[row], expected_infos[row], endings + 1
+            assert ours.keys() >= theirs.keys()
+            assert ours["episode"] == pytest.approx(theirs["episode"] | {"t": ours["episode"]["t"]}, abs=1e-6)
+            assert (ours["terminal_observation"] == theirs["terminal_observation"]).all()
+    assert endings > 3
+
+
+@pytest.mark.parametrize("indices", [None, 1, [2, 0], -1])
+def test_attribute_calls_answer_for_single_games(indices):
+    native, dummy = native_and_dummy(render_mode="ansi")
+    for name in ("observation_space", "action_space", "state_space", "rules", "render_mode"):
+        assert native.get_attr(name, indices) == dummy.get_attr(name, indices)
+    for name, *arguments in (["render"], ["action_masks"], ["state"], ["events"], ["describe", 5], ["reset"]):
+        ours, theirs = (env.env_method(name, *arguments, indices=indices) for env in (native, dummy))
+        np.testing.assert_equal(ours, theirs)
+    assert [game.deal for game in native.env_method("game")] == [game.deal for game in dummy.env_method("game")]
+    np.testing.assert_equal(
+        *([method() for method in env.get_attr("action_masks", indices)] for env in (native, dummy))
+    )
+    assert not native.has_attr("nothing")
+
+
+def test_each_table_has_its_own_rules():
+    assert [rules.players for rules in make_sb3_env(3, players=[4, 2]).get_attr("rules")] == [4, 2, 4]
+
+
+def test_set_attr_takes_effect_or_is_refused():
+    env = make_sb3_env(2, seed=0)
+    env.set_attr("opponents", "random")
+    env.set_attr("reward", lambda step: step.won + 7)
+    env.set_attr("render_mode", "ansi")
+    env.reset()
+    assert env.env_method("rivals") == [["random"] * 3] * 2
+    assert env.step(env.action_masks().argmax(axis=1))[1].tolist() == [7, 7]
+    assert "(you)" in env.env_method("render")[0]
+    env.set_attr("level", 1)
+    env.set_attr("level", 2, indices=1)
+    assert (env.get_attr("level"), env.get_attr("opponents", 0)) == ([1, 2], ["random"])
+    for name, value, indices, message in (
+        ("players", 3, None, "is fixed"),
+        ("gamma", 0.5, 0, "all games"),
+        ("gamma", 2, None, "from 0 to 1"),
+    ):
+        with pytest.raises(CluedoError, match=message):
+            env.set_attr(name, value, indices)
+    with pytest.raises(CluedoError, match="2 whole numbers"):
+        env.step([[1], 2])
