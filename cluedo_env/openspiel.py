@@ -4,8 +4,9 @@ from cluedo_env.errors import require_extra
 
 require_extra("openspiel", "cluedo_env.openspiel")
 
-from cluedo_env.envs.spiel import AgentBot, register  # noqa: E402 - only after the clear error
+from cluedo_env.envs.spiel.agents import AgentBot, AgentPolicy  # noqa: E402 - only after the clear error
+from cluedo_env.envs.spiel.game import register  # noqa: E402
 
-__all__ = ["AgentBot"]
+__all__ = ["AgentBot", "AgentPolicy"]
 
 register()
