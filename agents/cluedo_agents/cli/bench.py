@@ -1,7 +1,7 @@
 """`cluedo bench`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -14,7 +14,7 @@ def bench(
     json_file: common.JsonFile = None,
     games: Annotated[int, Option(help="Games in a batch.")] = 4000,
     seconds: Annotated[float, Option(help="The least time spent on each rate.")] = 2.0,
-    full: Annotated[bool, Option("--full", help="Add ten times the games, a cold start and training.")] = False,
+    full: Annotated[bool, Option("--full", help="Add batched peers, larger games, a cold start and training.")] = False,
 ) -> None:
     """Measure this machine's speed on Cluedo and on peers."""
     from cluedo_agents.speed.suite import run_suite
@@ -25,18 +25,18 @@ def bench(
     result = run_suite(games, seconds, full, lambda name: print(f"measuring {name}", file=sys.stderr))
     common.print_table(
         "Decisions a second, with observation and mask; four players and one core unless stated",
-        ["what", "a second", "ratio", "to", "target"],
-        [
-            (
-                *(row["name"], f"{row['per_second']:,.0f}"),
-                *((f"{row['ratio']:.2f}", row["ratio_to"], row["at_least"] or "") if row["ratio"] else ()),
-            )
-            for row in result["rates"]
-        ],
+        ["what", "a second", "ratio", "by round", "to", "target"],
+        [(row["name"], f"{row['per_second']:,.0f}", *_comparison(row)) for row in result["rates"]],
     )
-    rows = [(row["name"], f"{row['value']:.2f}", row["at_most"]) for row in result["costs"]]
+    rows = [(row["name"], f"{row['value']:.2f}", row["at_most"] or "") for row in result["costs"]]
     common.print_table("Costs", ["what", "measured", "at most"], rows)
     for note in result["notes"]:
         print(f"note: {note}")
     if json_file:
         write_json(json_file, result)
+
+
+def _comparison(row: dict[str, Any]) -> tuple[object, ...]:
+    if not row["ratio"]:
+        return ()
+    return f"{row['ratio']:.2f}", common.span(row["ratio_range"], 2), row["ratio_to"], row["at_least"] or ""

@@ -1,16 +1,13 @@
-"""Other environments, played at random through their usual Python interfaces."""
+"""Other environments that play one game at a time, at random, through their usual Python interfaces."""
 
 import random
-import time
-from collections.abc import Callable
 
 import gymnasium
 
-Timed = Callable[[float], tuple[int, float]]
-"""Works for about that many seconds, and returns how much it did and how long that took."""
+from cluedo_agents.speed.timing import Workload
 
 
-def open_spiel(name: str, parameters: dict[str, int]) -> Timed | None:
+def open_spiel(name: str, parameters: dict[str, int]) -> Workload | None:
     """A decision is an action with the observation tensor and legal actions. Chance nodes are extra work."""
     try:
         import pyspiel
@@ -18,32 +15,26 @@ def open_spiel(name: str, parameters: dict[str, int]) -> Timed | None:
         return None
     game, rng = pyspiel.load_game(name, parameters), random.Random(0)
 
-    def run(seconds: float) -> tuple[int, float]:
-        decisions, start = 0, time.perf_counter()
-        while time.perf_counter() - start < seconds:
-            state = game.new_initial_state()
-            while not state.is_terminal():
-                if state.is_chance_node():
-                    state.apply_action(rng.choice(state.legal_actions()))
-                else:
-                    state.observation_tensor()
-                    state.apply_action(rng.choice(state.legal_actions()))
-                    decisions += 1
-        return decisions, time.perf_counter() - start
+    def play() -> int:
+        state, decisions = game.new_initial_state(), 0
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                decisions += 1
+            state.apply_action(rng.choice(state.legal_actions()))
+        return decisions
 
-    return run
+    return play
 
 
-def cartpole() -> Timed:
-    env, rng = gymnasium.make("CartPole-v1"), random.Random(0)
+def cartpole() -> Workload:
+    env, rng, steps = gymnasium.make("CartPole-v1"), random.Random(0), 100
     env.reset(seed=0)
 
-    def run(seconds: float) -> tuple[int, float]:
-        steps, start = 0, time.perf_counter()
-        while time.perf_counter() - start < seconds:
+    def play() -> int:
+        for _ in range(steps):
             if any(env.step(rng.getrandbits(1))[2:4]):
                 env.reset()
-            steps += 1
-        return steps, time.perf_counter() - start
+        return steps
 
-    return run
+    return play

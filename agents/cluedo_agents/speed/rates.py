@@ -1,15 +1,16 @@
 """Our own throughput. Each function sets a workload up, and returns it ready to be timed."""
 
-import time
+from typing import Any
 
 import gymnasium
 import numpy as np
 
-from cluedo_agents.speed.peers import Timed
+from cluedo_agents.speed.timing import Workload
 from cluedo_env import Games, Rules
 from cluedo_env.batch.batch import Batch
 
 STEPS = 120
+_SETTLING_STEPS = 100  # played before timing, so that games of all ages are in the batch
 
 
 def seated(name: str, rules: Rules, count: int) -> Batch:
@@ -34,64 +35,81 @@ def heuristic_actions(rules: Rules, count: int) -> np.ndarray:
     return actions
 
 
-def batched(count: int, players: int = 4, beliefs: bool = True, threads: int = 1) -> Timed:
-    rules = Rules(players)
+def random_legal(masks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One legal action for each row, each as likely as the others."""
+    rows, width = masks.shape
+    legal = np.flatnonzero(masks)
+    starts = np.searchsorted(legal, np.arange(rows + 1) * width)
+    return legal[starts[:-1] + (rng.random(rows) * np.diff(starts)).astype(int)] % width
+
+
+def _settled(step: Workload) -> Workload:
+    for _ in range(_SETTLING_STEPS):
+        step()
+    return step
+
+
+def batched(rules: Rules, count: int, beliefs: bool = True, threads: int = 1) -> Workload:
+    """Sensible play, which gives the beliefs real work. It is recorded first, so that choosing is not timed."""
     games = Games(rules, count, 0, beliefs=beliefs, threads=threads)
     script = heuristic_actions(rules, count)
 
-    def run(seconds: float) -> tuple[int, float]:
-        decisions, start = 0, time.perf_counter()
-        while not decisions or time.perf_counter() - start < seconds:
-            games.reset(0)
-            for actions in script:
-                games.step(actions)
-                decisions += len(games.observations)
-        return decisions, time.perf_counter() - start
+    def replay() -> int:
+        games.reset(0)
+        decisions = 0
+        for actions in script:
+            games.step(actions)
+            decisions += len(games.observations)
+        return decisions
 
-    return run
-
-
-def vector(count: int) -> Timed:
-    """The learner plays at random; picking its actions is timed too."""
-    envs = gymnasium.make_vec("Cluedo-v0", count, actions="compact", opponents="logician")
-    rng = np.random.default_rng(0)
-    preferences = rng.integers(1, 128, (64, *envs.reset(seed=0)[1]["action_mask"].shape), np.int8)
-
-    def run(seconds: float) -> tuple[int, float]:
-        info, steps, start = envs.reset(seed=0)[1], 0, time.perf_counter()
-        while time.perf_counter() - start < seconds:
-            info = envs.step((info["action_mask"] * preferences[rng.integers(len(preferences))]).argmax(axis=1))[4]
-            steps += count
-        return steps, time.perf_counter() - start
-
-    return run
+    return replay
 
 
-def single() -> Timed:
+def batched_at_random(count: int, beliefs: bool) -> Workload:
+    """The same work that the batched peers are given."""
+    games, rng = Games(Rules(), count, 0, beliefs=beliefs), np.random.default_rng(0)
+
+    def step() -> int:
+        games.step(random_legal(games.masks, rng))
+        return len(games.observations)
+
+    return _settled(step)
+
+
+def vector(count: int, **keywords: Any) -> Workload:
+    """The learner plays at random. Its actions are drawn inside the timed loop, in the way that people write it."""
+    envs = gymnasium.make_vec("Cluedo-v0", count, actions="compact", opponents="logician", **keywords)
+    info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)
+
+    def step() -> int:
+        nonlocal info
+        masks = info["action_mask"]
+        info = envs.step((rng.random(masks.shape) * masks).argmax(axis=1))[4]
+        return count
+
+    return _settled(step)
+
+
+def single() -> Workload:
     env, rng = gymnasium.make("Cluedo-v0", opponents="logician"), np.random.default_rng(0)
+    env.reset(seed=0)
 
-    def run(seconds: float) -> tuple[int, float]:
-        info, steps, start = env.reset(seed=0)[1], 0, time.perf_counter()
-        while time.perf_counter() - start < seconds:
-            legal = info["action_mask"].nonzero()[0]
-            _, _, terminated, truncated, info = env.step(legal[int(rng.random() * len(legal))])
-            if terminated or truncated:
-                info = env.reset()[1]
-            steps += 1
-        return steps, time.perf_counter() - start
+    def episode() -> int:
+        info, steps, over = env.reset()[1], 0, False
+        while not over:
+            _, _, terminated, truncated, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
+            steps, over = steps + 1, terminated or truncated
+        return steps
 
-    return run
+    return episode
 
 
-def whole_games(count: int) -> Timed:
+def whole_games(count: int) -> Workload:
     batch = seated("gambler", Rules(), count)
 
-    def run(seconds: float) -> tuple[int, float]:
-        games, start = 0, time.perf_counter()
-        while time.perf_counter() - start < seconds:
-            batch.begin(batch.rows)
-            batch.play_on(batch.rows)
-            games += count
-        return games, time.perf_counter() - start
+    def play() -> int:
+        batch.begin(batch.rows)
+        batch.play_on(batch.rows)
+        return count
 
-    return run
+    return play

@@ -1,0 +1,138 @@
+"""Two checkouts' speed and memory, side by side: python benchmarks/compare_checkouts.py OLD NEW [ROUNDS]
+
+Each checkout gets one process. They take turns at each workload, and only processor time counts, so the ratios hold on
+a busy machine. The workloads use only what release 0.1 already had.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+GAMES, ENVIRONMENTS, SECONDS, ROUNDS = 2000, 1024, 0.4, 9
+
+
+def measures() -> dict:
+    """By name, a function that takes one measurement of the checkout that this process imports."""
+    import gymnasium
+    import numpy as np
+
+    from cluedo_agents.speed import costs, rates
+    from cluedo_env import Games, Rules
+
+    def rate(work):
+        def measure():
+            done, start = 0, time.process_time()
+            while (spent := time.process_time() - start) < SECONDS:
+                done += work()
+            return done / spent
+
+        return measure
+
+    def batched(players, beliefs):
+        games, script = Games(Rules(players), GAMES, 0, beliefs=beliefs), rates.heuristic_actions(Rules(players), GAMES)
+
+        def replay():
+            games.reset(0)
+            return sum(len(games.observations) for actions in script if games.step(actions) is not None)
+
+        return rate(replay)
+
+    def whole_games(agent):
+        batch = rates.seated(agent, Rules(), ENVIRONMENTS)
+
+        def play():
+            batch.begin(batch.rows)
+            batch.play_on(batch.rows)
+            return ENVIRONMENTS
+
+        return rate(play)
+
+    rng = np.random.default_rng(0)
+    envs = gymnasium.make_vec("Cluedo-v0", ENVIRONMENTS, actions="compact", opponents="logician")
+    env = gymnasium.make("Cluedo-v0", opponents="logician")
+
+    def vector():
+        info, steps = envs.reset(seed=0)[1], 40
+        for _ in range(steps):
+            info = envs.step((rng.random(info["action_mask"].shape) * info["action_mask"]).argmax(axis=1))[4]
+        return steps * ENVIRONMENTS
+
+    def single():
+        info, steps, over = env.reset(seed=int(rng.integers(100)))[1], 0, False
+        while not over:
+            _, _, terminated, truncated, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
+            steps, over = steps + 1, terminated or truncated
+        return steps
+
+    def start():
+        before = os.times()
+        costs.start_seconds(cold=False)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    memory = costs.bytes_per_game(GAMES) / 1000
+    return {
+        "decisions a second, batched, with beliefs": batched(4, True),
+        "decisions a second, batched, without beliefs": batched(4, False),
+        "decisions a second, batched, six players": batched(6, True),
+        "learner steps a second, make_vec": rate(vector),
+        "learner steps a second, make": rate(single),
+        "games a second, gamblers": whole_games("gambler"),
+        "games a second, logicians": whole_games("logician"),
+        "kB a game": lambda: memory,
+        "seconds for a warm process that takes one step": start,
+    }
+
+
+def serve() -> None:
+    available = measures()
+    print(*available, sep="\t", flush=True)
+    for name in sys.stdin:
+        print(available[name.rstrip("\n")](), flush=True)
+
+
+class Checkout:
+    def __init__(self, folder: Path) -> None:
+        if not (folder / "cluedo_env").is_dir():
+            sys.exit(f"{folder} is not a checkout of the project")
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), str(folder / "agents")])}
+        command = [sys.executable, Path(__file__).resolve(), "--serve"]
+        self.process = subprocess.Popen(command, stdin=-1, stdout=-1, text=True, cwd=folder, env=environment)
+        self.names = self._answer().split("\t")
+
+    def measure(self, name: str) -> float:
+        print(name, file=self.process.stdin, flush=True)
+        return float(self._answer())
+
+    def _answer(self) -> str:
+        return self.process.stdout.readline().rstrip("\n") or sys.exit("a checkout failed; its error is above")
+
+
+def main(old: str, new: str, rounds: str = str(ROUNDS)) -> None:
+    checkouts = [Checkout(Path(folder).resolve()) for folder in (old, new)]
+    print("| what | old | new | new / old | by round |\n|---|---|---|---|---|")
+    for name in checkouts[0].names:
+        figures = {checkout: [] for checkout in checkouts}
+        for number in range(int(rounds) + 1):
+            for checkout in checkouts[:: -1 if number % 2 else 1]:
+                figures[checkout].append(checkout.measure(name))
+        before, after = (figures[checkout][1:] for checkout in checkouts)  # the first round compiles and warms up
+        ratios = [second / first for first, second in zip(before, after, strict=True)]
+        medians = [statistics.median(each) for each in (before, after)]
+        cells = [f"{median:,.0f}" if median > 100 else f"{median:.2f}" for median in medians]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"| {name} | {' | '.join(cells)} | {medians[1] / medians[0]:.2f} | {spread} |", flush=True)
+    for checkout in checkouts:
+        checkout.process.communicate()
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--serve"]:
+        serve()
+    elif len(sys.argv) in (3, 4):
+        main(*sys.argv[1:])
+    else:
+        sys.exit(__doc__)
