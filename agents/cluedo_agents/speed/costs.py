@@ -14,8 +14,10 @@ import numpy as np
 
 from cluedo_agents.speed.rates import heuristic_actions
 from cluedo_env import Game, Games, Rules, View
+from cluedo_env.variant.actions import Action
 
-MOVE, CENTRE = int(Rules().setting["first_action"]["move"][0]), len(Rules().card_set.rooms)
+# Processor time leaves out what other programs take, but Windows counts it in steps of 16 ms.
+_fine_clock = time.perf_counter if sys.platform == "win32" else time.process_time
 
 _FIRST_STEP = """import time; start = time.perf_counter()
 import gymnasium, cluedo_env
@@ -46,37 +48,52 @@ def start_seconds(cold: bool) -> float:
 
 
 def _update_seconds(view: View) -> float:
-    start = time.perf_counter()
+    start = _fine_clock()
     view.deal_count()
-    return time.perf_counter() - start
+    return _fine_clock() - start
 
 
-def _keeps_clauses_open(game: Game, rng: np.random.Generator) -> int:
-    """Ask only what the next seat can answer, so that nobody is ever seen to lack a card."""
-    view = game.view(game.to_move or 0)
+def _without_accusing(game: Game) -> list[int]:
+    table, board = game.rules.action_table, game.rules.floor_plan
+    return [
+        action
+        for action in game.legal_actions()
+        if table[action].kind != "declare" and not (board and _moves_to(table[action]) == board.centre)
+    ]
+
+
+def _moves_to(action: Action) -> int | None:
+    return action.place if action.kind == "move" else None
+
+
+def at_random(game: Game, rng: np.random.Generator) -> int:
+    """Any action but an accusation, so that the game goes on to its turn limit."""
+    return int(rng.choice(_without_accusing(game)))
+
+
+def keeping_clauses_open(game: Game, rng: np.random.Generator) -> int:
+    """Head for rooms, and ask only what the next seat can answer, so that nobody is ever seen to lack a card."""
+    rules, view, legal = game.rules, game.view(game.to_move or 0), _without_accusing(game)
+    table = rules.action_table
     if view.phase != "suggest":
-        legal = [action for action in view.legal_actions() if action != MOVE + CENTRE]
-        return int(rng.choice([action for action in legal if MOVE <= action < MOVE + CENTRE] or legal))
-    hand = set(game.deal.hands[(view.seat + 1) % 6])
+        rooms = range(len(rules.card_set.rooms))
+        return int(rng.choice([action for action in legal if _moves_to(table[action]) in rooms] or legal))
+    hand = set(game.deal.hands[(view.seat + 1) % rules.players])
     room = view.places[view.characters[view.seat]]
-    answered = [action for action in view.legal_actions() if hand & {room, *view.describe(action).split()}]
-    return int(rng.choice(answered or view.legal_actions()))
+    answered = [action for action in legal if hand & {room, *(rules.cards[card] for card in table[action].cards)}]
+    return int(rng.choice(answered or legal))
 
 
-def _never_accuses(game: Game, rng: np.random.Generator) -> int:
-    return int(rng.choice([action for action in game.legal_actions() if action != MOVE + CENTRE]))
-
-
-def slowest_update(games: int, open_clauses: bool) -> float:
-    """The slowest count of any seat after any question, with six seats playing to the turn limit."""
-    choose, slowest = _keeps_clauses_open if open_clauses else _never_accuses, 0.0
-    Game().view(0).deal_count()
+def slowest_update(rules: Rules, games: int, choose: Callable[[Game, np.random.Generator], int]) -> float:
+    """The slowest count of any seat after any question, in seconds."""
+    slowest = 0.0
+    Game(rules).view(0).deal_count()  # loads the compiled code
     for seed in range(games):
-        game, rng = Game(Rules(6), seed), np.random.default_rng(seed)
+        game, rng = Game(rules, seed), np.random.default_rng(seed)
         while not game.is_over:
             game.apply(action := choose(game, rng))
-            if game.describe(action).startswith("suggest"):
-                slowest = max(slowest, *(_update_seconds(game.view(seat)) for seat in range(6)))
+            if rules.action_table[action].kind == "suggest":
+                slowest = max(slowest, *(_update_seconds(game.view(seat)) for seat in range(rules.players)))
     return slowest
 
 

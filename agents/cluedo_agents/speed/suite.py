@@ -18,7 +18,8 @@ from cluedo_env.errors import MissingExtraError, require_extra
 FORMAT = 1
 _ROUNDS, _FULL_ROUNDS = 5, 9
 _WARM_UP_SECONDS = 0.01
-_MOST_ENVIRONMENTS = 1024
+_SMALL_BATCH = 1024  # for the workloads whose steps are slow
+_LARGE_TABLES = {"four": 4, "six": 6}
 _EVENTS = 32
 _HANABI, _BATCHED, _VECTOR = "hanabi", "batched, with beliefs", "make_vec, learner steps"
 
@@ -36,18 +37,21 @@ class Cost(NamedTuple):
 
 
 def _our_rows(games: int, full: bool) -> dict[str, Row]:
-    rules, environments = Rules(), min(games, _MOST_ENVIRONMENTS)
+    rules, fewer = Rules(), min(games, _SMALL_BATCH)
     rows = {
         _BATCHED: Row(rates.batched(rules, games), _HANABI, 5.0),
         "batched, two threads": Row(rates.batched(rules, games, threads=2), _BATCHED, 1.7, by_clock=True),
         "batched, without beliefs": Row(rates.batched(rules, games, beliefs=False), _HANABI, 20.0),
-        _VECTOR: Row(rates.vector(environments), _HANABI, 3.5),
+        _VECTOR: Row(rates.vector(fewer), _HANABI, 3.5),
         "make, learner steps": Row(rates.single(), _HANABI, 0.6),
-        "whole games of gamblers": Row(rates.whole_games(environments), _HANABI, 0.15),
+        "whole games of gamblers": Row(rates.whole_games(fewer), _HANABI, 0.15),
         "batched, six players": Row(rates.batched(Rules(6), games), _BATCHED, 0.25),
     }
     if full:
         rows["batched, ten times the games"] = Row(rates.batched(rules, 10 * games), _BATCHED)
+        for seats, players in _LARGE_TABLES.items():
+            large = rates.batched(Rules.preset("large", players=players), fewer)
+            rows[f"batched, large, {seats} players"] = Row(large, _BATCHED)
     return rows
 
 
@@ -104,15 +108,18 @@ def _costs(games: int, full: bool) -> tuple[dict[str, Cost], list[str]]:
     def kilobytes(count: int) -> float:
         return costs.bytes_per_game(count) / 1000
 
-    def slowest(open_clauses: bool) -> Cost:
-        return Cost(lambda: 1000 * costs.slowest_update(20 if full else 1, open_clauses), 100)
+    def slowest(rules: Rules, choose: Callable[..., int]) -> float:
+        return 1000 * costs.slowest_update(rules, 20 if full else 1, choose)
 
     notes, wanted = [], {}
     wanted[f"kB a game, at {games:,} games"] = Cost(partial(kilobytes, games), 8)
     wanted["seconds to the first step, warm"] = Cost(lambda: min(costs.start_seconds(cold=False) for _ in range(2)), 2)
-    wanted["ms for the slowest belief update, random play"] = slowest(open_clauses=False)
-    wanted["ms for the slowest belief update, many open clauses"] = slowest(open_clauses=True)
+    for play, choose in {"random play": costs.at_random, "many open clauses": costs.keeping_clauses_open}.items():
+        wanted[f"ms for the slowest belief update, {play}"] = Cost(partial(slowest, Rules(6), choose), 100)
     if full:
+        for seats, players in _LARGE_TABLES.items():
+            large = partial(slowest, Rules.preset("large", players=players), costs.at_random)
+            wanted[f"ms for the slowest belief update, large, {seats} players, random play"] = Cost(large, None)
         wanted[f"kB a game, at {10 * games:,} games"] = Cost(partial(kilobytes, 10 * games), 8)
         wanted["seconds to the first step, cold"] = Cost(partial(costs.start_seconds, cold=True), 45)
         try:
