@@ -9,6 +9,8 @@ import statistics
 import subprocess
 import sys
 import time
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 GAMES, ENVIRONMENTS, SECONDS, ROUNDS = 2000, 1024, 0.4, 9
@@ -19,8 +21,10 @@ def measures() -> dict:
     import gymnasium
     import numpy as np
 
-    from cluedo_agents.speed import costs, rates
     from cluedo_env import Games, Rules
+
+    package = "cluedo_agents.speed" if find_spec("cluedo_agents.speed") else "cluedo_agents.bench"  # its name in 0.1
+    costs, rates = (import_module(f"{package}.{name}") for name in ("costs", "rates"))
 
     def rate(work):
         def measure():
