@@ -119,7 +119,7 @@ def training_share(steps: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         trainer = Trainer(config, Path(folder))
         vector = trainer.games.games
-        for owner, name in ((trainer.games, "step_wait"), (vector, "action_masks"), (vector._episodes, "envelopes")):
+        for owner, name in ((trainer.games, "step_wait"), (vector, "action_masks"), (vector.episodes, "envelopes")):
             setattr(owner, name, timed(getattr(owner, name)))
         marks = []
         trainer.train(lambda *_: marks.append((spent[0], time.perf_counter())))

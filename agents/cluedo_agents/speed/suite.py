@@ -43,6 +43,7 @@ def _our_rows(games: int, full: bool) -> dict[str, Row]:
         "batched, two threads": Row(rates.batched(rules, games, threads=2), _BATCHED, 1.7, by_clock=True),
         "batched, without beliefs": Row(rates.batched(rules, games, beliefs=False), _HANABI, 20.0),
         _VECTOR: Row(rates.vector(fewer), _HANABI, 3.5),
+        f"make_vec, with {_EVENTS} events": Row(rates.vector(fewer, events=_EVENTS), _VECTOR, 0.7),
         "make, learner steps": Row(rates.single(), _HANABI, 0.6),
         "whole games of gamblers": Row(rates.whole_games(fewer), _HANABI, 0.15),
         "batched, six players": Row(rates.batched(Rules(6), games), _BATCHED, 0.25),
