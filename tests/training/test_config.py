@@ -1,7 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from cluedo_agents.training.config import load_config
 from cluedo_agents.training.overrides import parse_override
+from cluedo_env import Rules
 
 
 def changed(source, *texts):
@@ -37,3 +41,20 @@ def test_any_key_can_be_set(tiny, text, table, key, value):
 )
 def test_a_bad_setting_gets_one_line(refused, tiny, text, message):
     assert message in refused("train", "--config", tiny, "--set", text)
+
+
+def test_only_the_keys_given_override_a_preset():
+    assert changed("quick", "env.preset=tiny").env.rules() == Rules.preset("tiny")
+    config = changed("quick", "env.max_turns=600", "env.preset=Speed Clue", "env.leftovers=face_up", "env.players=3")
+    assert config.env.rules() == Rules.preset("speed-clue", players=3, leftovers="face_up")
+    assert changed("quick", "env.max_turns=600", "env.preset=small").env.rules().max_turns == 600
+
+
+def test_a_run_keeps_its_edition_when_the_file_is_gone(cluedo, tiny):
+    cards = {"suspects": ["Ann", "Bob"], "weapons": ["axe", "bow"], "rooms": ["den", "loft", "yard", "shed"]}
+    Path("cards.json").write_text(json.dumps(cards))
+    settings = "--preset", "small", "--set", "env.edition=cards.json", "--set", "env.players=2"
+    cluedo("train", "--config", tiny, "--steps", 128, "--out", "run", *settings)
+    Path("cards.json").unlink()
+    cluedo("train", "--out", "run", "--resume", "--steps", 256)
+    assert load_config("run/config.toml").env.rules().cards[-1] == "shed"

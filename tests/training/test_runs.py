@@ -3,8 +3,10 @@ import json
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from cluedo_agents.workspace import locked
 from support import ROOT, TINY_CONFIG, start
 
 RUN = Path("runs/tiny")
+FORK = multiprocessing.get_context("fork")
 
 
 def test_a_run_folder_is_whole_and_never_overwritten(cluedo, refused, tiny):
@@ -40,6 +43,7 @@ def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
     first = Trainer(load_config(tiny), tmp_path / "run")
     first.train(lambda *_: None)
     second = Trainer(load_config(tiny), tmp_path / "run")
+    second.restore()
     (state, snapshots) = first.league.save()
     (restored, restored_snapshots) = second.league.save()
     assert (restored, second.curve, second.steps) == (state, first.curve, 1024)
@@ -51,11 +55,17 @@ def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
 
 def test_the_league_draws_hard_opponents_more_often(tiny, tmp_path):
     config = validate(load_config(tiny).model_dump() | {"opponents": {"logician": 1, "gambler": 1}})
-    league, rng = Trainer(config, tmp_path).league, np.random.default_rng(0)
-    logician, gambler, *_ = league.opponents(0, rng)
-    league.learn_from([{"opponents": [logician] * 3, "won": True}, {"opponents": [gambler] * 3, "won": False}] * 2000)
-    weights = league.opponents(0, rng)
-    assert weights[gambler] > 2 * weights[logician]
+    league = Trainer(config, tmp_path).league
+    league.draw(0)
+    logician, gambler, *_ = league.opponents
+    # Seat 0 wins. It is the learner against logicians, and a gambler at a table of two.
+    seating = np.array([[None, logician, logician, logician], [gambler, None, None, None]] * 2000)
+    ended = {"done": np.ones(4000, bool), "players": np.array([4, 2] * 2000), "winners": np.zeros(4000, int)}
+    league.learn_from(SimpleNamespace(final_seating=seating, **ended))
+    kept = np.exp(-0.5)
+    assert league.scores == pytest.approx({"logician": kept + 4 * (1 - kept), "gambler": kept}, rel=1e-3)
+    league.draw(0)
+    assert league.opponents[gambler] > 3 * league.opponents[logician]
 
 
 def test_training_learns(tmp_path):
@@ -72,7 +82,7 @@ def test_training_killed_at_twenty_random_moments_always_resumes(cluedo, tiny):
     rng, reached = np.random.default_rng(0), [0]
     arguments = ["train", "--config", str(tiny), "--resume", "--steps", "1000000"]
     for _ in range(20):
-        child = multiprocessing.get_context("fork").Process(target=main, args=(arguments,))
+        child = FORK.Process(target=main, args=(arguments,))
         child.start()
         child.join(rng.uniform(0.02, 1.0))
         child.kill()
@@ -133,12 +143,66 @@ def test_a_bad_config_gets_one_line_and_leaves_no_folder(refused, tiny, old, new
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "checkpoint.json"])
-def test_a_damaged_checkpoint_gets_one_line(cluedo, refused, tiny, name):
-    cluedo("train", "--config", tiny, "--steps", 128)
-    path = checkpoints_in(RUN)[-1] / name
-    path.write_bytes(path.read_bytes()[:-20])
+def test_the_checkpoint_before_stands_in_for_a_damaged_one(cluedo, refused, tiny, name):
+    def damage(folder):
+        (folder / name).write_bytes((folder / name).read_bytes()[:-20])
+
+    cluedo("train", "--config", tiny, "--steps", 256)
+    before, newest = checkpoints_in(RUN)
+    damage(newest)
+    assert name in refused("evaluate", newest)
+    assert f"{before} is used instead" in cluedo("evaluate", RUN, "--deals", 1).err
+    assert f"{before} is used instead" in cluedo("train", "--out", RUN, "--resume").err
+    assert read_checkpoint(RUN, whole=True).steps == 256
+    assert (newest.with_name(f"damaged-{newest.name}") / name).exists()
+    damage(before)
+    damage(newest)
     assert name in refused("evaluate", RUN)
     assert name in refused("train", "--out", RUN, "--resume")
+
+
+def test_a_checkpoint_of_a_later_release_is_not_taken_for_a_damaged_one(cluedo, refused, tiny):
+    cluedo("train", "--config", tiny, "--steps", 128)
+    index = checkpoints_in(RUN)[-1] / "checkpoint.json"
+    index.write_text(json.dumps(json.loads(index.read_text()) | {"format": 99}))
+    assert "upgrade" in refused("train", "--out", RUN, "--resume")
+
+
+def test_a_locked_picture_does_not_end_a_run(cluedo, tiny):
+    cluedo("train", "--config", tiny, "--steps", 128)
+    (RUN / "curve.png").unlink()
+    (RUN / "curve.png").mkdir()  # it cannot be replaced either
+    assert "warning: cannot write" in cluedo("train", "--out", RUN, "--resume", "--steps", 256).err
+    assert read_checkpoint(RUN).steps == 256
+
+
+def test_a_run_that_samples_does_so_as_an_agent(cluedo, tiny):
+    cluedo("train", "--config", tiny, "--steps", 1, "--set", "evaluation.greedy=false")
+    sampling, greedy = make_agent(RUN), make_agent(f"{RUN}:greedy=true")
+    assert (sampling.greedy, greedy.greedy) == (False, True)
+    assert greedy.version == f"{sampling.version}:greedy=true"
+
+
+def hang_in_training(tiny, hung):
+    class Hangs:
+        def act(self, view):
+            hung.set()
+            time.sleep(600)
+
+    sys.modules["hanging"] = SimpleNamespace(Hangs=Hangs)
+    main(["train", "--config", str(tiny), "--set", "opponents={'hanging:Hangs'=1}"])
+
+
+def test_a_second_sigterm_ends_a_run_whose_opponent_hangs(cluedo, tiny):
+    hung = FORK.Event()
+    child = FORK.Process(target=hang_in_training, args=(tiny, hung))
+    child.start()
+    assert hung.wait(120)
+    for _ in range(20):
+        child.terminate()
+        child.join(0.5)
+    child.kill()
+    assert child.exitcode == -signal.SIGTERM
 
 
 def test_a_pickle_is_never_opened(refused):
@@ -146,5 +210,9 @@ def test_a_pickle_is_never_opened(refused):
     assert "never opened" in refused("evaluate", "model.zip")
 
 
-def test_every_shipped_config_is_valid():
-    assert {load_config(path.stem).steps > 0 for path in (ROOT / "configs").glob("*.toml")} == {True}
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").glob("*.toml")))
+def test_every_shipped_config_trains(cluedo, name):
+    small = "env.games=8", "ppo.rollout=2", "evaluation.against=[]", "threads=1"
+    cluedo("train", "--config", name, "--steps", 32, *(f"--set={setting}" for setting in small))
+    first, last = (read_checkpoint(folder).tensors("model") for folder in checkpoints_in(Path("runs", name)))
+    assert any(not torch.equal(first[key], last[key]) for key in first)

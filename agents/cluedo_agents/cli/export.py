@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from cluedo_agents.cli import common
 from cluedo_agents.registry import checkpoint_path
@@ -14,6 +14,7 @@ from cluedo_env.files import write_atomic
 def export(
     run: Annotated[str, Argument(help="A run folder, a checkpoint or champion.")],
     out: Annotated[Path, Argument(help="The zip file to write.")],
+    trust: Annotated[bool, Option("--trust", help="Import the module of a network that is not built in.")] = False,
 ) -> None:
     """Write a network's weights as a zip that MaskablePPO.load opens."""
     require_extra("train", "exporting")
@@ -22,5 +23,5 @@ def export(
     common.check_writable(out)
     if out.exists():
         raise CluedoError(f"{out} exists; remove it, or choose another name")
-    write_atomic(out, sb3_zip(checkpoint_path(run)))
+    write_atomic(out, sb3_zip(checkpoint_path(run), trust))
     print(f"Wrote {out}")

@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +11,30 @@ import typer
 from typer import Option
 
 from cluedo_agents.cli.common import print_table, progress, span
+from cluedo_agents.cli.variant import with_rules
 from cluedo_env.errors import require_extra
 
 
+@contextmanager
+def _stopping_gently(stop_soon: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM asks the run to save and stop. A second ends it, even if an opponent hangs."""
+
+    def handle(*_: object) -> None:
+        stop_soon()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    handlers = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+@with_rules
 def train(
+    variant: dict[str, Any],
     config: Annotated[str | None, Option(help="A TOML file, or a shipped config's name. [default: quick]")] = None,
     out: Annotated[Path | None, Option(help="The run folder. [default: runs/ and the config's name]")] = None,
     steps: Annotated[int | None, Option(help="Learner decisions in all, in place of the config's.")] = None,
@@ -21,33 +43,35 @@ def train(
     changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config key, such as ppo.entropy=0.05.")
     ] = None,
+    trust: Annotated[bool, Option("--trust", help="Import the modules that a resumed run names.")] = False,
 ) -> None:
-    """Train a MaskablePPO agent."""
+    """Train a MaskablePPO agent. The flags of a variant override the config's."""
     require_extra("train", "training")
     from cluedo_agents.training.overrides import Override, parse_override
+    from cluedo_agents.training.processes import joined
     from cluedo_agents.training.run_folder import settle_config
     from cluedo_agents.training.trainer import Trainer
     from cluedo_agents.workspace import locked
 
     run = out or Path("runs", Path(config or "quick").stem)
+    flags = {("steps",): steps, ("seed",): seed} | {("env", key): value for key, value in variant.items()}
     overrides = [parse_override(text) for text in changes or ()]
-    overrides += [Override((key,), value) for key, value in {"steps": steps, "seed": seed}.items() if value is not None]
-    settings = settle_config(run, config, overrides, resume)
-    trainer = Trainer(settings, run)
+    overrides += [Override(path, value) for path, value in flags.items() if value is not None]
 
-    def stop_soon(*_: Any) -> None:
-        trainer.stopping = True
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    with locked(run), progress("training", settings.steps) as update:
-        handlers = {number: signal.signal(number, stop_soon) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
+    with joined() as processes:
+        first = processes.is_first
+        settings = processes.from_first(settle_config(run, config, overrides, resume, trust) if first else None)
+        trainer = Trainer(settings, run, processes)
+        with (
+            locked(run) if first else nullcontext(),
+            progress("training", settings.steps) if first else nullcontext(print) as update,
+            _stopping_gently(trainer.stop_soon),
+        ):
             trainer.train(
                 lambda done, rates: update(done, "  ".join(f"{name} {rate:.2f}" for name, rate in rates.items()))
             )
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
+    if not first:
+        return
     if trainer.steps < settings.steps:
         print(f"Stopped at step {trainer.steps:,}. Continue with: cluedo train --out {run} --resume", file=sys.stderr)
         raise typer.Exit(130)
@@ -57,4 +81,6 @@ def train(
         ["against", "win rate", "95% interval"],
         [(point["against"], f"{point['win_rate']:.3f}", span(point["interval"])) for point in last],
     )
-    print(f"For fresh deals, run: cluedo evaluate {run} --against gambler")
+    agent = run if trainer.design.is_built_in else f"{run}:trust=true"
+    preset = f" --preset {settings.env.preset}" if settings.env.preset else ""
+    print(f"For fresh deals, run: cluedo evaluate {agent} --against gambler{preset}")

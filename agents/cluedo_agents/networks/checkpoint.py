@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +18,17 @@ from cluedo_env import checks
 from cluedo_env.errors import CluedoError
 from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "checkpoint.json"
 MAX_BYTES = 1 << 30
 MAX_INDEX_BYTES = 16 << 20
 _FIX = "restore a copy or use an earlier checkpoint"
 
 Tensors = Mapping[str, Tensor]
+
+
+class _TooNewError(CluedoError):
+    """Such a checkpoint is not damaged, so an earlier one must not stand in for it."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Checkpoint:
     steps: int
     digests: dict[str, str]
     training: Any
+    greedy: bool
+    """Whether the network is meant to play its likeliest action, or else to sample."""
 
     def tensors(self, name: str) -> dict[str, Tensor]:
         path = self.folder / f"{name}.safetensors"
@@ -46,21 +53,27 @@ class Checkpoint:
         except (OSError, SafetensorError) as error:
             raise CluedoError(f"cannot read {path}: {getattr(error, 'strerror', error)}; {_FIX}") from None
 
-    def load_into(self, network: nn.Module, name: str = "model") -> None:
-        weights = self.tensors(name)
-        shapes = {key: value.shape for key, value in network.state_dict().items()}
-        if shapes != {key: value.shape for key, value in weights.items()}:
-            raise CluedoError(f"the weights in {self.folder} are for another kind or size of network; match its design")
-        if not all(torch.isfinite(value).all() for value in weights.values()):
-            raise CluedoError(f"the weights in {self.folder} are not all finite numbers; {_FIX}")
-        network.load_state_dict(weights)
-
-    def network(self, name: str = "model") -> nn.Module:
-        # Building draws first weights, which must not disturb the caller's random numbers.
-        with blaming(self.folder), torch.random.fork_rng(devices=[]):
-            network = self.design.build()
-        self.load_into(network, name)
+    def network(self, name: str = "model", trust: bool = False) -> nn.Module:
+        with blaming(self.folder):
+            if not (trust or self.design.is_built_in):
+                raise CluedoError(
+                    f"its network is the class {self.design.network}, and importing that runs its code; "
+                    "if you trust it, add :trust=true to an agent's name, or give export --trust"
+                )
+            # Building draws first weights, which must not disturb the caller's random numbers.
+            with torch.random.fork_rng(devices=[]):
+                network = self.design.build()
+        load_weights(network, self.tensors(name), self.folder)
         return network.eval()
+
+
+def load_weights(network: nn.Module, weights: Tensors, source: object) -> None:
+    shapes = {key: value.shape for key, value in network.state_dict().items()}
+    if shapes != {key: value.shape for key, value in weights.items()}:
+        raise CluedoError(f"the weights in {source} are for another kind or size of network; match its design")
+    if not all(torch.isfinite(value).all() for value in weights.values()):
+        raise CluedoError(f"the weights in {source} are not all finite numbers; {_FIX}")
+    network.load_state_dict(weights)
 
 
 def checkpoints_in(run: Path) -> list[Path]:
@@ -68,27 +81,58 @@ def checkpoints_in(run: Path) -> list[Path]:
     return sorted((run / "checkpoints").glob("step-" + "[0-9]" * 12))
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
-    """Open a checkpoint by its folder or a file in it, or the newest one of a run folder."""
+def read_checkpoint(path: Path, whole: bool = False) -> Checkpoint:
+    """Open a checkpoint by its folder or a file in it, or the newest sound one of a run folder.
+
+    To be sound it needs its model, or with `whole` all that resuming needs.
+    """
     if path.is_file() and path.suffix not in (".json", ".safetensors"):
         raise CluedoError(f"{path} is not a checkpoint (pickled files are never opened); give a run folder")
     folder = path.parent if path.is_file() else path
-    if not (folder / INDEX).exists():
-        if not (found := checkpoints_in(folder)):
-            raise CluedoError(f"{path} has no {INDEX} and no checkpoints; give a run folder or a checkpoint in one")
-        folder = found[-1]
+    if (folder / INDEX).exists():
+        return _read_index(folder)
+    faults: list[CluedoError] = []
+    for candidate in reversed(checkpoints_in(folder)):
+        try:
+            checkpoint = _read_index(candidate)
+            for name in checkpoint.digests if whole else ["model"]:
+                checkpoint.tensors(name)
+        except _TooNewError:
+            raise
+        except CluedoError as fault:
+            faults.append(fault)
+            continue
+        if faults:
+            print(f"warning: the newest checkpoint is damaged, so {candidate} is used instead", file=sys.stderr)
+        return checkpoint
+    if faults:
+        raise faults[0]
+    raise CluedoError(f"{path} has no {INDEX} and no checkpoints; give a run folder or a checkpoint in one")
+
+
+def _read_index(folder: Path) -> Checkpoint:
     content = read_json(folder / INDEX, MAX_INDEX_BYTES)
     with blaming(folder / INDEX):
-        checks.version(content, "the checkpoint", FORMAT)
-        index = checks.fields(content, "the checkpoint", ["format", "design", "steps", "sha256"], ["training"])
+        try:
+            checks.version(content, "the checkpoint", FORMAT)
+        except CluedoError as error:
+            raise _TooNewError(error) from None
+        required = ["format", "design", "steps", "sha256"]
+        index = checks.fields(content, "the checkpoint", required, ["training", "greedy"])
         if not isinstance(index["sha256"], dict):
             raise CluedoError(f"the checksums are damaged; {_FIX}")
-        steps = checks.whole(index["steps"], "steps", 0, 10**12)
-        return Checkpoint(folder, Design.from_json(index["design"]), steps, index["sha256"], index.get("training"))
+        return Checkpoint(
+            folder,
+            Design.from_json(index["design"]),
+            checks.whole(index["steps"], "steps", 0, 10**12),
+            index["sha256"],
+            index.get("training"),
+            checks.flag(index.get("greedy", True), "greedy"),
+        )
 
 
 def write_checkpoint(
-    folder: Path, design: Design, steps: int, files: Mapping[str, Tensors], training: Any = None
+    folder: Path, design: Design, steps: int, files: Mapping[str, Tensors], training: Any = None, greedy: bool = True
 ) -> None:
     """The folder appears whole or not at all."""
     draft = folder.with_name(f".{folder.name}.tmp")
@@ -96,11 +140,12 @@ def write_checkpoint(
     try:
         digests = {}
         for name, tensors in files.items():
-            data = safetensors.torch.save({key: value.detach().cpu().contiguous() for key, value in tensors.items()})
+            # Copied, since safetensors refuses tied weights.
+            data = safetensors.torch.save({key: value.cpu().contiguous().clone() for key, value in tensors.items()})
             write_atomic(draft / f"{name}.safetensors", data)
             digests[name] = hashlib.sha256(data).hexdigest()
-        index = {"format": FORMAT, "steps": steps, "sha256": digests, "design": design.to_json(), "training": training}
-        write_json(draft / INDEX, index)
+        index = {"format": FORMAT, "steps": steps, "sha256": digests, "greedy": greedy}
+        write_json(draft / INDEX, index | {"design": design.to_json(), "training": training})
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -2,35 +2,33 @@
 
 import numpy as np
 
-from cluedo_agents.networks.features import CARDS, FIRST_ROOM
-from cluedo_env import Rules
-from cluedo_env.encodings.encoding import Encoding
+from cluedo_agents.networks.interface import NetworkSpec
 
-# Each card has a score for asking about it or going there, one for picking it, and one for accusing it.
-ASK, PICK, ACCUSE = 0, CARDS, 2 * CARDS
+CARD_SCORES = ("ask", "pick", "accuse")
+"""Each card has a score for asking about it or going there, one for picking it, and one for accusing it."""
 WORDS = ("centre", "bonus", "roll", "pass", "peek", "corridor", "stay")
-FIRST_WORD = 3 * CARDS
-SCORES = FIRST_WORD + len(WORDS)
+"""The scores that belong to no card. They follow the cards'. Declaring an accusation counts as going to the centre."""
 
 
-def score_matrix(rules: Rules, actions: str) -> np.ndarray:
+def score_matrix(spec: NetworkSpec) -> np.ndarray:
     """Weights by [score, action]."""
-    texts, places = [each.text for each in Encoding(actions).action_table(rules)], rules.floor_plan.place_names
-    word = {name: FIRST_WORD + number for number, name in enumerate(WORDS)}
-    goals = [*range(ASK + FIRST_ROOM, ASK + CARDS), word["centre"]]
-    matrix = np.zeros((SCORES, len(texts)), np.float32)
-    for action, text in enumerate(texts):
-        verb, *objects = text.split()
-        if verb == "move" and (place := places.index(objects[0])) > rules.floor_plan.centre:
-            # A corridor square is worth what the goals near it are.
-            turns = rules.setting["turns"][0, place, : len(goals) - rules.floor_plan.accuse_anywhere]
-            matrix[goals[: len(turns)], action] = np.exp(-4 * turns) / np.exp(-4 * turns).sum()
-            matrix[word["corridor"], action] = 1
-        elif verb in word or not objects:
-            matrix[word.get(verb, word["centre"]), action] = 1
-        elif verb in ("go", "move") and objects[0] not in rules.cards:
-            matrix[word[objects[0]], action] = 1
+    rules, table = spec.rules, spec.encoding.action_table(spec.rules)
+    cards, centre = len(rules.cards), len(rules.card_set.rooms)
+    first = {name: number * cards for number, name in enumerate(CARD_SCORES)}
+    word = {name: len(first) * cards + number for number, name in enumerate(WORDS)}
+    goals = [*range(first["ask"] + cards - centre, first["ask"] + cards), word["centre"]]
+    matrix = np.zeros((len(first) * cards + len(word), len(table)), np.float32)
+    for scores, action in zip(matrix.T, table, strict=True):
+        if action.cards:
+            start = first[{"suggest": "ask", "accuse": "accuse"}.get(action.kind, "pick")]
+            scores[[start + card for card in action.cards]] = 1
+        elif action.kind not in ("go", "move"):
+            scores[word["centre" if action.kind == "declare" else action.kind]] = 1
+        elif action.place <= centre:  # type: ignore[operator]
+            scores[goals[action.place]] = 1  # type: ignore[index]
         else:
-            first = ASK if verb in ("go", "move", "suggest") else ACCUSE if verb == "accuse" else PICK
-            matrix[[first + rules.cards.index(card) for card in objects], action] = 1
+            # A corridor square is worth what the goals near it are.
+            near = goals[: len(goals) - rules.floor_plan.accuse_anywhere]  # type: ignore[union-attr]
+            nearness = np.exp(-4 * rules.setting["turns"][0, action.place, : len(near)])
+            scores[near], scores[word["corridor"]] = nearness / nearness.sum(), 1
     return matrix

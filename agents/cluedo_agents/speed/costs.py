@@ -8,7 +8,6 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -102,26 +101,13 @@ def training_share(steps: int) -> float:
     from cluedo_agents.training.config import load_config
     from cluedo_agents.training.trainer import Trainer
 
-    quick, spent = load_config("quick"), [0.0]
+    quick = load_config("quick")
     config = quick.model_copy(
         update={"steps": steps, "evaluation": quick.evaluation.model_copy(update={"against": []})}
     )
 
-    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            start = time.perf_counter()
-            result = method(*arguments)
-            spent[0] += time.perf_counter() - start
-            return result
-
-        return call
-
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(config, Path(folder))
-        vector = trainer.games.games
-        for owner, name in ((trainer.games, "step_wait"), (vector, "action_masks"), (vector.episodes, "envelopes")):
-            setattr(owner, name, timed(getattr(owner, name)))
-        marks = []
-        trainer.train(lambda *_: marks.append((spent[0], time.perf_counter())))
+        trainer, marks = Trainer(config, Path(folder)), []
+        trainer.train(lambda *_: marks.append((trainer.game_seconds, time.perf_counter())))
     # From the second rollout on, when everything has been compiled and loaded.
     return (marks[-1][0] - marks[1][0]) / (marks[-1][1] - marks[1][1])

@@ -3,20 +3,19 @@
 import io
 from pathlib import Path
 
+import gymnasium
 from sb3_contrib import MaskablePPO
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.training.policy import CardPolicy
-from cluedo_agents.training.vec_env import CluedoVecEnv
+from cluedo_agents.training.policy import CardPolicy, policy_keywords, spaces_of
 
 
-def sb3_zip(path: Path) -> bytes:
+def sb3_zip(path: Path, trust: bool = False) -> bytes:
     """The weights alone: the optimiser and the PPO settings are SB3's defaults, with a discount of 1."""
     checkpoint = read_checkpoint(path)
-    design, weights = checkpoint.design, checkpoint.network().state_dict()
-    env = CluedoVecEnv(1, actions=design.actions, beliefs=design.beliefs, board=design.board)
-    sizes = {key: getattr(design, key) for key in ("network", "width", "context", "board")}
-    model = MaskablePPO(CardPolicy, env, gamma=1.0, policy_kwargs=sizes, device="cpu")
+    weights, env = checkpoint.network(trust=trust).state_dict(), gymnasium.Env()  # type: ignore[abstract, var-annotated]
+    env.observation_space, env.action_space = spaces_of(checkpoint.design)  # a zip stores nothing else of it
+    model = MaskablePPO(CardPolicy, env, gamma=1.0, policy_kwargs=policy_keywords(checkpoint.design), device="cpu")
     model.policy.get_submodule("network").load_state_dict(weights)
     model.save(file := io.BytesIO())
     return file.getvalue()

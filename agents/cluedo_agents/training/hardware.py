@@ -1,33 +1,70 @@
 """Setting this process up to train fast on the machine at hand."""
 
 import ctypes
+import os
 import platform
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
 
 import torch
 
 from cluedo_env import CluedoError
-from cluedo_env.batch.threads import core_count
+
+Result = TypeVar("Result")
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+# Fewer rows cost more in Python than in arithmetic, and more fall out of the processor's cache.
+_FEWEST_ROWS, _MOST_ROWS = 200, 1100
 
 
-def usable_threads(wanted: int) -> int:
-    return min(wanted, core_count())
-
-
-def prepare(device: str, threads: int) -> None:
+def prepare(device: str) -> None:
     try:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError):
         raise CluedoError(f'torch cannot use the device {device!r} here; set device = "cpu"') from None
-    torch.set_num_threads(usable_threads(threads))
+    if torch.device(device).type == "cuda":
+        torch.set_float32_matmul_precision("high")
     if platform.libc_ver()[0] == "glibc":
-        # By default each large tensor is mapped afresh, and the page faults take a quarter of the time.
-        for option in (_TRIM_THRESHOLD, _MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, 1 << 30)
+        keep_freed_memory(ctypes.CDLL(None).mallopt)
+
+
+def keep_freed_memory(mallopt: Callable[[int, int], int]) -> None:
+    """By default each large tensor is mapped afresh, and the page faults take a quarter of the time."""
+    # Before 2.35, glibc refuses more than 32 MiB. Either option alone turns off its own tuning, which is far worse.
+    if mallopt(_MMAP_THRESHOLD, 1 << 30) or mallopt(_MMAP_THRESHOLD, 32 << 20):
+        mallopt(_TRIM_THRESHOLD, 1 << 30)
 
 
 def has_fast_bfloat16(device: str) -> bool:
     """Where it is only emulated, bfloat16 is slower than float32."""
     features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has its parent's pool but not the threads."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="cluedo-training")
+
+
+class Workers:
+    """Runs a network on parts of a batch, each thread on a part of its own.
+
+    torch's own threads would share each operation. Ours are so small that they would mostly wait for each other,
+    and on a busy machine for the scheduler. They only get the threads that a batch has no parts for.
+    """
+
+    def __init__(self, device: torch.device, threads: int, batch: int) -> None:
+        self._splits = device.type == "cpu"
+        self._threads = max(min(threads, batch // _FEWEST_ROWS), 1) if self._splits else 1
+        torch.set_num_threads(threads // self._threads if self._splits else 1)
+
+    def map(self, task: Callable[[slice], Result], rows: int) -> list[Result]:
+        """The task's results for slices that cover the rows, in order."""
+        parts = self._threads * -(-rows // (_MOST_ROWS * self._threads)) if self._splits else 1
+        bounds = sorted({rows * part // parts for part in range(parts + 1)}) if rows else []
+        slices = [slice(start, stop) for start, stop in pairwise(bounds)]
+        return list((map if self._threads == 1 else _pool(self._threads, os.getpid()).map)(task, slices))

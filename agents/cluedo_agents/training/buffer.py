@@ -1,0 +1,121 @@
+"""The decisions of a rollout, with advantages by seat.
+
+Seats take turns, so what follows a decision is the same seat's next one, any number of steps later. A decision
+that has no sequel when the rollout ends is carried over to the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+# In place of a row's number: there is no decision here, its sequel is still to come, or it was the seat's last.
+_EMPTY, _WAITING, _LAST = -3, -2, -1
+
+
+class Decisions(NamedTuple):
+    """A row for each decision, on the network's device."""
+
+    observations: Tensor
+    masks: Tensor
+    actions: Tensor
+    log_probs: Tensor  # of the action taken
+    values: Tensor
+    envelopes: Tensor  # flags by card: the label for the network's guess
+    reference: Tensor  # an earlier policy's log-probabilities of all actions, if the loss has a KL term
+
+    def take(self, rows: Tensor) -> "Decisions":
+        return Decisions(*(column.index_select(0, rows) for column in self))
+
+    def cut(self, part: slice) -> "Decisions":
+        """A view: writing to it changes these rows."""
+        return Decisions(*(column[part] for column in self))
+
+
+class SeatBuffer:
+    """Rows come in blocks of one for each game: a block for each seat's carried decision, then one for each step."""
+
+    def __init__(
+        self,
+        buffer_size: int,
+        observation_space: spaces.Box,
+        action_space: spaces.Discrete,
+        device: torch.device,
+        *,
+        gamma: float,
+        gae_lambda: float,
+        n_envs: int,
+        seats: int,
+        cards: int,
+        with_reference: bool = False,
+    ) -> None:
+        self._gamma, self._gae_lambda, self._device = gamma, gae_lambda, device
+        self._games, self._seats = n_envs, seats
+        rows, actions = (seats + buffer_size) * n_envs, int(action_space.n)
+
+        def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+            return torch.empty(rows, *shape, dtype=dtype, device=device)
+
+        self.decisions = Decisions(
+            observations=column(*observation_space.shape),
+            masks=column(actions, dtype=torch.bool),
+            actions=column(dtype=torch.int64),
+            log_probs=column(),
+            values=column().zero_(),
+            envelopes=column(cards),
+            reference=column(actions if with_reference else 0),
+        )
+        # The games report in NumPy, so the bookkeeping is in NumPy too.
+        self._rewards = np.zeros(rows, np.float32)
+        self._sequel = np.full(rows, _EMPTY)
+        self._latest = np.full((n_envs, seats), _EMPTY)  # the row of each seat's waiting decision
+        self._filled = seats * n_envs
+
+    def reset(self) -> None:
+        """Drop the finished decisions, and move the waiting ones to the front."""
+        games, seats = np.nonzero(self._latest >= 0)
+        old, new = self._latest[games, seats], seats * self._games + games
+        for column, moved in zip(self.decisions, self.decisions.take(self._tensor(old)), strict=True):
+            column.index_copy_(0, self._tensor(new), moved)
+        rewards = self._rewards[old]
+        self._rewards[:], self._sequel[:] = 0, _EMPTY
+        self._rewards[new], self._sequel[new], self._latest[games, seats] = rewards, _WAITING, new
+        self._filled = self._seats * self._games
+
+    def add(self, seats: np.ndarray, counted: np.ndarray) -> Decisions:
+        """Note that these seats decide, one in each game, and return their rows for the caller to fill.
+
+        Only the games flagged in `counted` are learned from.
+        """
+        games = np.flatnonzero(counted)
+        rows, before = self._filled + games, self._latest[games, seats[games]]
+        self._sequel[before[before >= 0]] = rows[before >= 0]
+        self._sequel[rows] = _WAITING
+        self._latest[games, seats[games]] = rows
+        self._filled += self._games
+        return self.decisions.cut(slice(self._filled - self._games, self._filled))
+
+    def pay(self, rewards: np.ndarray, ended: np.ndarray) -> None:
+        """Credit each seat's latest decision, and close the episodes that ended. Both are by [game, seat]."""
+        waiting = self._latest >= 0
+        self._rewards[self._latest[waiting]] += rewards[waiting]
+        self._sequel[self._latest[waiting & ended]] = _LAST
+        self._latest[ended] = _EMPTY
+
+    def compute_returns_and_advantage(self) -> None:
+        """Generalised advantage estimation along each seat's own decisions. It sets `finished` to their rows."""
+        values = self.decisions.values.numpy(force=True)
+        advantages = np.zeros_like(values)  # zero for a waiting decision, so that its value ends the sum
+        finished = self._sequel >= _LAST
+        for start in reversed(range(0, self._filled, self._games)):
+            rows = start + np.flatnonzero(finished[start : start + self._games])
+            sequel = self._sequel[rows]
+            future = np.where(sequel == _LAST, 0, values[sequel] + self._gae_lambda * advantages[sequel])
+            advantages[rows] = self._rewards[rows] + self._gamma * future - values[rows]
+        self.advantages, self.returns = self._tensor(advantages), self._tensor(advantages + values)
+        self.finished = self._tensor(np.flatnonzero(finished))
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self._device)
