@@ -31,6 +31,7 @@ _EXTRAS = {
     "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
     "arena": ("choix", "filelock", "joblib", "matplotlib"),
     "ray": ("ray",),
+    "llm": ("openai", "filelock"),
     "pettingzoo": ("pettingzoo",),
     "openspiel": ("pyspiel",),
     "web": ("flask", "waitress"),

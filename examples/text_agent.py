@@ -1,40 +1,30 @@
-"""A seat's view as text, for a language model: python examples/text_agent.py"""
+"""Any function from messages to a reply can play and take the quiz: python examples/text_agent.py
 
-from cluedo_agents import make_agent
-from cluedo_env import Game, IllegalActionError, Rules, view_as_text
+For a model behind a server, use the name llm:model=NAME,url=URL in place of `LanguageAgent(first_listed)`.
+"""
 
-
-class TextAgent:
-    """`complete` is any function from a prompt to a reply."""
-
-    def __init__(self, complete):
-        self.complete = complete
-
-    def act(self, view):
-        prompt = view_as_text(view, last=20) + "\nReply with one legal action and nothing else."
-        for _ in range(3):
-            reply = self.complete(prompt)
-            try:
-                if (action := view.action(reply)) in view.legal_actions():
-                    return action
-            except IllegalActionError as error:
-                prompt += f"\n{error}"
-            prompt += f"\n{reply!r} is not legal. Try again."
-        return view.legal_actions()[0]
+from cluedo_agents import evaluate
+from cluedo_agents.language import LanguageAgent, move_prompt
+from cluedo_agents.quiz import make_questions, score_reply
+from cluedo_env import Game, Rules
 
 
-def first_listed(prompt):
-    """Stands in for a model: it replies with the first action that the prompt lists."""
-    return prompt.split("Your legal actions: ")[1].splitlines()[0].split(";")[0]
+def first_listed(messages):
+    """Stands in for a model: it replies with the first action that the prompt lists, and always the same cards."""
+    action = messages[-1]["content"].split("Your legal actions: ")[1].split(";")[0]
+    action = action.replace("SUSPECT", "Professor Plum").replace("WEAPON", "with the rope in the")
+    return f"I have no idea, so I take the first.\n**ACTION:** {action.replace('ROOM', 'kitchen')}."
 
 
 if __name__ == "__main__":
-    game = Game(Rules(players=3), seed=0)
-    seats = [TextAgent(first_listed), make_agent("logician"), make_agent("gambler")]
-    while not game.is_over:
-        view = game.view(game.to_move)
-        if view.seat == 0:
-            last_seen = view
-        game.apply(seats[view.seat].act(view))
-    print(view_as_text(last_seen, last=20))
-    print(f"The game ended {game.outcome}; the winner is seat {game.winner}.")
+    rules = Rules(players=3)
+    game = Game(rules, seed=0)
+    print(move_prompt(game.view(game.to_move))[0]["content"])
+
+    result = evaluate(LanguageAgent(first_listed), "logician", rules, deals=2)
+    print(f"\nIt won {result['wins']} of {result['games']} games, and forfeited {result['forfeits']['agent']}.")
+
+    question = make_questions(rules, count=1)[0]
+    guess = '{"certain": {"plum": "envelope"}, "odds": {"plum": 1, "rope": 1, "kitchen": 1}}'
+    for title, reply in [("A guess", guess), ("The solution", question["solution"])]:
+        print(f"{title} earns a reward of {score_reply(question, reply).reward:.2f}.")

@@ -36,7 +36,8 @@ def test_own_agent_in_a_tournament(cluedo, monkeypatch):
 def test_text_agent(example):
     out = example("text_agent.py")
     assert "Your legal actions" in out
-    assert "The game ended solved" in out
+    assert "of 6 games, and forfeited 0." in out
+    assert "The solution earns a reward of 1.00." in out
 
 
 def test_offline_dataset(example, tmp_path):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cluedo_agents.language.agent import TEXT_SETTINGS, LanguageAgent
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.heuristics.random_play import Random
 from cluedo_agents.players.heuristics.search import Search
@@ -47,6 +48,10 @@ def _value(text: str) -> object:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
+def _is_llm(name: str) -> bool:
+    return name.strip().lower().removesuffix("-v1") == "llm"
+
+
 def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
     match = _FREE_SETTINGS.fullmatch(name) or _SETTINGS.fullmatch(name)
     settings: dict[str, Any] = {}
@@ -54,19 +59,38 @@ def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
         key, equals, value = (piece.strip() for piece in part.partition("="))
         if not equals or not key.isidentifier() or key == "self" or key in settings:
             raise CluedoError(f"cannot use the setting {brief(part)}; give each once, like gambler:threshold=0.3")
-        settings[key] = _value(value)
+        settings[key] = value if match and _is_llm(match[1]) and key.lower() in TEXT_SETTINGS else _value(value)
     return match[1].strip() if match else name, settings
 
 
-def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent:
+def _imported(module: str, attribute: str) -> Any:
     # The `cluedo` script does not have the current folder on its path, as `python` does.
     if "" not in sys.path and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    found: Any = importlib.import_module(module.removesuffix(".py"))
+    for part in attribute.split("."):
+        found = getattr(found, part)
+    return found
+
+
+def _language_agent(settings: dict[str, Any]) -> Agent:
+    """It is not among the built-in names, which saved files may use, since it calls an address or imports code."""
+    settings = {key.lower(): value for key, value in settings.items()}
+    if "function" in settings:
+        module, _, attribute = settings["function"].partition(":")
+        try:
+            settings["function"] = _imported(module, attribute)
+        except (Exception, SystemExit) as error:
+            raise CluedoError(
+                f"cannot import the function {brief(settings['function'])}: {type(error).__name__}: {error}; "
+                "give function=module:name for a module in this folder or installed"
+            ) from error
+    return LanguageAgent(**settings)
+
+
+def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent:
     try:
-        found: Any = importlib.import_module(module.removesuffix(".py"))
-        for part in attribute.split("."):
-            found = getattr(found, part)
-        agent = found(**settings)
+        agent = _imported(module, attribute)(**settings)
     except (Exception, SystemExit) as error:
         raise CluedoError(
             f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {' '.join(str(error).split())}; "
@@ -84,15 +108,19 @@ def find_agent(text: str) -> Agent:
     name, settings = _split_settings(text.strip())
     if is_built_in(text):
         return BUILT_IN[name.lower().removesuffix("-v1")](**settings)
+    if _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir()):  # else a run folder called llm
+        return _language_agent(settings)
     if name and os.path.exists(name):  # noqa: PTH110 - never raises
         return _network(Path(name), **settings)
     if name.lower().partition(":")[0] in BUILT_IN and ":" in name:
         raise CluedoError(f"cannot read the settings in {brief(text)}; write them like gambler:threshold=0.3")
     if match := _CLASS.fullmatch(name):
         return _users_agent(match[1], match[2], settings)
+    if _is_llm(name.partition(":")[0]):
+        raise CluedoError("cannot read the settings of llm; write them like llm:model=NAME,url=URL")
     if "/" in name or os.sep in name:
         raise CluedoError(f"there is no run folder or checkpoint at {brief(name)}; check the path")
-    raise unknown("agent", name, [*BUILT_IN, "a run folder", "module:Class"])
+    raise unknown("agent", name, [*BUILT_IN, "llm", "a run folder", "module:Class"])
 
 
 def checkpoint_path(name: str) -> Path:

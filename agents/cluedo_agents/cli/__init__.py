@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import bench, evaluate, export, play, replay, solve, tournament, train
+from cluedo_agents.cli import bench, evaluate, export, play, quiz, replay, solve, tournament, train
 from cluedo_env import CluedoError, __version__
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for _command in (
     replay.replay,
     play.play,
     solve.solve,
+    quiz.quiz,
     bench.bench,
 ):
     app.command()(_command)

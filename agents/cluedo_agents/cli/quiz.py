@@ -1,0 +1,68 @@
+"""`cluedo quiz`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cluedo_agents.cli import common
+from cluedo_agents.cli.variant import with_rules
+from cluedo_agents.quiz import make_questions, run_quiz
+from cluedo_agents.quiz.questions import MAX_QUESTIONS
+from cluedo_env import CluedoError, Rules, checks
+from cluedo_env.files import write_atomic, write_json
+
+_FIGURES = {"unsound": "claims", "missed": "certain", "distance": "questions"}  # each with what it is a share of
+
+
+@with_rules
+def quiz(
+    rules: Rules,
+    agent: Annotated[
+        str | None, Argument(help="llm:model=NAME,url=URL, or a built-in deducer: notetaker, logician or bayesian.")
+    ] = None,
+    questions: Annotated[int, Option(help="How many positions to ask about.")] = 100,
+    seed: Annotated[int, Option(help="Fixes the questions.")] = 0,
+    json_file: common.JsonFile = None,
+    export: Annotated[Path | None, Option(help="Write the questions and their answers as JSON Lines.")] = None,
+) -> None:
+    """Ask AGENT which cards are certain and what the envelope's odds are, and grade it against exact deduction."""
+    if agent is None and (export is None or json_file):
+        raise CluedoError("give an agent to quiz, like cluedo quiz logician, or only --export FILE for the questions")
+    checks.whole(questions, "--questions", 1, MAX_QUESTIONS)
+    common.check_writable(json_file)
+    common.check_writable(export, *filter(None, [json_file]))
+    if agent is not None:
+        with common.progress("questions", questions) as update:
+            result = run_quiz(agent, rules, questions, seed, on_answered=update)
+        if json_file:
+            write_json(json_file, result)
+        _print_result(result)
+    if export:
+        write_atomic(export, "".join(json.dumps(each) + "\n" for each in make_questions(rules, questions, seed)))
+        print(f"Wrote {questions:,} questions with their answers to {export}")
+
+
+def _cells(figures: dict[str, Any]) -> list[str]:
+    return [
+        f"{figures[name]:.3f} ({common.span(figures['intervals'][name], 2)})" if figures[whole] else "-"
+        for name, whole in _FIGURES.items()
+    ]
+
+
+def _print_result(result: dict[str, Any]) -> None:
+    rows = [(level, each["questions"], *_cells(each)) for level, each in result["by_difficulty"].items()]
+    rows.append(("all", result["questions"], *_cells(result)))
+    rows += [(f"{name}, all", each["questions"], *_cells(each)) for name, each in result["yardsticks"].items()]
+    common.print_table(
+        f"{result['agent']}, with 95% intervals; lower is better",
+        ["difficulty", "questions", "unsound claims", "missed cards", "distance of odds"],
+        rows,
+    )
+    if counts := result["counts"]:
+        print(
+            f"{counts['unreadable']:,} of {counts['replies']:,} replies were unreadable, which left "
+            f"{result['unanswered']:,} questions unanswered. Tokens: {counts['prompt_tokens']:,} in and "
+            f"{counts['completion_tokens']:,} out. A reply took {counts['seconds'] / counts['replies']:.1f} seconds."
+        )

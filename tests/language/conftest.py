@@ -1,0 +1,17 @@
+import pytest
+
+from stand_in_server import StandInServer
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with StandInServer() as running:
+        yield running
+
+
+@pytest.fixture
+def other_server():
+    with StandInServer() as running:
+        yield running
