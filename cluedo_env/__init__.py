@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium
 
-from cluedo_env.batch.agents import Agent, ArrayAgent
+from cluedo_env.batch.agents import Agent, ArrayAgent, Context
 from cluedo_env.batch.games import Games
 from cluedo_env.encodings.encoding import observation_slices
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
@@ -26,6 +26,7 @@ __all__ = [
     "Agent",
     "ArrayAgent",
     "CluedoError",
+    "Context",
     "Deal",
     "Event",
     "Game",

@@ -29,7 +29,7 @@ class OutOfMemoryError(CluedoError, MemoryError):
 
 _EXTRAS = {
     "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
-    "arena": ("choix", "filelock", "joblib", "matplotlib"),
+    "arena": ("filelock", "joblib", "matplotlib"),
     "ray": ("ray",),
     "llm": ("openai", "filelock"),
     "pettingzoo": ("pettingzoo",),

@@ -26,7 +26,7 @@ _CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 _FREE_SETTINGS = re.compile(r"(llm(?:-v1)?\s*|[^\W\d][\w.]*:[^\W\d][\w.]*):\s*(\w+\s*=.*)", re.DOTALL | re.I)
 
 
-def _network(path: Path, **settings: Any) -> Agent:
+def _network(path: Path, /, **settings: Any) -> Agent:
     require_extra("train", "a trained agent")
     from cluedo_agents.players.network import load_agent
 
@@ -91,7 +91,8 @@ def _language_agent(settings: dict[str, Any]) -> Agent:
 def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent:
     try:
         agent = _imported(module, attribute)(**settings)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        agents.reraise_if_stopping(error)
         raise CluedoError(
             f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {' '.join(str(error).split())}; "
             "give module:Class for a module in this folder or installed"
@@ -137,7 +138,25 @@ def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
     return agents.find_agent(name)
 
 
+def is_ours(text: str) -> bool:
+    """Whether a name stands for code of this project alone. Such an agent's version says all about its play."""
+    name, settings = _split_settings(text.strip()[:MAX_NAME])
+    keys = set(map(str.lower, settings))
+    return is_built_in(text) or (_is_llm(name) and "model" in keys and "function" not in keys)
+
+
+def module_named(text: str) -> str | None:
+    """The module in a name of the form module:Class."""
+    match = _CLASS.fullmatch(_split_settings(text.strip())[0])
+    return match[1].removesuffix(".py") if match else None
+
+
+def printable(text: str) -> str:
+    """Without line breaks, or the control codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def version_of(agent: object) -> str:
     """What results store about an agent, so that they say exactly who played."""
     version = getattr(agent, "version", None)
-    return version if isinstance(version, str) else f"{type(agent).__module__}:{type(agent).__qualname__}"
+    return printable(version if isinstance(version, str) else f"{type(agent).__module__}:{type(agent).__qualname__}")

@@ -1,10 +1,11 @@
 """The kinds of agent that a batch can seat, and how a name becomes one."""
 
+import inspect
 import os
 from abc import ABC, abstractmethod
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numba
 import numpy as np
@@ -15,7 +16,7 @@ from cluedo_env.beliefs.scratch import BELIEFS, SCRATCH
 from cluedo_env.beliefs.sight import Sight, SightArrays, sight_from
 from cluedo_env.compiler import address_of, call_address, entry
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.errors import CluedoError, IllegalActionError, brief
+from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, brief
 from cluedo_env.game.game import View
 from cluedo_env.rules.state import OWN, TABLE
 from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
@@ -31,11 +32,25 @@ class Agent(Protocol):
     def act(self, view: View) -> int: ...
 
 
+class Context(NamedTuple):
+    """Whose decision each row of a batch is. An `act_arrays` or `act_batch` gets it if it has a parameter `context`."""
+
+    games: NDArray[np.int64]
+    """The game's place in the batch. A later game takes the same place."""
+    seats: NDArray[np.int64]
+    new: NDArray[np.bool_]
+    """True the first time that this seat is asked in its game: what was remembered for it is of an earlier game."""
+    events: NDArray[np.int16] | None = None
+    """If the agent sets `padded_events`: all that each seat has seen, by [row, event, field], padded with -1."""
+    lengths: NDArray[np.int64] | None = None
+
+
 class _Seeded:
     _rng: np.random.Generator | None = None
+    _seats_asked: frozenset[int] = frozenset()
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
-        self._rng = rng
+        self._rng, self._seats_asked = rng, frozenset()
 
     def _generator(self, view: View) -> np.random.Generator:
         if view.to_move != view.seat:
@@ -74,7 +89,7 @@ class CompiledAgent(_Seeded, ABC):
         return {key: value for key, value in vars(self).items() if key != "_driver"}
 
     def act(self, view: View) -> int:
-        rng_key = int(self._generator(view).integers(1 << 62))
+        rng_key = int(self._generator(view).integers(1 << 63))  # as many bits as a batch gives
         if not hasattr(self, "_driver"):
             self._driver = self.driver()
         return int(_act(*view.for_kernels(), self._driver, rng_key))
@@ -93,6 +108,9 @@ class ArrayAgent(_Seeded, ABC):
 
     actions: str = "full"
     beliefs: bool = True
+    events: int = 0
+    tallies: bool = True
+    padded_events: bool = False
 
     @abstractmethod
     def act_arrays(
@@ -106,7 +124,7 @@ class ArrayAgent(_Seeded, ABC):
     def driver(self) -> np.ndarray:
         drivers = np.zeros(1, DRIVER)
         drivers["skips_forced"] = True
-        drivers["encoding"] = Encoding(self.actions, self.beliefs).array
+        drivers["encoding"] = encoding_of(self).array
         return drivers
 
     def act(self, view: View) -> int:
@@ -115,8 +133,62 @@ class ArrayAgent(_Seeded, ABC):
         mask = view.action_mask(self.actions, self.beliefs)
         choice = mask.argmax()
         if mask.sum() > 1:
-            choice = self.act_arrays(view.observation(self.beliefs)[None], mask[None], luck)[0]
+            encoding = encoding_of(self)
+            observation = view.observation(encoding.beliefs, encoding.events, encoding.tallies)
+            choice = call_batched(self, (observation[None], mask[None], luck), self._context_of(view))[0]
+            if isinstance(choice, BaseException):
+                raise choice
         return view.expand(int(choice), self.actions, self.beliefs)
+
+    def _context_of(self, view: View) -> Context | None:
+        """Through `act` there is one game, and `reset` says when it is new."""
+        if not takes_context(self):
+            return None
+        context = Context(np.zeros(1, np.int64), np.array([view.seat]), np.array([view.seat not in self._seats_asked]))
+        self._seats_asked |= {view.seat}
+        if not wants_padded_events(self):
+            return context
+        events = view.events()
+        return context._replace(events=events[None], lengths=np.array([len(events)]))
+
+
+def encoding_of(agent: ArrayAgent) -> Encoding:
+    # A subclass from before these two settings may keep lists or dicts of its own under their names.
+    events = agent.events if np.isscalar(agent.events) else ArrayAgent.events
+    tallies = agent.tallies if np.isscalar(agent.tallies) else ArrayAgent.tallies
+    return Encoding(agent.actions, agent.beliefs, events, tallies)
+
+
+def _batched_method(agent: Any) -> Any:
+    return agent.act_arrays if isinstance(agent, ArrayAgent) else getattr(agent, "act_batch", None)
+
+
+def is_batched(agent: object) -> bool:
+    return _batched_method(agent) is not None
+
+
+def takes_context(agent: object) -> bool:
+    try:
+        return "context" in inspect.signature(_batched_method(agent)).parameters
+    except (TypeError, ValueError):  # no such method, or one from an extension module
+        return False
+
+
+def wants_padded_events(agent: object) -> bool:
+    return getattr(agent, "padded_events", False) is True
+
+
+def call_batched(agent: object, arguments: tuple[Any, ...], context: Context | None) -> Any:
+    """`context` is None for an agent that takes none."""
+    return _batched_method(agent)(*arguments, **({} if context is None else {"context": context}))
+
+
+def reraise_if_stopping(error: BaseException) -> None:
+    """Ctrl-C and StopRun are no failure of the agent's, even from inside a group of tasks."""
+    if isinstance(error, KeyboardInterrupt | StopRun):
+        raise error
+    for part in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+        reraise_if_stopping(part)
 
 
 @cache

@@ -1,10 +1,13 @@
 """Running a kernel on parts of a batch at once."""
 
 import itertools
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,8 +19,20 @@ LEAST_ROWS = 128  # fewer are done before a second thread would wake
 _PARTS_A_THREAD = 4
 
 
-def core_count() -> int:
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, MAX_THREADS)
+def _cpu_quota(cgroup: Path) -> float:
+    """The cores' worth of time that a container allows, from the files of cgroup v2 or v1."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no such file, or the quota "max"
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            if quota > 0:
+                return quota / period
+    return MAX_THREADS
+
+
+def core_count(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """How many cores this process can keep busy."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, math.ceil(_cpu_quota(cgroup)), MAX_THREADS)
 
 
 @cache

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from cluedo_agents import evaluate
-from cluedo_agents.arena.intervals import mean_interval
 from cluedo_env import Game, Rules
 
 
@@ -41,10 +40,6 @@ def test_threads_and_reruns_change_nothing():
 def test_the_interval_of_equal_agents_covers_the_fair_share_about_95_times_in_100():
     intervals = [evaluate("logician", "logician-v1", deals=60, seed=seed)["interval"] for seed in range(250)]
     assert 0.91 < np.mean([low <= 0.25 <= high for low, high in intervals]) < 0.99
-
-
-def test_no_wins_is_not_a_certainty():
-    assert mean_interval(np.zeros(100)) == [0, pytest.approx(0.0362, abs=1e-4)]
 
 
 @pytest.mark.parametrize("agent", ["support:Raiser", "support:Cheat"])

@@ -52,7 +52,7 @@ def test_a_killed_tournament_resumes_to_the_same_results_on_any_number_of_cores(
     process.kill()
     process.communicate()
     assert not Path("killed/results.json").exists()
-    Path("killed/chunks/0000000.json").write_text("{}")
+    min(Path("killed/chunks").glob("0*.json")).write_text("{}")
     cluedo(*command, "killed", "--workers", 2)
     cluedo(*command, "whole", "--workers", 1)
     for name in ("results.json", "agents.csv", "report.html"):

@@ -9,6 +9,8 @@ from fingerprints import EXACT, MOSTLY, NEAR_TIES
 from support import DATA
 
 RECORDED = json.loads((DATA / "release-0.1" / "fingerprints.json").read_text())
+# A correction: through `act`, the heuristics drew one random bit too few, and so never made some choices.
+RECORDED |= json.loads((DATA / "corrections" / "act-fingerprints.json").read_text())
 
 
 def cases(groups):

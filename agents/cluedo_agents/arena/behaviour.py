@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cluedo_env import Rules
 from cluedo_env.batch.batch import NO_SCRIPT, Batch
 from cluedo_env.beliefs.scratch import thread_scratch
 from cluedo_env.beliefs.sight import Sight, believe, forget_world_beliefs, sight_in_world, weigh_envelopes
@@ -55,8 +56,6 @@ def _count_action(sight: Sight, action: int, result: int, conduct: Record) -> No
         odds = sight.scratch.envelopes[action - first.accuse] / total
         conduct.accusations, conduct.odds, conduct.certain = 1, odds, odds == 1
         conduct.wrong = 1 - result
-        conduct.wins = result
-        conduct.turns_in_wins = result * conduct.turns
 
 
 @entry
@@ -87,12 +86,16 @@ def measure(batch: Batch) -> np.ndarray:
     conduct["games"] = 1
     for row, seats in enumerate(conduct):
         _replay(setting, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), seats)
+    conduct["wins"] = batch.states["table"]["winner"][:, None] == np.arange(batch.rules.players)
+    conduct["turns_in_wins"] = conduct["wins"] * conduct["turns"]
     return conduct.view(float).reshape(*conduct.shape, -1)
 
 
-def summarise(sums: np.ndarray) -> dict[str, object]:
-    """Rates from one agent's sums; None where there was nothing to count."""
+def summarise(sums: np.ndarray, rules: Rules | None = None) -> dict[str, object]:
+    """Rates from one agent's sums; None where there was nothing to count, or the rules have no such thing."""
     total = np.ascontiguousarray(sums, float).view(CONDUCT)[0]
+    pawns = rules is None or rules.floor_plan is not None
+    centre = rules is None or (pawns and not rules.setting["accuse_anywhere"][0])
 
     def rate(part: float, whole: float) -> float | None:
         return float(part / whole) if whole else None
@@ -102,6 +105,9 @@ def summarise(sums: np.ndarray) -> dict[str, object]:
         "wrong_accusations": rate(total["wrong"], total["games"]),
         "odds_when_accusing": rate(total["odds"], total["accusations"]),
         "certain_when_accusing": rate(total["certain"], total["accusations"]),
-        **{name: rate(total[name], total["suggestions"]) for name in ("bluffs", "summons", "drags")},
+        "bluffs": rate(total["bluffs"], total["suggestions"]),
+        "summons": rate(total["summons"], total["suggestions"]) if pawns else None,
+        "drags": rate(total["drags"], total["suggestions"]) if centre else None,
         "entropy_by_turn": [rate(*pair) for pair in zip(total["entropy"], total["reached"], strict=True) if pair[1]],
+        "games_by_turn": [int(games) for games in total["reached"] if games],
     }

@@ -1,29 +1,32 @@
-"""95% intervals by resampling whole deals, since the games of one deal are not independent."""
+"""95% intervals over whole deals, since the games of one deal are not independent.
 
-from collections.abc import Iterator
+A plain bootstrap knows only the results that it has seen, so it is too sure of itself near 0 and 1 and on few deals.
+Here the deals get random weights (a Bayesian bootstrap), and each bound adds one deal that is as extreme as a deal
+can be. This is Gaffke's bound. For deals that are simply won or lost, it is the Clopper-Pearson interval.
+"""
 
 import numpy as np
 
-RESAMPLES = 2000
-Array = np.ndarray
+TAIL = 0.025
+_DRAWS = 10_000
 
 
-def resampled_sums(by_deal: Array, resamples: int = RESAMPLES) -> Iterator[Array]:
-    """The sum over deals, for each of many bootstrap samples. It depends on nothing but the data."""
-    deals, rng = len(by_deal), np.random.default_rng(0)
-    kinds, counts = np.unique(by_deal.reshape(deals, -1), axis=0, return_counts=True)
-    kinds = kinds.astype(float)
-    for _ in range(resamples):
-        yield (rng.multinomial(deals, counts / deals) @ kinds).reshape(by_deal.shape[1:])
+def extra_deal_weights(draws: int) -> np.ndarray:
+    """The weight of the extreme deal in each draw: exponential, as any deal's, but evenly spread to lessen noise."""
+    return -np.log((np.arange(draws) + 0.5) / draws)
 
 
-def mean_interval(by_deal: Array, low: float = 0.0, high: float = 1.0) -> list[float]:
+def mean_interval(by_deal: np.ndarray, low: float = 0.0, high: float = 1.0) -> list[float]:
     """The interval of the mean of one figure for each deal, which lies between `low` and `high`."""
-    deals, mean = len(by_deal), float(by_deal.mean())
     values, counts = np.unique(by_deal, return_counts=True)
     if len(values) == 1:
-        # Resampling would claim certainty. This share of other deals could have been missed by chance.
-        missed = 1 - 0.025 ** (1 / deals)
-        return [mean - missed * (mean - low), mean + missed * (high - mean)]
-    means = np.random.default_rng(0).multinomial(deals, counts / deals, 5 * RESAMPLES) @ values / deals
-    return np.quantile(means, [0.025, 0.975]).tolist()
+        mean, unseen = float(values[0]), 1 - TAIL ** (1 / len(by_deal))
+        return [mean - unseen * (mean - low), mean + unseen * (high - mean)]
+    # The weights of equal deals add up to a gamma variable. A fixed seed makes the bounds depend on the data alone.
+    weights = np.random.default_rng(0).gamma(counts, size=(_DRAWS, len(counts)))
+    extra = extra_deal_weights(_DRAWS)
+    sums, totals = weights @ values, weights.sum(axis=1) + extra
+    return [
+        float(np.quantile((sums + extra * low) / totals, TAIL)),
+        float(np.quantile((sums + extra * high) / totals, 1 - TAIL)),
+    ]

@@ -7,14 +7,18 @@ from typing import Any
 
 from cluedo_agents.arena.plots import draw_plots
 from cluedo_agents.pages import render_page
+from cluedo_agents.registry import printable
 from cluedo_env.files import write_atomic, write_json
 
 Row = dict[str, Any]
 
 
 def _as_text(cell: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """A spreadsheet would run a cell that starts like a formula, and a terminal would obey its control codes."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _flat(row: Row) -> Row:
@@ -22,12 +26,13 @@ def _flat(row: Row) -> Row:
     for key, value in row.items():
         if key.endswith("interval"):
             cells |= {f"{key}_low": value[0], f"{key}_high": value[1]}
-        elif not isinstance(value, list):
+        elif not isinstance(value, list | dict):
             cells[key] = _as_text(value)
     return cells
 
 
-def _csv(rows: list[Row]) -> str:
+def csv_text(rows: list[Row]) -> str:
+    """An interval becomes two columns, other lists are left out, and text stays text."""
     text, flat = io.StringIO(), [_flat(row) for row in rows]
     writer = csv.DictWriter(text, list(flat[0]), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
@@ -39,7 +44,9 @@ def write_reports(folder: Path, results: dict[str, Any]) -> None:
     write_json(folder / "results.json", results)
     for name in ("agents", "matchups", "differences"):
         if results[name]:
-            write_atomic(folder / f"{name}.csv", _csv([{"format": results["format"], **row} for row in results[name]]))
+            write_atomic(
+                folder / f"{name}.csv", csv_text([{"format": results["format"], **row} for row in results[name]])
+            )
     matrix = {(each["agent"], each["against"]): each for each in results["matchups"]}
     write_atomic(
         folder / "report.html", render_page("report.html", **results, matrix=matrix, plots=draw_plots(results))

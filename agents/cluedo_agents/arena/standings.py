@@ -1,57 +1,77 @@
 """From a tournament's games to its figures."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
-import choix
 import numpy as np
 
 from cluedo_agents.arena import behaviour
-from cluedo_agents.arena.intervals import mean_interval, resampled_sums
-from cluedo_agents.arena.plan import FORMAT, Plan
+from cluedo_agents.arena.chunk import block_of
+from cluedo_agents.arena.intervals import mean_interval
+from cluedo_agents.arena.plan import Plan
+from cluedo_agents.arena.ratings import rating_intervals, ratings
+from cluedo_agents.registry import printable
 from cluedo_agents.versions import package_versions
-from cluedo_env.rules.state import TRUNCATED, UNSOLVED
+from cluedo_env import CluedoError
+from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
 
 Array = np.ndarray
-_ELO = 400 / np.log(10)
-_RATING_RESAMPLES = 500
-_PRIOR_WINS = 0.5  # for each agent over each other, so that one that never wins has a finite rating
+FORMAT = 1
 
 
-def _ratings(beats: Array, prior: Array | float = _PRIOR_WINS) -> Array:
-    return _ELO * choix.ilsr_pairwise_dense(beats + prior * (1 - np.eye(len(beats))), max_iter=10_000)
-
-
-def _rating_bounds(by_deal: Array) -> Array:
-    # The prior is drawn too, or the rating of an agent that never wins would seem certain.
-    rng = np.random.default_rng(0)
-    samples = [
-        _ratings(beats, rng.gamma(_PRIOR_WINS, size=beats.shape).clip(min=1e-3))
-        for beats in resampled_sums(by_deal, _RATING_RESAMPLES)
-    ]
-    return np.quantile(samples, [0.025, 0.975], axis=0)
+def _place(forfeit: dict[str, Any]) -> list[int]:
+    """Its deal, table and seat."""
+    return [int(number) for number in re.findall(r"\d+", forfeit["record"])]
 
 
 class _Tally:
-    """Counts for each deal, which is the unit that is resampled."""
+    """The chunks added up. Wins are kept by deal, which is the unit of the intervals."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, count = plan, len(plan.agents)
         self.beats = np.zeros((plan.deals, count, count), np.int16)
         self.duel_wins = np.zeros((plan.deals, len(plan.duels)), np.int8)
         self.wins_by_turn_order = np.zeros((plan.deals, count, plan.rules.players), np.int16)
+        self.outcomes = np.zeros(len(OUTCOMES), int)
+        self.conduct = np.zeros((count, behaviour.CONDUCT.itemsize // 8))
+        self.counts: list[Counter[str]] = [Counter() for _ in range(count)]
+        self.forfeit_counts: Counter[int] = Counter()
+        self.first_forfeits: dict[int, dict[str, Any]] = {}
 
-    def add(self, deal: int, winners: Array, first: int) -> None:
-        seatings = self.plan.seatings(deal)
-        players = self.plan.rules.players
-        duels = len(self.plan.duels)
-        won = np.flatnonzero(winners >= 0)
-        victors = seatings[won, winners[won]]
-        np.add.at(self.beats[deal], (victors[:, None], seatings[won]), 1)
-        np.fill_diagonal(self.beats[deal], 0)
-        np.add.at(self.wins_by_turn_order[deal], (victors, (winners[won] - first) % players), 1)
-        self.duel_wins[deal] = (winners[: duels * players].reshape(duels, players) == np.arange(players)).sum(axis=1)
+    def add(self, chunk: dict[str, Any]) -> None:
+        self._add_wins(chunk)
+        self.outcomes[: len(chunk["outcomes"])] += chunk["outcomes"]
+        self.conduct += chunk["conduct"]
+        for agent, counts in enumerate(chunk["counts"]):
+            self.counts[agent].update(counts)
+        for each in chunk["forfeits"]:
+            agent = each["agent"]
+            self.forfeit_counts[agent] += each["count"]
+            self.first_forfeits[agent] = min(self.first_forfeits.get(agent, each), each, key=_place)
+
+    def _add_wins(self, chunk: dict[str, Any]) -> None:
+        block, players = block_of(chunk), self.plan.rules.players
+        winners = np.reshape(chunk["winners"], (len(block.deals), len(block.tables)))
+        rows, columns = np.nonzero(winners >= 0)
+        seats, deals = winners[rows, columns], block.deals.start + rows
+        seatings = self.plan.seatings_at(block.deals, block.tables)[rows, columns]
+        victors = seatings[np.arange(len(seats)), seats][:, None]
+        np.add.at(self.beats, (deals[:, None], victors, seatings), seatings != victors)
+        places = (seats - np.array(chunk["first_seats"])[rows]) % players
+        np.add.at(self.wins_by_turn_order, (deals, victors[:, 0], places), 1)
+        duels, lone_seats = np.divmod(np.array(block.tables)[columns], players)
+        lone_wins = (duels < len(self.plan.duels)) & (seats == lone_seats)
+        np.add.at(self.duel_wins, (deals[lone_wins], duels[lone_wins]), 1)
+
+
+def _rating_intervals(plan: Plan, beats: Array) -> Array:
+    """The extreme deals are those on which an agent wins all its games, and on which it loses them all."""
+    own = plan.seatings(0) == 0
+    rivals = len(plan.agents) - 1
+    return rating_intervals(beats, (~own[own.any(axis=1)]).sum() / rivals, own.sum() / rivals)
 
 
 def _rate(by_deal: Array) -> dict[str, Any]:
@@ -59,45 +79,36 @@ def _rate(by_deal: Array) -> dict[str, Any]:
 
 
 def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    tally = _Tally(plan)
-    labels = plan.labels
-    players = plan.rules.players
-    tables = len(plan.seatings(0))
-    outcomes = np.zeros(TRUNCATED + 1, int)
-    conduct = np.zeros((len(labels), behaviour.CONDUCT.itemsize // 8))
-    forfeits: dict[int, dict[str, Any]] = {}
+    tally, labels, players, tables = _Tally(plan), plan.labels, plan.rules.players, plan.table_count
     for chunk in chunks:
-        for offset, winners in enumerate(np.reshape(chunk["winners"], (-1, tables))):
-            tally.add(chunk["first_deal"] + offset, winners, chunk["first_seats"][offset])
-        outcomes += chunk["outcomes"]
-        conduct += chunk["conduct"]
-        for each in chunk["forfeits"]:
-            first = forfeits.setdefault(each["agent"], each | {"agent": labels[each["agent"]], "count": 0})
-            first["count"] += each["count"]
+        tally.add(chunk)
+    if tally.outcomes.sum() != plan.deals * tables:
+        raise CluedoError("some of the tournament's chunks were lost while it ran; run the same command again")
     seats = tables * players // len(labels)
     shares = tally.wins_by_turn_order.sum(axis=2) / seats
-    ratings = _ratings(tally.beats.sum(axis=0))
-    bounds = _rating_bounds(tally.beats)
-    ranked = np.argsort(-ratings.round(6), kind="stable").tolist()
+    rated, bounds = ratings(tally.beats.sum(axis=0)), _rating_intervals(plan, tally.beats)
+    ranked = np.argsort(-rated.round(6), kind="stable").tolist()
     return {
         "format": FORMAT,
-        **{key: value for key, value in plan.to_json().items() if key in ("deals", "seed", "tables")},
+        **{key: getattr(plan, key) for key in ("deals", "seed", "tables", "isolate", "time_limit")},
         "players": players,
         "games": plan.deals * tables,
-        "unsolved": int(outcomes[UNSOLVED]),
-        "truncated": int(outcomes[TRUNCATED]),
+        "unsolved": int(tally.outcomes[UNSOLVED]),
+        "truncated": int(tally.outcomes[TRUNCATED]),
+        "last_player": int(tally.outcomes[LAST_PLAYER]),
         "fair_share": 1 / players,
         "agents": [
             {
                 "name": labels[agent],
                 "version": plan.versions[agent],
-                "rating": round(float(ratings[agent]), 3),
-                "rating_interval": bounds[:, agent].round(3).tolist(),
+                "rating": round(float(rated[agent]), 3),
+                "rating_interval": bounds[agent].round(3).tolist(),
                 "seats": seats * plan.deals,
                 **_rate(shares[:, agent]),
                 "win_rate_by_turn_order": (tally.wins_by_turn_order[:, agent].mean(axis=0) * players / seats).tolist(),
-                "forfeits": forfeits.get(agent, {}).get("count", 0),
-                **behaviour.summarise(conduct[agent]),
+                "forfeits": tally.forfeit_counts[agent],
+                **behaviour.summarise(tally.conduct[agent], plan.rules),
+                "counts": dict(tally.counts[agent]),
             }
             for agent in ranked
         ],
@@ -115,7 +126,15 @@ def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
             for one, other in combinations(ranked, 2)
         ],
         "turn_order": [_rate(tally.wins_by_turn_order[..., place].sum(axis=1) / tables) for place in range(players)],
-        "forfeits": list(forfeits.values()),
+        "forfeits": [
+            each
+            | {
+                "agent": labels[each["agent"]],
+                "count": tally.forfeit_counts[each["agent"]],
+                "error": printable(each["error"]),
+            }
+            for each in sorted(tally.first_forfeits.values(), key=_place)
+        ],
         "rules": plan.rules.to_json(),
         "versions": package_versions(),
     }

@@ -1,32 +1,89 @@
 """Where chunks are played: on this machine's cores, or on a Ray cluster."""
 
 import logging
+import os
+import signal
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
-from joblib.externals.loky.process_executor import BrokenProcessPool
+from joblib.externals import loky
 
-from cluedo_agents.arena.chunk import play_chunk
+from cluedo_agents.arena.chunk import Chunk, check_unchanged, play_chunk
+from cluedo_agents.arena.entrants import Entrant, enter
+from cluedo_agents.arena.isolation import ONE_THREAD
+from cluedo_agents.arena.lifeline import when_orphaned
 from cluedo_agents.arena.plan import Plan
-from cluedo_env.errors import CluedoError, require_extra
+from cluedo_agents.arena.schedule import Block, Schedule
+from cluedo_env.errors import CluedoError, StopRun, require_extra
 
-Results = Iterator[dict[str, Any]]
+Chunks = Generator[Chunk, None, None]
 _RETRIES = 10
-_DIED = "a worker process died, perhaps in an agent's own code; run the same command again to continue"
+_QUICK_GAMES_FOR_ONE = 3000  # built-in agents play this many before a worker has started
+_DIED = "a worker process died, perhaps in an agent's own code; run the same command again, or anew with --isolate"
 
 
-def on_cores(plan: Plan, chunks: Sequence[range], workers: int) -> Results:
-    folder = str(Path.cwd())
-    if chunks:
-        # One chunk first, so that the kernels are compiled once and not by every worker.
-        yield play_chunk(plan, chunks[0], folder)
+@cache
+def _workers_entrants(plan: Plan, folder: str) -> list[Entrant]:
+    """They last as long as the worker, which serves one tournament."""
+    with suppress(OSError):
+        os.chdir(folder)  # run folders and users' modules are named from there
+    entrants = [enter(name, plan.rules, plan.isolate, plan.time_limit) for name in plan.agents]
+    check_unchanged(plan, entrants)
+    return entrants
+
+
+def _play_in_worker(plan: Plan, block: Block, folder: str) -> Chunk:
+    return play_chunk(plan, _workers_entrants(plan, folder), block)
+
+
+def _hand_out(schedule: Schedule, submit: Callable[[Block], Future[Chunk]], slots: Callable[[], int]) -> Chunks:
+    running: set[Future[Chunk]] = set()
+    finished: set[Future[Chunk]] = set()
+    while schedule.games_left or running or finished:
+        chunks = [future.result() for future in finished if future.exception() is None]
+        for chunk in chunks:
+            schedule.note(chunk.block, chunk.seconds, chunk.longest_game)
+        while len(chunks) == len(finished) and schedule.games_left and len(running) < slots():
+            running.add(submit(schedule.take(slots())))
+        yield from chunks
+        for future in finished:
+            future.result()  # a failure is raised only now, when the others' work is saved
+        finished, running = wait(running, return_when=FIRST_COMPLETED)
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends Ctrl-C to all, but the parent ends them
+    when_orphaned(parent, partial(os._exit, 1))
+
+
+@contextmanager
+def process_pool(workers: int) -> Iterator[Executor]:
+    """Processes that end with the block, or with this process if it is killed."""
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD)
     try:
-        pool = Parallel(workers if len(chunks) > 2 else 1, return_as="generator_unordered", batch_size=1)
-        yield from pool(delayed(play_chunk)(plan, deals, folder) for deals in chunks[1:])
-    except BrokenProcessPool:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def on_cores(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, workers: int) -> Chunks:
+    workers = min(workers, schedule.games_left)
+    if workers <= 1 or (schedule.games_left <= _QUICK_GAMES_FOR_ONE and all(each.quick for each in entrants)):
+        while schedule.games_left:
+            chunk = play_chunk(plan, entrants, schedule.take())
+            schedule.note(chunk.block, chunk.seconds, chunk.longest_game)
+            yield chunk
+        return
+    try:
+        with process_pool(workers) as pool:
+            submit = partial(pool.submit, _play_in_worker, plan, folder=str(Path.cwd()))
+            yield from _hand_out(schedule, submit, lambda: workers)
+    except BrokenExecutor:
         raise CluedoError(_DIED) from None
 
 
@@ -42,7 +99,9 @@ def _check_reachable(address: str) -> None:
             ) from None
 
 
-def on_ray(plan: Plan, chunks: Sequence[range], address: str) -> Results:
+@contextmanager
+def ray_cluster(address: str) -> Iterator[Any]:
+    """The `ray` module, joined to a cluster. Ray's errors come out as CluedoErrors."""
     require_extra("ray", "--ray")
     import ray
 
@@ -52,16 +111,10 @@ def on_ray(plan: Plan, chunks: Sequence[range], address: str) -> Results:
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise CluedoError(f"cannot join the Ray cluster at {address!r}: {error}") from None
     try:
-        task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(play_chunk)
-        shared = ray.put(plan)
-        waiting = list(reversed(chunks))
-        running: list[Any] = []
-        while waiting or running:
-            while waiting and len(running) <= 2 * ray.cluster_resources().get("CPU", 1):
-                running.append(task.remote(shared, waiting.pop(), str(Path.cwd())))
-            done, running = ray.wait(running)
-            yield ray.get(done[0])
+        yield ray
     except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, StopRun):
+            raise error.cause from None
         raise CluedoError(
             f"a Ray worker failed: {error.cause}; install the project and the agents on every node"
         ) from None
@@ -69,3 +122,14 @@ def on_ray(plan: Plan, chunks: Sequence[range], address: str) -> Results:
         raise CluedoError(_DIED) from None
     finally:
         ray.shutdown()
+
+
+def on_ray(plan: Plan, schedule: Schedule, address: str) -> Chunks:
+    with ray_cluster(address) as ray:
+        task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_play_in_worker)
+        shared, folder = ray.put(plan), str(Path.cwd())
+        yield from _hand_out(
+            schedule,
+            lambda block: task.remote(shared, block, folder).future(),
+            lambda: 2 * int(ray.cluster_resources().get("CPU", 0)) or 1,
+        )

@@ -1,7 +1,9 @@
 """Options and terminal output that several commands share."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from typer import Option
 
+from cluedo_agents.registry import printable
 from cluedo_env import CluedoError
 
 Players = Annotated[int, Option(help="Seats at the table, 2 to 6.")]
@@ -23,6 +26,12 @@ Deck = Annotated[str | None, Option(help="A bonus deck file.")]
 MaxTurns = Annotated[int, Option(help="Turns after which a game is cut off.")]
 Language = Annotated[str, Option(help="The language of the cards' names: en or fi.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.")]
+Isolate = Annotated[bool, Option("--isolate", help="Run users' agents in a new process for each seat of each game.")]
+TimeLimit = Annotated[
+    float | None, Option(metavar="SECONDS", help="Forfeit a user's agent that takes longer to decide. It isolates.")
+]
+
+_FIRST_LOG_SECONDS, _LOG_SECONDS = 1, 15
 
 
 def console(stderr: bool = False) -> Console:
@@ -34,12 +43,26 @@ def console(stderr: bool = False) -> Console:
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    heads = [Column(name, justify="right" if index else "left", overflow="fold") for index, name in enumerate(columns)]
+    heads = [
+        Column(printable(name), justify="right" if index else "left", overflow="fold")
+        for index, name in enumerate(columns)
+    ]
     table = Table(*heads, box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*map(str, row))
-    print(title)
+        table.add_row(*(printable(str(cell)) for cell in row))
+    print(printable(title))
     console().print(table)
+
+
+def warn(message: str, kind: str = "warning") -> None:
+    print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+def print_counts(name: str, counts: Mapping[str, float]) -> None:
+    """What an agent counted of itself, such as a language model's tokens."""
+    if counts:
+        figures = (f"{key.replace('_', ' ')} {round(value, 1):,}" for key, value in counts.items())
+        print(printable(f"{name}: {', '.join(figures)}"))
 
 
 def span(interval: Sequence[float], digits: int = 3) -> str:
@@ -58,17 +81,18 @@ def check_writable(path: Path | None, *others: Path) -> None:
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
-    """A bar on stderr, or a line for each tenth if that is a log. Yields `update(done, note)`."""
-    screen, tenths = console(stderr=True), [0]
+    """A bar on stderr, or if that is a log, a line for each tenth and now and then. Yields `update(done, note)`."""
+    screen, tenths, due = console(stderr=True), 0, time.monotonic() + _FIRST_LOG_SECONDS
     columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=screen, transient=True)
     with bar if screen.is_terminal else nullcontext():
         task = bar.add_task("", total=total)
 
         def update(done: int, note: str = "") -> None:
+            nonlocal tenths, due
             bar.update(task, completed=done, description=note)
-            if not screen.is_terminal and 10 * done // total > tenths[0]:
-                tenths[0] = 10 * done // total
+            if not screen.is_terminal and (10 * done // total > tenths or time.monotonic() > due):
+                tenths, due = 10 * done // total, time.monotonic() + _LOG_SECONDS
                 screen.print(f"{title} {min(done, total):,} of {total:,} {note}".rstrip())
 
         yield update

@@ -8,21 +8,22 @@ from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_env.beliefs.sight import Sight
 from cluedo_env.compiler import Record, addressed
 from cluedo_env.rules.legal import list_legal
+from cluedo_env.rules.state import ACCUSING
 from cluedo_env.variant.actions import DECLARE
 
 
 @addressed
 def _play(sight: Sight, _: Record, __: int) -> np.int64:
-    """The last legal action that does not lead to an accusation: a corridor square, where there is one."""
-    actions = sight.scratch.actions
-    last = list_legal(sight.setting, sight.table, sight.own, actions) - 1
-    return np.int64(
-        actions[
-            last - 1
-            if last and actions[last] in (DECLARE, sight.setting.first_action.move + sight.setting.centre)
-            else last
-        ]
-    )
+    setting, actions = sight.setting, sight.scratch.actions
+    count = list_legal(setting, sight.table, sight.own, actions)
+    if sight.table.phase == ACCUSING:
+        # The agent failed where an accusation is due. One with a card of its own hand puts the seat out for certain.
+        for triple in range(count):
+            if setting.cards.triple_cards[triple] & sight.own.hand:
+                return np.int64(actions[triple])
+    # The last action that does not lead to an accusation is a corridor square, where there is one.
+    accuses = count > 1 and actions[count - 1] in (DECLARE, setting.first_action.move + setting.centre)
+    return np.int64(actions[count - 1 - accuses])
 
 
 class StandIn(BuiltIn):

@@ -1,0 +1,89 @@
+"""Batched agents with events and a memory, wherever they can be seated."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from arena_agents import Diarist, Pooler, Sampler, first_legal
+from cluedo_agents import evaluate
+from cluedo_env import Game, Games, Rules
+
+RULES = Rules(max_turns=10)
+
+
+def test_a_memory_follows_its_game_and_seat_in_a_vector_environment():
+    agent = Diarist()
+    envs = gymnasium.make_vec("Cluedo-v0", 5, opponents=agent, players=[3, 4], max_turns=10)
+    for _ in range(2):  # the same seed deals the same games, which are new all the same
+        info = envs.reset(seed=0)[1]
+        for _ in range(25):
+            info = envs.step(info["action_mask"].argmax(axis=1))[-1]
+    assert len(agent.diaries) < agent.games < agent.continued
+
+
+def test_a_memory_follows_its_game_and_seat_in_games():
+    agent = Diarist()
+    games = Games(RULES, 5, 0, opponents={agent: 1, None: 1})
+    for _ in range(60):
+        games.step(games.masks.argmax(axis=1))
+    assert len(agent.diaries) < agent.games < agent.continued
+
+
+def test_a_memory_follows_its_game_and_seat_in_the_arena_and_through_act():
+    assert evaluate(Diarist(), Diarist(), RULES, deals=8)["forfeits"]["examples"] == []
+    agent = Diarist()
+    for seed in range(2):
+        game = Game(RULES, seed)
+        agent.reset(0, np.random.default_rng(seed))
+        while not game.is_over:
+            game.apply(agent.act(game.view(game.to_move)))
+    assert agent.games == 8 < agent.continued
+
+
+def test_the_context_of_act_batch_agrees_with_its_views():
+    class Checker(Pooler):
+        padded_events, stateless, rows = True, True, 0
+
+        def act_batch(self, views, context):
+            assert context.seats.tolist() == [view.seat for view in views]
+            for view, events, length, new in zip(views, context.events, context.lengths, context.new, strict=True):
+                assert np.array_equal(events[:length], view.events())
+                assert new == all(event.seat != view.seat for event in view.history())
+            self.rows += len(views)
+            return [first_legal(view) for view in views]
+
+    agent = Checker()
+    assert evaluate(agent, "logician", RULES, deals=3)["forfeits"]["examples"] == []
+    assert agent.rows > 24
+
+
+def test_an_array_agents_own_reset_is_called_before_each_game():
+    seats = []
+
+    class Resetter(Sampler):
+        def reset(self, seat, rng):
+            seats.append(seat)
+
+    evaluate(Resetter(), "logician", RULES, deals=3)
+    assert sorted(seats) == sorted([0, 1, 2, 3] * 3)
+    seats.clear()
+    gymnasium.make_vec("Cluedo-v0", 2, opponents=Resetter()).reset(seed=0)
+    assert len(seats) == 6
+
+
+def test_an_array_agent_may_keep_its_own_things_under_the_names_of_the_settings():
+    agent = Sampler()
+    agent.events, agent.tallies = [], {}
+    assert evaluate(agent, "logician", RULES, deals=1)["forfeits"]["examples"] == []
+
+
+def test_in_an_environment_the_error_of_one_game_is_raised():
+    class Refuser(Pooler):
+        def act_batch(self, views):
+            return [LookupError("mine")] * len(views)
+
+    env = gymnasium.make("Cluedo-v0", opponents=Refuser())
+    with pytest.raises(LookupError, match="mine"):
+        info = env.reset(seed=0)[1]
+        for _ in range(5):
+            info = env.step(info["action_mask"].argmax())[-1]

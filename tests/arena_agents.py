@@ -1,0 +1,168 @@
+"""Agents that cheat, fail or remember, for the arena's tests. Worker processes import them too."""
+
+import asyncio
+import os
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from cluedo_env import ArrayAgent, StopRun, observation_slices
+
+
+def first_legal(view):
+    return view.legal_actions()[0]
+
+
+class Pooler:
+    """Notes every deal that it meets, which it knows by what is public. Meeting one again is a forfeit."""
+
+    def __init__(self):
+        self.met = set()
+
+    def act(self, view):
+        if view.phase == "start" and view.turn < view.rules.players:
+            deal = (*view.characters, *view.face_up)
+            assert deal not in self.met, "met this deal before"
+            self.met.add(deal)
+        return first_legal(view)
+
+
+class ResetPooler(Pooler):
+    def reset(self, seat, rng):
+        pass
+
+
+class BatchPooler(Pooler):
+    sizes: ClassVar = []
+
+    def act_batch(self, views):
+        self.sizes.append(len(views))
+        return [self.act(view) for view in views]
+
+
+class ArrayPooler(ArrayAgent):
+    tallies = False
+
+    def __init__(self):
+        self.seats, self.hands = set(), set()
+
+    def act_arrays(self, observations, masks, luck, context):
+        self.seats |= set(context.seats)
+        assert len(self.seats) == 1, "had two seats"
+        for hand in observations[context.new, observation_slices(tallies=False)["hand"]]:
+            assert hand.tobytes() not in self.hands, "had this hand before"
+            self.hands.add(hand.tobytes())
+        return masks.argmax(axis=1)
+
+
+class Sampler(ArrayAgent):
+    actions = "compact"
+
+    def act_arrays(self, observations, masks, luck):
+        return (masks.cumsum(axis=1) > (luck * masks.sum(axis=1))[:, None]).argmax(axis=1)
+
+
+class UnprintableError(Exception):
+    def __str__(self):
+        raise ValueError
+
+
+def throw(error):
+    raise error
+
+
+FAULTS = {
+    "ValueError: no": lambda: throw(ValueError("no")),
+    "SystemExit: 0": lambda: sys.exit(0),
+    "CancelledError": lambda: throw(asyncio.CancelledError()),
+    "GeneratorExit": lambda: throw(GeneratorExit()),
+    "UnprintableError": lambda: throw(UnprintableError()),
+    "IllegalActionError": lambda: None,
+}
+
+
+def failing(method, fault):
+    """An agent whose one method does this, and the count of the decisions that it was asked for."""
+    asked = Counter()
+
+    def fail(_, *arguments):
+        asked["decisions"] += len(arguments[0]) if method in ("act_batch", "act_arrays") else 1
+        return fault()
+
+    base = Sampler if method == "act_arrays" else Pooler
+    return type("Failing", (base,), {method: fail})(), asked
+
+
+class Loud:
+    version = "\x1b]0;title\x07loud"
+
+    def act(self, view):
+        raise RuntimeError("\x1b[2J\x9bwiped\r")
+
+
+class Outage:
+    """Stops the run while the file `down` exists, at its fortieth decision in this process."""
+
+    decisions = 0
+
+    def act(self, view):
+        Outage.decisions += 1
+        if Outage.decisions > 40 and Path("down").exists():
+            raise StopRun("the service is down; run the same command later")
+        return first_legal(view)
+
+
+class Nasty:
+    """Fails in another way in each seat."""
+
+    seen: ClassVar = []
+
+    def act(self, view):
+        assert not self.seen, "shares a class with another game"
+        self.seen.append(view.hand)
+        if view.seat == 0:
+            time.sleep(3600)
+        if view.seat == 1:
+            os._exit(0)
+        if view.seat == 2:
+            raise RuntimeError(f"in process {os.getpid()}")
+        return view.action("stay")
+
+
+class Hung:
+    """Says which process it is in, and never answers, whatever interrupts it."""
+
+    def act(self, view):
+        Path(f"{os.getpid()}.pid").touch()
+        while True:
+            try:
+                time.sleep(3600)
+            except BaseException:
+                continue
+
+
+class Diarist(ArrayAgent):
+    """Checks that what it remembers of a game and seat is the start of what that seat has now seen."""
+
+    actions, events, tallies, padded_events = "compact", 8, False, True
+
+    def __init__(self):
+        self.diaries, self.games, self.continued = {}, 0, 0
+
+    def act_arrays(self, observations, masks, luck, context):
+        assert observations.shape[1] == observation_slices(events=8, tallies=False)["events"].stop
+        for game, seat, new, events, length in zip(*context, strict=True):
+            assert (events[length:] == -1).all()
+            if new:
+                self.games += 1
+            else:
+                diary = self.diaries[game, seat]
+                assert len(diary) < length
+                assert np.array_equal(diary[:, :2], events[: len(diary), :2])
+                self.continued += 1
+            self.diaries[game, seat] = events[:length]
+        return Sampler.act_arrays(self, observations, masks, luck)
