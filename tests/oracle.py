@@ -11,13 +11,16 @@ def constraints(view):
     rooms = dict.fromkeys(view.characters)
     for seat, _, text, result in view.history():
         verb, *words = text.split()
-        pawn = view.characters[seat]
+        pawn = view.characters[seat] if view.characters else None
         if verb == "move":
             rooms[pawn] = words[0]
         elif verb == "send":
             rooms[words[0]] = words[1]
         elif verb == "suggest":
-            named, rooms[words[0]] = {*words, rooms[pawn]}, rooms[pawn]
+            named = set(words)
+            if pawn:
+                named.add(rooms[pawn])
+                rooms[words[0]] = rooms[pawn]
             for other in ((seat + step) % players for step in range(1, players)):
                 tests.append((other, lambda hand, named=named, can=other == result: bool(hand & named) == can))
                 if other == result:
@@ -35,11 +38,12 @@ def constraints(view):
     return tests
 
 
-def count(cards, sizes, tests, face_up=()):
+def count(cards, sizes, tests, face_up=(), kinds=None):
     """The number of deals, and how many have each (holder, card) and each envelope."""
+    kinds = kinds or (cards[:6], cards[6:12], cards[12:])
     pack = [card for card in cards if card not in face_up]
     hands = {holder: combinations(pack, size) for holder, size in sizes.items()}
-    hands["envelope"] = (each for each in product(cards[:6], cards[6:12], cards[12:]) if set(each) <= set(pack))
+    hands["envelope"] = (each for each in product(*kinds) if set(each) <= set(pack))
     for holder in hands:
         own = [test for each, test in tests if each == holder]
         hands[holder] = [hand for hand in map(frozenset, hands[holder]) if all(test(hand) for test in own)]
@@ -67,6 +71,6 @@ def count(cards, sizes, tests, face_up=()):
 
 
 def count_for(view):
-    sizes = dict.fromkeys(range(view.rules.players), len(view.hand))
-    sizes |= {"face_down": 4} if view.rules.players == 2 else {}
-    return count(view.rules.cards, sizes, constraints(view), view.face_up)
+    sizes = dict(enumerate(view.hand_sizes))
+    sizes["face_down"] = len(view.rules.cards) - 3 - len(view.face_up) - sum(view.hand_sizes)
+    return count(view.rules.cards, sizes, constraints(view), view.face_up, view.rules.card_set.kinds)

@@ -38,7 +38,7 @@ TWO = Deal(
 
 
 def variant_id(rules):
-    return f"{rules.players}-{rules.floor_plan.name}{'-bonus' * rules.bonus_cards}"
+    return f"{rules.players}-{rules.boardless or rules.floor_plan.name}{'-bonus' * rules.bonus_cards}"
 
 
 def scripted(*actions, deal=THREE, dice=(12,) * 20, draws=(), **rules):
@@ -62,7 +62,7 @@ def legal(game):
 def lively_action(game, rng):
     """Random, but seeking rooms and bonus squares and seldom accusing, so that much evidence arises."""
     board, texts = game.rules.floor_plan, legal(game)
-    bonus = {f"move {row},{column}" for row, column in board.cells("?")}
+    bonus = {f"move {row},{column}" for row, column in (board.cells("?") if board else ())}
     weights = np.array(
         [0.1 if t in ("accuse", "move centre") else 0.02 if "," in t and t not in bonus else 1 for t in texts]
     )

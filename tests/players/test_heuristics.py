@@ -7,6 +7,7 @@ from cluedo_agents import evaluate, make_agent
 from cluedo_agents.arena import behaviour
 from cluedo_agents.arena.tables import play_tables
 from cluedo_env import CluedoError, Game, IllegalActionError, Rules
+from random_variants import random_rules
 from support import VARIANTS, position, variant_id
 
 LADDER = ["random", "notetaker", "logician", "bayesian", "gambler"]
@@ -85,3 +86,21 @@ def test_names_with_settings_and_versions():
 def test_a_bad_name_is_explained(name, message):
     with pytest.raises(CluedoError, match=message):
         make_agent(name)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_heuristic_plays_any_variant_legally(seed):
+    rules = random_rules(seed)
+    agents = [make_agent(COMPILED[(seed + seat) % len(COMPILED)]) for seat in range(rules.players)]
+    game = Game(rules, seed)
+    while not game.is_over and game.turn < 40:
+        game.apply(agents[game.to_move].act(game.view(game.to_move)))  # an illegal action would raise
+    assert game.turn > 0
+
+
+@pytest.mark.parametrize("preset", ["speed-clue", "large"])
+def test_the_ladder_holds_without_a_board(preset):
+    for weaker, stronger in [("random", "notetaker"), ("notetaker", "logician"), ("logician", "gambler")]:
+        result = evaluate(stronger, weaker, Rules.preset(preset), deals=60)
+        assert result["interval"][0] > 0.25
+        assert result["truncated"] == 0

@@ -3,6 +3,7 @@ import pytest
 
 from cluedo_env import Rules, observation_slices
 from cluedo_env.variant.actions import SPACES
+from random_variants import random_rules
 from support import VARIANTS, position, scripted, variant_id
 
 
@@ -26,7 +27,7 @@ def test_without_beliefs_the_observation_is_the_rest():
     assert view.observation(beliefs=False).tolist() == view.observation()[: observation_slices()["odds"].start].tolist()
 
 
-@pytest.mark.parametrize("rules", VARIANTS, ids=variant_id)
+@pytest.mark.parametrize("rules", VARIANTS + [random_rules(seed) for seed in range(16)], ids=variant_id)
 def test_every_offered_choice_stands_for_a_legal_action(rules):
     game, rng = position(rules, 0, 0), np.random.default_rng(0)
     for step in range(120):
@@ -49,3 +50,18 @@ def test_compact_accusing_takes_the_likeliest_whole_envelope():
             assert view.envelopes().ravel()[view.expand(9) - view.legal_actions()[0]] == view.envelopes().max()
             checked += 1
     assert checked > 5
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_sections_follow_the_variant(seed):
+    rules = random_rules(seed, most_cards=7 if seed < 2 else 30)
+    view = position(rules, seed, 9).view(1)
+    part = {name: view.observation()[where] for name, where in observation_slices(rules=rules).items()}
+    holders = [(1 + order) % rules.players for order in range(rules.players)]
+    assert part["odds"].reshape(6, -1)[: rules.players] == pytest.approx(
+        np.array([view.probabilities()[each] for each in holders])
+    )
+    assert part["known"][: len(rules.cards)].tolist() == [1 if card in view.hand else -1 for card in rules.cards]
+    assert part["character"].sum() == len(view.characters)
+    if rules.leftovers == "dealt":
+        assert (16 * part["hand_size"][: rules.players]).tolist() == [view.hand_sizes[each] for each in holders]
