@@ -13,12 +13,13 @@ from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.heuristics.random_play import Random
 from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
-from cluedo_env import Agent
+from cluedo_env import Agent, checks
 from cluedo_env.batch import agents
 from cluedo_env.errors import CluedoError, brief, require_extra, unknown
 
 MAX_NAME = 1000
-CHAMPION = Path(__file__).with_name("champion")
+CHAMPION, SLEUTH = (Path(__file__).with_name(name) for name in ("champion", "sleuth"))
+SHIPPED = {path.name: path for path in (CHAMPION, SLEUTH)}
 
 _SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
 _CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
@@ -30,7 +31,17 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     require_extra("train", "a trained agent")
     from cluedo_agents.players.network import load_agent
 
-    return load_agent(path, "champion-v1" if path == CHAMPION else None, settings)
+    return load_agent(path, f"{path.name}-v1" if path in SHIPPED.values() else None, settings)
+
+
+def _sleuth(**settings: Any) -> Agent:
+    given = checks.fields(settings, "the settings of sleuth", [], ["search", "greedy"])
+    rollouts = given.pop("search", 0)
+    policy: Any = _network(SLEUTH, **given)
+    from cluedo_agents.players.lookahead import MAX_ROLLOUTS, Lookahead
+
+    rollouts = checks.whole(rollouts, "search (the number of rollouts)", 0, MAX_ROLLOUTS)
+    return Lookahead(policy, rollouts) if rollouts else policy
 
 
 BUILT_IN: dict[str, Callable[..., Agent]] = {
@@ -125,8 +136,8 @@ def find_agent(text: str) -> Agent:
 
 
 def checkpoint_path(name: str) -> Path:
-    """Where the weights of `champion`, a run folder or a checkpoint are."""
-    return CHAMPION if name.strip().lower().removesuffix("-v1") == "champion" else Path(name)
+    """Where the weights of a shipped network, a run folder or a checkpoint are."""
+    return SHIPPED.get(name.strip().lower().removesuffix("-v1"), Path(name))
 
 
 def is_built_in(text: str) -> bool:

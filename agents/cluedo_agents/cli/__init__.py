@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import bench, evaluate, export, play, quiz, replay, solve, tournament, train
+from cluedo_agents.cli import bench, evaluate, exploit, export, play, quiz, replay, solve, tournament, train
 from cluedo_env import CluedoError, __version__
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 for _command in (
     train.train,
     evaluate.evaluate,
+    exploit.exploit,
     export.export,
     tournament.tournament,
     replay.replay,

@@ -12,6 +12,7 @@ from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.own import CLASS_NAME, build_own
 from cluedo_agents.networks.plain import Plain
 from cluedo_agents.networks.sequence import SequenceScorer
+from cluedo_agents.networks.styles import StyleScorer
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import unknown
@@ -22,6 +23,7 @@ NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
     "cards": CardScorer,
     "mlp": Plain,
     "sequence": SequenceScorer,
+    "styles": StyleScorer,
 }
 
 

@@ -99,6 +99,11 @@ class League(Table):
     snapshots: Weight = Field(default=0, description="the weight of all past snapshots together")
     mixed: float = Field(default=0, ge=0, le=1, description="the share of games that draw each rival seat by itself")
     snapshot_every: int = Field(default=1_000_000, ge=1, description="steps between snapshots")
+    exploit_steps: int = Field(
+        default=0,
+        ge=0,
+        description="each snapshot first trains for this many steps against the policy, which makes it an exploiter",
+    )
     keep: int = Field(default=8, ge=1, le=64, description="snapshots kept; the easiest one goes first")
     focus: float = Field(
         default=1, ge=0, le=8, description="how much more often hard opponents are drawn; 0 for not at all"
@@ -107,7 +112,7 @@ class League(Table):
 
 class Policy(Table):
     network: Annotated[str, BeforeValidator(network_name)] = Field(
-        default="cards", description="`cards`, `sequence`, `mlp`, or a `module:Class` of your own"
+        default="cards", description="`cards`, `styles`, `sequence`, `mlp`, or a `module:Class` of your own"
     )
     width: int = Field(default=48, ge=1, le=MAX_WIDTH, description="units for each card")
     context: int = Field(default=128, ge=2, le=MAX_WIDTH, description="units for the whole position")

@@ -1,7 +1,7 @@
 """Who the learner meets: named agents, its past snapshots and itself, more often where it does badly."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,12 @@ _ROLLOUTS_PER_SNAPSHOT = 8
 
 
 class League:
-    def __init__(self, config: Config, network: nn.Module) -> None:
+    """`train_exploiter` returns a network that has learned to beat the policy as it now is."""
+
+    def __init__(
+        self, config: Config, network: nn.Module, train_exploiter: Callable[[], nn.Module] | None = None
+    ) -> None:
+        self._train_exploiter = train_exploiter if config.league.exploit_steps else None
         self._settings, self._network, self._design = config.league, network, config.design
         self._weights = {name: weight for name, weight in config.opponents.items() if weight}
         self._agents: dict[str, Any] = {name: make_agent(name) for name in self._weights}
@@ -47,7 +52,8 @@ class League:
             self._snapshots.remove(easiest)
             del self._agents[easiest]
             self.scores.pop(easiest, None)
-        self._add_snapshot(f"snapshot-{steps}", copy.deepcopy(self._network))
+        network = self._train_exploiter() if self._train_exploiter and steps else copy.deepcopy(self._network)
+        self._add_snapshot(f"snapshot-{steps}", network)
         self._last_snapshot = steps
 
     def _priority(self, name: str) -> float:
@@ -56,7 +62,9 @@ class League:
     def draw(self, steps: int) -> None:
         """Set the weights for the next rollout, and take a snapshot if one is due."""
         settings, weights = self._settings, dict(self._weights)
-        if settings.snapshots and (not self._snapshots or steps - self._last_snapshot >= settings.snapshot_every):
+        # An untrained policy is not worth exploiting, so exploiters wait unless there is nobody else to play.
+        is_first = not self._snapshots and not (self._train_exploiter and (weights or settings.current))
+        if settings.snapshots and (is_first or steps - self._last_snapshot >= settings.snapshot_every):
             self._take_snapshot(steps)
         if self._snapshots:
             if self._in_play not in self._snapshots or self._rollouts % _ROLLOUTS_PER_SNAPSHOT == 0:

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -30,9 +31,11 @@ from cluedo_agents.training.curve import draw_curve
 from cluedo_agents.training.league import League
 from cluedo_agents.training.optimizers import optimizer_tensors, restore_optimizer
 from cluedo_agents.training.processes import Processes
+from cluedo_agents.training.responses import freeze, response_config
 from cluedo_env import CluedoError, Games
 from cluedo_env.files import write_atomic, write_json
 from cluedo_env.rules.chance import derive_seed
+from cluedo_env.variant.rules import RULE_KEYWORDS
 
 Report = Callable[[int, dict[str, float]], None]
 
@@ -63,7 +66,7 @@ class Trainer:
         torch.manual_seed(derive_seed(config.seed, "weights"))
         self.model = SelfPlayPPO(self.games, self.design, config, self.processes)
         self.network = self.model.policy.network
-        self.league = self.model.league = League(config, self.network)
+        self.league = self.model.league = League(config, self.network, self._train_exploiter)
         self.player = copy.deepcopy(self.network) if config.ppo.average_steps else self.network
         """The network that the run plays with: the learner, or the average of its weights."""
         self._rivals = {name: make_agent(name) for name in config.evaluation.against}
@@ -140,6 +143,23 @@ class Trainer:
         for name, score in self.league.scores.items():
             model.logger.record(f"league/{name}", score)
         model.logger.dump(self.steps)
+
+    def _train_exploiter(self) -> torch.nn.Module:
+        """A short run of its own, by the protocol of `cluedo exploit`, from and against the present weights."""
+        config, weights = self.config, None
+        if self.processes.is_first:
+            with tempfile.TemporaryDirectory(prefix="cluedo-exploiter-") as folder:
+                frozen = Path(folder, "frozen")
+                settings = config.model_dump(include={"threads", "device", "bfloat16"})
+                settings |= {"steps": config.league.exploit_steps, "seed": derive_seed(config.seed, f"at {self.steps}")}
+                env = config.env.model_dump(include={*RULE_KEYWORDS, "shaping"})
+                target = freeze(self.network, self.design, frozen)
+                exploiter = Trainer(response_config(target, frozen, self.design, env, **settings), Path(folder, "run"))
+                exploiter.train(lambda *_: None)
+                weights = {name: value.cpu() for name, value in exploiter.network.state_dict().items()}
+        network = copy.deepcopy(self.network)
+        network.load_state_dict(self.processes.from_first(weights))
+        return network
 
     def _evaluate(self, finished: bool) -> None:
         settings = self.config.evaluation
