@@ -1,21 +1,24 @@
-"""The board and its pieces as plain shapes, in units of one cell. Pictures and pages both draw these."""
+"""What a picture shows, as plain shapes in units of one cell."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
-from cluedo_env.variant.board import Board, Square
-from cluedo_env.variant.editions import SUSPECTS
+from cluedo_env.game.game import View
+from cluedo_env.render.colours import card_colours, seat_colours
+from cluedo_env.render.layout import Point, layout_of
+from cluedo_env.render.naming import initials, seat_names, short_name
+from cluedo_env.render.story import Happening
+from cluedo_env.variant.board import Board
+from cluedo_env.variant.edition import Edition
 from cluedo_env.variant.names import display_name
-from cluedo_env.variant.rules import Rules
 
-Point = tuple[float, float]
-
-INK, PAPER, CORRIDOR, GRID, DOOR, BONUS = "#2f2a33", "#fbf8f1", "#f3e7c8", "#d9c9a1", "#b5651d", "#c8402f"
-PAWN_COLOURS = dict(zip(SUSPECTS[:6], ("#8347ad", "#ffffff", "#d8332c", "#2e9447", "#e5b019", "#2a72cf"), strict=True))
-_FLOORS = ("#cfe3c3", "#c9dfe6", "#e3d3c0", "#ecd0c8", "#d5d7dc", "#e6d6e8", "#f0e0b0", "#d3d6ee", "#c6e6dd", "#b9aec4")
+INK, PAPER = "#2f2a33", "#fbf8f1"
+_CORRIDOR, _GRID, _CENTRE, _DOOR, _RED, _FELT = "#f3e7c8", "#d9c9a1", "#b9aec4", "#b5651d", "#c8402f", "#2c6250"
 _STEEL, _BRASS, _HEMP = "#59616b", "#a87b12", "#8a5a2b"
+TABLE_SIZE = 12, 7
+"""The columns and rows that a game without a board is drawn on."""
 
 
 class Shape(NamedTuple):
@@ -35,14 +38,24 @@ def _line(colour: str, width: float, *points: Point) -> Shape:
     return Shape("line", points, colour, width)
 
 
-PIECES: dict[str, list[Shape]] = {
-    **{
-        pawn: [
-            Shape("area", ((-0.3, 0.38), (-0.1, -0.1), (0.1, -0.1), (0.3, 0.38)), colour, 0.05),
-            Shape("area", _ring(0, -0.2, 0.2), colour, 0.05),
-        ]
-        for pawn, colour in PAWN_COLOURS.items()
-    },
+def _rectangle(x: float, y: float, width: float, height: float) -> tuple[Point, ...]:
+    return (x, y), (x + width, y), (x + width, y + height), (x, y + height), (x, y)
+
+
+def _label(text: str, x: float, y: float, size: float, width: float, colour: str = INK) -> Shape:
+    """Text around a point, made smaller if it would be wider than `width`."""
+    return Shape("text", ((x, y),), colour, min(size, 1.8 * width / len(text)), text)
+
+
+def placed(shapes: list[Shape], x: float, y: float, size: float) -> list[Shape]:
+    """Shapes that lie around the origin, moved and scaled."""
+    return [
+        shape._replace(points=tuple((x + size * a, y + size * b) for a, b in shape.points), size=size * shape.size)
+        for shape in shapes
+    ]
+
+
+_WEAPONS = {
     "rope": [_line(_HEMP, 0.08, *_ring(0, -0.1, 0.2, 90, 450), (0.04, 0.25), (-0.08, 0.38))],
     "dagger": [
         Shape("area", ((0, -0.4), (0.1, 0.12), (-0.1, 0.12)), _STEEL),
@@ -66,76 +79,65 @@ PIECES: dict[str, list[Shape]] = {
             (0, 0.02),
             (0, -0.18),
         ),
-        Shape("area", _ring(0, -0.32, 0.08), BONUS),
+        Shape("area", _ring(0, -0.32, 0.08), _RED),
     ],
     "lead_pipe": [_line(_STEEL, 0.14, (-0.22, 0.32), (0.05, -0.2), (0.26, -0.3))],
 }
-"""Each pawn and weapon, around the origin."""
 
 
-def _edge(square: Square, other: Square) -> tuple[Point, Point]:
-    """The side that two neighbouring cells share."""
-    row, column = max(square[0], other[0]), max(square[1], other[1])
-    return (column, row), (column + (square[1] == other[1]), row + (square[0] == other[0]))
+@lru_cache(maxsize=8)
+def pieces(edition: Edition, language: str = "en") -> dict[str, list[Shape]]:
+    """Each card's piece, around the origin. A weapon that has no drawing, and a room, is a token with its initials."""
+    colours, found = card_colours(edition), {}
+    for kind in edition.kinds:
+        for card, letters in zip(kind, initials([short_name(card, language) for card in kind]), strict=True):
+            if card in edition.suspects:
+                body = (-0.3, 0.38), (-0.1, -0.1), (0.1, -0.1), (0.3, 0.38)
+                found[card] = [Shape("area", part, colours[card], 0.05) for part in (body, _ring(0, -0.2, 0.2))]
+            elif card in _WEAPONS and card in edition.weapons:
+                found[card] = _WEAPONS[card]
+            else:
+                found[card] = [Shape("area", _ring(0, 0, 0.38), colours[card], 0.03), _label(letters, 0, 0, 0.4, 0.6)]
+    return found
 
 
-def _around(square: Square) -> list[Square]:
-    row, column = square
-    return [(row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)]
-
-
-def _anchor(board: Board, place: int) -> Point:
-    """The middle of a square, or where an area's name goes: above its middle, but inside it."""
-    cells = board.place_cells[place]
-    x, y = (sum(cell[axis] for cell in cells) / len(cells) + 0.5 for axis in (1, 0))
-    top = min((row for row, column in cells if column == int(x)), default=int(y))
-    return x, max(y - 1.1, top + 0.5)
-
-
-def _outlines(board: Board, owners: Mapping[Square, int]) -> Iterator[Shape]:
-    for square, place in owners.items():
-        for other in _around(square):
-            if min(owners.get(other, -1), board.centre + 1) != min(place, board.centre + 1):
-                yield _line(INK, 0.08, *_edge(square, other))
-    for wall in board.walls:
-        yield _line(INK, 0.08, *_edge(*wall))
-    for room, square in board.doors:
-        for other in [cell for cell in _around(square) if owners.get(cell) == room][:1]:
-            yield _line(DOOR, 0.22, *_edge(square, other))
-
-
-def board_shapes(rules: Rules, language: str = "en") -> list[Shape]:
-    board, shapes = rules.floor_plan, []
-    owners = {cell: place for place, cells in enumerate(board.place_cells) for cell in cells}
-    for (row, column), place in owners.items():
-        corners = (column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)
-        shapes.append(Shape("area", corners, _FLOORS[place] if place <= board.centre else CORRIDOR))
-        if place > board.centre:
-            shapes.append(_line(GRID, 0.04, *corners, corners[0]))
-        if rules.bonus_cards and board.grid[row][column] == "?":
-            shapes.append(Shape("text", ((column + 0.5, row + 0.5),), BONUS, 0.7, "?"))
-    shapes += _outlines(board, owners)
-    for place in range(board.centre + bool(board.place_cells[board.centre])):
-        x, y = _anchor(board, place)
-        shapes.append(Shape("text", ((x, y),), INK, 0.46, display_name(board.place_names[place], language)))
-        ends = [one + other - place for one, other, _ in board.connections if place in (one, other)]
-        for line, end in enumerate(ends):
-            label = "to " + display_name(board.rooms[end], language)
-            shapes.append(Shape("text", ((x, y + 0.4 + 0.3 * line),), DOOR, 0.28, label))
+def board_shapes(board: Board, edition: Edition, bonus_cards: bool, language: str = "en") -> list[Shape]:
+    layout, colours, shapes = layout_of(board), card_colours(edition), []
+    for place, cells in enumerate(board.place_cells):
+        floor = _CORRIDOR if place > board.centre else colours.get(board.place_names[place], _CENTRE)
+        for row, column in cells:
+            shapes.append(Shape("area", _rectangle(column, row, 1, 1), floor))
+            if place > board.centre:
+                shapes.append(_line(_GRID, 0.04, *_rectangle(column, row, 1, 1)))
+            if bonus_cards and board.grid[row][column] == "?":
+                shapes.append(_label("?", column + 0.5, row + 0.5, 0.7, 1, _RED))
+    outlines = [*layout.corridor, *(loop for area in layout.areas for loop in area.outline)]
+    shapes += [_line(INK, 0.08, *points) for points in [*outlines, *layout.walls]]
+    shapes += [_line(_DOOR, 0.22, *door) for door in layout.doors]
+    for area in layout.areas:
+        x, y, width, height = area.box
+        name, size = display_name(board.place_names[area.place], language), 0.48 * layout.zoom
+        shapes.append(_label(name, x + width / 2, y + min(size, height / 2), size, width))
+        if links := ", ".join(display_name(board.rooms[room], language) for room in area.links):
+            shapes.append(_label(f"↔ {links}", x + width / 2, y + height - 0.8 * size, 0.8 * size, width, _HEMP))
     return shapes
 
 
-def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Point]:
-    """Where to draw each piece, so that those in one place stand side by side."""
-    crowds, placed, positions = Counter(places.values()), Counter[str](), {}
-    for piece, name in places.items():
-        place = board.place_names.index(name)
-        if not board.place_cells[place]:
-            continue  # weapons wait off a board that has no centre
-        x, y = _anchor(board, place)
-        (row, column), across = divmod(placed[name], 6), min(crowds[name], 6)
-        links = sum(place in connection[:2] for connection in board.connections)
-        gap, drop = (0.6, 0.85 + 0.3 * links + 0.85 * row) if place <= board.centre else (0.25, 0)
-        positions[piece] = round(x + gap * (column - (across - 1) / 2), 2), round(y + drop, 2)
-        placed[name] += 1
-    return positions
+def table_shapes(view: View, question: Happening | None, out: Collection[int], language: str = "en") -> list[Shape]:
+    """A game without a board: the seats, and the cards of the latest suggestion or accusation."""
+    (columns, rows), rules = TABLE_SIZE, view.rules
+    shapes = [Shape("area", _rectangle(0, 0, columns, rows), _FELT)]
+    for seat, (name, colour) in enumerate(zip(seat_names(view, language), seat_colours(view), strict=True)):
+        x = columns * (seat + 0.5) / rules.players
+        sign = "?" if question and seat == question.seat else "✓" if question and seat == question.other else ""
+        sign = "-" if question and seat in question.passed else sign
+        shapes += [Shape("area", _ring(x, 1, 0.55), _STEEL if seat in out else colour, 0.05)]
+        shapes += [_label(sign or " ", x, 1, 0.7, 1), _label(name, x, 2, 0.38, 1.9, _GRID if seat in out else PAPER)]
+    for index in range(3):
+        x = columns / 2 + 3.2 * (index - 1)
+        shapes.append(Shape("area", _rectangle(x - 1.4, 2.8, 2.8, 3.7), PAPER if question else _RED, 0.05))
+        if question:
+            card = rules.cards[question.cards[index]]
+            shapes += placed(pieces(rules.card_set, language)[card], x, 4.3, 2.4)
+            shapes.append(_label(short_name(card, language), x, 5.9, 0.4, 2.6))
+    return shapes

@@ -1,62 +1,119 @@
-"""A game's events in words."""
+"""A seat's events in words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from cluedo_env.rules.events import Event
-from cluedo_env.variant.names import display_name
+from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS
+from cluedo_env.game.game import View
+from cluedo_env.render.naming import seat_names
+from cluedo_env.variant.deck import EFFECTS
+from cluedo_env.variant.names import LANGUAGES, display_name
 
-_EFFECTS = {
-    "roll_again": "roll again",
-    "go_anywhere": "go to any room",
-    "ask_opponent": "ask a rival for a card",
-    "name_card": "name a card",
-    "send_pawn": "send a pawn to a room",
+# English, then Finnish. The Finnish is worded so that no name needs a case ending.
+_SENTENCES = {
+    "roll": ("{who} rolls {result}.", "{who} heittää {result}."),
+    "stay": ("{who} stays in {place}.", "{who} jää huoneeseen {place}."),
+    "pass": ("{who} ends the turn.", "{who} päättää vuoronsa."),
+    "declare": ("{who} decides to accuse.", "{who} päättää syyttää."),
+    "walk": ("{who} walks to square {place}{draw}.", "{who} kävelee ruutuun {place}{draw}."),
+    "enter": ("{who} enters {place}.", "{who} astuu huoneeseen {place}."),
+    "enter centre": ("{who} enters {place}.", "{who} astuu keskustaan."),
+    "draw": (" and draws a bonus card: {}", " ja nostaa bonuskortin: {}"),
+    "roll_again": ("roll again", "heitä uudelleen"),
+    "go_anywhere": ("go to any room", "siirry mihin tahansa huoneeseen"),
+    "ask_opponent": ("ask a rival for a card", "pyydä vastustajalta kortti"),
+    "name_card": ("name a card", "nimeä kortti"),
+    "send_pawn": ("send a pawn to a room", "lähetä nappula huoneeseen"),
+    "suggest": (
+        "{who} suggests {cards}. {passes}{other} can answer.",
+        "{who} epäilee: {cards}. {passes}{other} vastaa.",
+    ),
+    "one passes": ("{} cannot answer; ", "{} ei voi vastata; "),
+    "several pass": ("{} cannot answer; ", "{} eivät voi vastata; "),
+    "suggest alone": ("{who} suggests {cards}. Nobody can answer.", "{who} epäilee: {cards}. Kukaan ei voi vastata."),
+    "show": ("{who} shows {cards} to {other}.", "{who} näyttää kortin {cards} pelaajalle {other}."),
+    "show unseen": ("{who} shows a card to {other}.", "{who} näyttää kortin pelaajalle {other}."),
+    "peek": ("{who} looks at face-down card {place}: {cards}.", "{who} katsoo piilokortin {place}: {cards}."),
+    "peek unseen": ("{who} looks at face-down card {place}.", "{who} katsoo piilokortin {place}."),
+    "ask": ("{who} asks {other} for a card.", "{who} pyytää kortin pelaajalta {other}."),
+    "name": (
+        "{who} names {cards}; {other} shows it to all.",
+        "{who} nimeää kortin {cards}; {other} näyttää sen kaikille.",
+    ),
+    "name alone": ("{who} names {cards}; nobody holds it.", "{who} nimeää kortin {cards}; se ei ole kenelläkään."),
+    "send": ("{who} sends {first} to {place}.", "{who} lähettää nappulan {first} huoneeseen {place}."),
+    "accuse rightly": ("{who} accuses {cards}: right, and wins.", "{who} syyttää: {cards}. Syytös on oikea."),
+    "accuse wrongly": ("{who} accuses {cards}: wrong, and is out.", "{who} syyttää: {cards}. Syytös on väärä."),
+    "and": ("and", "ja"),
 }
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+class Happening(NamedTuple):
+    """A row of `View.events()`, with seats by their own numbers and None for what does not apply."""
+
+    kind: str
+    seat: int
+    other: int | None
+    cards: tuple[int, ...]
+    place: int | None
+    result: int | None
+    passed: tuple[int, ...]
+    """The seats that could not answer a suggestion."""
 
 
-def tell(events: Sequence[Event], characters: Sequence[str], places: dict[str, str], language: str = "en") -> list[str]:
-    """One sentence for each event. `places` is where the pawns began."""
+def happenings(view: View) -> list[Happening]:
+    players, found = view.rules.players, []
+    for row in view.events().tolist():
+        cells = {field: value for field, value in zip(EVENT_FIELDS, row, strict=True) if value >= 0}
+        kind, seat = EVENT_KINDS[cells["kind"]], (view.seat + cells["seat"]) % players
+        other = (view.seat + cells["other"]) % players if "other" in cells else None
+        asked = [(seat + step) % players for step in range(1, players)] if kind == "suggest" else []
+        passed = asked[: asked.index(other)] if other in asked else asked
+        cards = tuple(cells[field] for field in ("suspect", "weapon", "room", "card") if field in cells)
+        found.append(Happening(kind, seat, other, cards, cells.get("place"), cells.get("result"), tuple(passed)))
+    return found
 
-    def name(card: object) -> str:
-        return display_name(str(card), language)
 
-    seats, places, lines = [name(character) for character in characters], dict(places), []
-    for seat, _, text, result in events:
-        verb, *objects = text.split()
-        who, pawn, cards = seats[seat], characters[seat], [name(each) for each in objects]
-        other = seats[result] if type(result) is int and verb != "roll" else None
-        if verb == "move":
-            places[pawn] = objects[0]
-            line = f"{who} walks to square {objects[0]}" if "," in objects[0] else f"{who} enters {cards[0]}"
-            line += f" and draws a bonus card: {_EFFECTS[str(result)]}" if result else ""
-        elif verb == "suggest":
-            places[objects[0]] = places[pawn]
-            asked = [seats[(seat + step) % len(seats)] for step in range(1, len(seats))]
-            passed = asked[: asked.index(other)] if other else []
-            line = f"{who} suggests {cards[0]}, {cards[1]}, {name(places[pawn])}. "
-            line += f"{listed(passed)} cannot answer; " if passed else ""
-            line += f"{other} can answer" if other else "Nobody can answer"
-        elif verb == "send":
-            places[objects[0]] = objects[1]
-            line = f"{who} sends {cards[0]} to {cards[1]}"
-        elif verb == "accuse" and objects:
-            line = f"{who} accuses {', '.join(cards)}: " + ("right, and wins" if result else "wrong, and is out")
-        else:
-            card = cards[0] if cards else "a card"
-            deeds = {
-                "roll": f"rolls {result}",
-                "stay": f"stays in {name(places[pawn])}",
-                "pass": "ends the turn",
-                "accuse": "decides to accuse",
-                "show": f"shows {card} to {other}",
-                "peek": f"looks at face-down card {card}" + (f": {name(result)}" if result else ""),
-                "ask": f"asks {card} for a card",
-                "name": f"names {card}; " + (f"{other} shows it to all" if other else "nobody holds it"),
-            }
-            line = f"{who} {deeds[verb]}"
-        lines.append(line + ".")
-    return lines
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+class Narrator:
+    """Tells the happenings of one game. `language` is that of the names, and `grammar` that of the sentences."""
+
+    def __init__(self, view: View, language: str = "en", grammar: str = "en") -> None:
+        board = view.rules.floor_plan
+        self._seats = seat_names(view, language)
+        self._cards = [display_name(card, language) for card in view.rules.cards]
+        self._places = [display_name(place, language) for place in board.place_names] if board else []
+        self._centre = len(view.rules.card_set.rooms)
+        self._sentences = {key: forms[LANGUAGES.index(grammar)] for key, forms in _SENTENCES.items()}
+
+    def _form(self, event: Happening) -> str:
+        if event.kind == "move" and event.place is not None:
+            return "walk" if event.place > self._centre else "enter" if event.place < self._centre else "enter centre"
+        if event.kind == "accuse":
+            return "accuse rightly" if event.result else "accuse wrongly"
+        if event.kind in ("suggest", "name") and event.other is None:
+            return f"{event.kind} alone"
+        return f"{event.kind} unseen" if event.kind in ("show", "peek") and not event.cards else event.kind
+
+    def tell(self, event: Happening) -> str:
+        say, cards = self._sentences, [self._cards[card] for card in event.cards]
+        passed = listed([self._seats[seat] for seat in event.passed], say["and"])
+        effect = EFFECTS[event.result] if event.kind == "move" and event.result is not None else None
+        return say[self._form(event)].format(
+            who=self._seats[event.seat],
+            other=None if event.other is None else self._seats[event.other],
+            cards=", ".join(cards),
+            first=cards[0] if cards else None,
+            place=event.place if event.place is None or event.kind == "peek" else self._places[event.place],
+            result=event.result,
+            passes=passed and say["one passes" if len(event.passed) == 1 else "several pass"].format(passed),
+            draw=say["draw"].format(say[effect]) if effect else "",
+        )
+
+
+def story(view: View, language: str = "en") -> list[str]:
+    """An English sentence for each event, with the cards' names in `language`."""
+    return list(map(Narrator(view, language).tell, happenings(view)))

@@ -2,23 +2,13 @@
 
 from cluedo_env import checks
 from cluedo_env.game.game import View
-from cluedo_env.render.story import listed, tell
+from cluedo_env.render.naming import seat_names
+from cluedo_env.render.story import listed, story
 from cluedo_env.variant.board import Board
 from cluedo_env.variant.names import LANGUAGES, display_name
-from cluedo_env.variant.rules import Rules
 
 _CELL = 3
-
-
-def starting_places(rules: Rules) -> dict[str, str]:
-    places = rules.setting["starts"][0]
-    return {
-        pawn: rules.floor_plan.place_names[place] for pawn, place in zip(rules.card_set.suspects, places, strict=False)
-    }
-
-
-def story(view: View, language: str = "en") -> list[str]:
-    return tell(view.history(), view.characters, starting_places(view.rules), language)
+_COLUMN = 10
 
 
 def _rows_of(board: Board, place: int) -> list[list[tuple[int, int]]]:
@@ -33,8 +23,10 @@ def _rows_of(board: Board, place: int) -> list[list[tuple[int, int]]]:
 
 
 def board_as_text(view: View, language: str = "en") -> str:
-    """The floor plan with row and column numbers. A number in brackets is the pawn of that seat."""
+    """The floor plan with row and column numbers, if there is one. A number in brackets is the pawn of that seat."""
     board, places = view.rules.floor_plan, view.places
+    if board is None:
+        return ""
     bonus = " ? " if view.rules.bonus_cards else " . "
     cells = [[{" ": "   ", ".": " . ", "?": bonus}.get(cell, ":::") for cell in row] for row in board.grid]
     for _, (row, column) in board.doors:
@@ -59,14 +51,12 @@ def sheet_as_text(view: View, language: str = "en") -> str:
     """The exact chance of each card at each holder: `yes`, `-` or a percentage."""
     odds = view.probabilities()
     cards = [display_name(card, language) for card in view.rules.cards]
-    heads: dict[int | str, str] = {
-        seat: display_name(pawn, language).split()[0] for seat, pawn in enumerate(view.characters)
-    }
+    heads: dict[int | str, str] = dict(enumerate(seat_names(view, language, short=True)))
     heads |= {pile: pile.replace("_", " ") for pile in ("face_up", "face_down", "envelope") if odds[pile].any()}
-    width = max(map(len, cards))
-    lines = [" " * width + "".join(f"{head:>10}" for head in heads.values())]
+    width, column = max(map(len, cards)), max(_COLUMN, *(len(head) + 1 for head in heads.values()))
+    lines = [" " * width + "".join(f"{head:>{column}}" for head in heads.values())]
     for number, card in enumerate(cards):
-        lines.append(f"{card:<{width}}" + "".join(f"{percent(odds[holder][number]):>10}" for holder in heads))
+        lines.append(f"{card:<{width}}" + "".join(f"{percent(odds[holder][number]):>{column}}" for holder in heads))
     return "\n".join(lines)
 
 
@@ -81,25 +71,37 @@ def seats_as_text(view: View, language: str = "en") -> str:
     def names(cards: list[str]) -> str:
         return listed([display_name(card, language) for card in cards])
 
-    lines = [
-        f"Seat {seat}{' (you)' * (seat == view.seat)}: {names([pawn])}, "
-        f"at {names([view.places[pawn]])}{', out' * (seat in view.out)}"
-        for seat, pawn in enumerate(view.characters)
-    ]
+    lines, sizes = [], view.hand_sizes
+    for seat, name in enumerate(seat_names(view, language)):
+        facts = [f"{name}, at {names([view.places[view.characters[seat]]])}"] if view.characters else []
+        if not view.characters or len(set(sizes)) > 1:
+            facts.append(f"{sizes[seat]} card{'s' * (sizes[seat] > 1)}")
+        seat_name = f"Seat {seat}" if view.characters else name
+        lines.append(f"{seat_name}{' (you)' * (seat == view.seat)}: {', '.join(facts)}{', out' * (seat in view.out)}")
     return "\n".join(
         [*lines, f"Your hand: {names(view.hand)}", *([f"Face up: {names(view.face_up)}"] if view.face_up else [])]
     )
 
 
+def _legal_as_text(view: View) -> list[str]:
+    """Any three cards may be named, so one line stands for all the actions that name three."""
+    actions = [view.rules.action_table[number] for number in view.legal_actions()]
+    any_three = "{} SUSPECT WEAPON ROOM, with any three such cards"
+    return list(dict.fromkeys(any_three.format(each.kind) if len(each.cards) == 3 else each.text for each in actions))
+
+
 def view_as_text(view: View, language: str = "en", *, beliefs: bool = True, last: int | None = None) -> str:
-    """The board, the seats, the story (or its `last` lines), the clue sheet and the legal actions."""
+    """The board, the seats, the story (or its `last` lines), the clue sheet and the legal actions.
+
+    Without `beliefs` there is no clue sheet, which does the reader's deduction for them.
+    """
     language = checks.choice(language, "language", LANGUAGES)
-    lines = story(view, language)
-    legal = [view.describe(action) for action in view.legal_actions()]
-    if view.phase == "accuse" and legal:
-        legal = ["accuse SUSPECT WEAPON ROOM, with any three such cards"]
+    lines, legal, edition = story(view, language), _legal_as_text(view), view.rules.card_set
+    # With neither a floor plan nor a sheet, nothing else would name all the cards.
+    kinds = zip(("Suspects", "Weapons", "Rooms"), edition.kinds, strict=True)
+    cards = [f"{kind}: {', '.join(display_name(card, language) for card in ids)}" for kind, ids in kinds]
     parts = [
-        board_as_text(view, language),
+        board_as_text(view, language) or ("" if beliefs else "\n".join(cards)),
         seats_as_text(view, language),
         "\n".join(lines if last is None else lines[max(len(lines) - last, 0) :]),
         sheet_as_text(view, language) if beliefs else "",

@@ -1,15 +1,20 @@
 """`cluedo replay`."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
-from cluedo_agents.people.replay.steps import open_record
+from cluedo_agents.people.saved import open_record
 from cluedo_env import checks
 from cluedo_env.files import write_atomic
 from cluedo_env.variant.names import LANGUAGES
+
+QUICK_STEPS = 500
+"""A game that is longer gets a progress bar."""
 
 
 def replay(
@@ -23,12 +28,19 @@ def replay(
     from cluedo_agents.people.replay.page import replay_page
 
     language = checks.choice(language, "language", LANGUAGES)
-    game, agents = open_record(record)
+    saved = open_record(record)
     out = out or record.with_suffix(".html")
     common.check_writable(out, record)
     common.check_writable(gif, record, out)
+    steps = len(saved.game.history())
     if gif:
-        write_atomic(gif, replay_gif(game, language))
+        with _progress("frames", steps) as update:
+            write_atomic(gif, replay_gif(saved.game, language, update))
         print(f"Wrote {gif}")
-    write_atomic(out, replay_page(game, agents, language))
+    with _progress("steps", steps) as update:
+        write_atomic(out, replay_page(saved, record.stem, language, update))
     print(f"Wrote {out}")
+
+
+def _progress(title: str, steps: int) -> AbstractContextManager[Callable[[int], None]]:
+    return common.progress(title, steps) if steps > QUICK_STEPS else nullcontext(lambda _: None)

@@ -9,4 +9,5 @@ def render_page(template: str, **values: Any) -> str:
     pages = Environment(
         loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
+    pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return pages.get_template(template).render(**values)

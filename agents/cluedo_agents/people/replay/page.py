@@ -1,72 +1,102 @@
 """A game as one offline page."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from cluedo_agents.pages import render_page
-from cluedo_agents.people.replay.steps import positions, whole_story
-from cluedo_env import Game, View
-from cluedo_env.render import artwork
+from cluedo_agents.people.replay.steps import all_happenings, positions
+from cluedo_agents.people.saved import SavedGame
+from cluedo_agents.people.scene import ending_in_words, scene_of, story_lines
+from cluedo_agents.people.sheets import exact_sheet
+from cluedo_agents.people.words import words_in
+from cluedo_env import CluedoError, Game, View
+from cluedo_env.render.layout import piece_positions
+from cluedo_env.render.story import Happening
+from cluedo_env.render.text import percent
 from cluedo_env.variant.names import display_name
 
-_SAY_NOTHING_OF_CARDS = ("roll", "move", "stay", "pass", "send")
+_MOVE_PIECES = ("move", "suggest", "send")
+_TELL_EVERYBODY = ("suggest", "name", "accuse")
 
 
-def _sheet(view: View, holders: Sequence[int | str]) -> tuple[int, ...]:
-    """Percentages by card and holder. Only a certainty is 0 or 100."""
-    by_holder = view.probabilities()
-    odds = np.transpose([by_holder[holder] for holder in holders])
-    return tuple(np.where(odds % 1 == 0, 100 * odds, np.clip(np.rint(100 * odds), 1, 99)).astype(int).flat)
+class _Pool:
+    """Values by number, each kept once, since most steps repeat the position or the sheets of the step before."""
+
+    def __init__(self) -> None:
+        self.values: list[Any] = []
+        self._numbers: dict[str, int] = {}
+
+    def number(self, value: Any) -> int:
+        number = self._numbers.setdefault(json.dumps(value), len(self.values))
+        if number == len(self.values):
+            self.values.append(value)
+        return number
 
 
-def _steps(finished: Game, holders: Sequence[int | str]) -> dict[str, Any]:
-    """Each step points to a position and to each seat's sheet, since most steps repeat one or the other."""
-    places: dict[tuple[tuple[str, str], ...], int] = {}
-    sheets: dict[tuple[int, ...], int] = {}
-    steps, current, seats = [], [], range(finished.rules.players)
-    for game, action in zip(positions(finished), ["", *(event.text for event in finished.history())], strict=True):
-        if not action.startswith(_SAY_NOTHING_OF_CARDS):
-            current = [sheets.setdefault(_sheet(game.view(seat), holders), len(sheets)) for seat in seats]
-        steps.append([places.setdefault(tuple(game.view(0).places.items()), len(places)), *current])
-    return {
-        "positions": [artwork.piece_positions(finished.rules.floor_plan, dict(each)) for each in places],
-        "sheets": [list(map(int, sheet)) for sheet in sheets],
-        "steps": steps,
-    }
+def _learners(event: Happening, players: int) -> Sequence[int]:
+    """The seats whose beliefs an event may change."""
+    if event.kind == "show" and event.other is not None:
+        return [event.other]
+    return range(players) if event.kind in _TELL_EVERYBODY else [event.seat] if event.kind == "peek" else []
 
 
-def replay_page(game: Game, agents: Sequence[str | None], language: str) -> str:
-    rules, deal = game.rules, game.deal
-    names = {card: display_name(card, language) for card in rules.cards}
-    holders: dict[int | str, str] = {seat: names[pawn].split()[0] for seat, pawn in enumerate(game.characters)}
-    holders |= {pile: pile.replace("_", " ") for pile in ("envelope", "face_down", "face_up") if getattr(deal, pile)}
-    endings = {
-        None: "The game is unfinished.",
-        "unsolved": "Everybody accused wrongly.",
-        "truncated": "The turn limit ended it.",
-    }
-    ending = endings[game.outcome] if game.winner is None else f"{names[game.characters[game.winner]]} won."
+def _steps(finished: Game, events: Sequence[Happening], on_step: Callable[[int], None]) -> dict[str, Any]:
+    """For each step, its position and each seat's sheet; and by step, the odds of each accusation."""
+    board, players = finished.rules.floor_plan, finished.rules.players
+    places, sheets, steps, odds = _Pool(), _Pool(), [], {}
+    position, current, heard = 0, [0] * players, set()
+    for step, (game, event) in enumerate(zip(positions(finished), [None, *events], strict=True)):
+        if board and (event is None or event.kind in _MOVE_PIECES):
+            position = places.number(piece_positions(board, game.view(0).places))
+        # Counting is the slow part, so it is left out for evidence that is heard again, and for a full sheet.
+        for seat in range(players) if event is None else () if event in heard else _learners(event, players):
+            if not step or not _is_full(sheets.values[current[seat]]):
+                current[seat] = sheets.number(exact_sheet(game.view(seat)))
+        heard.add(event)
+        steps.append({"position": position, "sheets": list(current)})
+        if step < len(events) and events[step].kind == "accuse":
+            with suppress(CluedoError):  # past the limit of what can be counted
+                odds[step] = _odds(game.view(events[step].seat), events[step].cards)
+        on_step(step)
+    return {"positions": places.values, "sheets": sheets.values, "steps": steps, "odds": odds}
+
+
+def _is_full(sheet: Any) -> bool:
+    return sheet is not None and all(100 in row for row in sheet)
+
+
+def _odds(view: View, cards: Sequence[int]) -> float:
+    kinds = zip(view.rules.card_set.kinds, cards, strict=True)
+    return float(view.envelopes()[tuple(kind.index(view.rules.cards[card]) for kind, card in kinds)])
+
+
+def replay_page(saved: SavedGame, title: str, language: str, on_step: Callable[[int], None] = lambda _: None) -> str:
+    game, deal, words = saved.game, saved.game.deal, words_in(language)
+    view, events = game.view(0), all_happenings(game)
+    scene, story = scene_of(view, saved.agents, language), story_lines(view, events, language)
+    data = _steps(game, events, on_step)
+    for step, odds in data.pop("odds").items():
+        story[step]["text"] += " " + words["accusation_odds"].format(
+            odds=f"{odds:.0%}" if odds in (0, 1) else percent(odds)
+        )
+    seats = [seat["name"] + (f" ({seat['agent']})" if seat["agent"] else "") for seat in scene["seats"]]
+    forfeits = [
+        {"seat": each.seat, "step": each.step, "text": words["forfeit"].format(who=seats[each.seat], **vars(each))}
+        for each in saved.forfeits
+    ]
+    piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
+    stand_in_won = any(each.seat == game.winner for each in saved.forfeits)
     return render_page(
-        "replay.html",
-        ink=artwork.INK,
-        rows=len(rules.floor_plan.grid),
-        columns=len(rules.floor_plan.grid[0]),
-        board=artwork.board_shapes(rules, language),
-        pieces=artwork.PIECES,
-        names=names,
-        seats=[
-            {
-                "name": names[pawn],
-                "colour": artwork.PAWN_COLOURS[pawn],
-                "agent": agent,
-                "hand": ", ".join(names[card] for card in hand),
-            }
-            for pawn, agent, hand in zip(game.characters, agents, deal.hands, strict=True)
+        "replay/replay.html",
+        language=language,
+        title=title,
+        ending=" ".join([ending_in_words(game, language), *[words["won_forfeited"]] * stand_in_won]),
+        deal=[
+            (holder, ", ".join(display_name(card, language) for card in cards))
+            for holder, cards in [*piles, *zip(seats, deal.hands, strict=True)]
+            if cards
         ],
-        holders=list(holders.values()),
-        story=whole_story(game, language),
-        ending=f"{', '.join(names[card] for card in deal.envelope)}. {ending}",
-        data=_steps(game, list(holders)),
+        data=data | {"scene": scene, "story": story, "winner": game.winner, "forfeits": forfeits, "words": words},
     )

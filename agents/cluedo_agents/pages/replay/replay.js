@@ -1,0 +1,66 @@
+// Stepping through a recorded game. The slider and the picker hold the state, and all else follows them.
+
+const data = JSON.parse(byId("data").textContent);
+const { scene, story, positions, sheets, steps, forfeits } = data;
+words = data.words;
+
+const slider = byId("slider"), picker = byId("seat"), list = byId("story");
+const board = scene.board && new Board(byId("board"), scene);
+const sheet = new Sheet(byId("sheet"), scene);
+const blankSheet = scene.cards.map(() => scene.holders.map(() => null));
+const lines = story.map((line, index) => fill(storyLine(scene, line), { onclick: () => show(index + 1) }, []));
+for (const line of lines) list.append(line);
+for (const { step, text } of forfeits) list.insertBefore(html("li", { class: "forfeit" }, text), lines[step] ?? null);
+let timer = null;
+
+function show(wanted) {
+  const step = Math.max(0, Math.min(wanted, story.length)), line = story[step - 1], last = step === story.length;
+  const question = latestQuestion(story, step), accusing = line?.kind === "accuse";
+  const active = line?.kind === "show" ? line.other : line?.seat;
+  slider.value = step;
+  byId("step").textContent = `${step} / ${story.length}`;
+  byId("now").textContent = line?.text ?? say("dealt");
+
+  board?.show(positions[steps[step].position], scene.cards[scene.seats[active]?.pawn]?.id);
+  showQuestion(byId("question"), scene, question);
+  showSeats(byId("seats"), scene, {
+    active,
+    question,
+    out: story.slice(0, step).filter((each) => each.kind === "accuse" && !each.result).map((each) => each.seat),
+    winner: last ? data.winner : null,
+    forfeited: forfeits.filter((each) => each.step <= step).map((each) => each.seat),
+  });
+
+  // An accusation is judged by what was known when it was made, and not by how it turned out.
+  const beliefs = sheets[steps[step - accusing].sheets[picker.value]];
+  sheet.show(beliefs ?? blankSheet, { named: question?.fresh ? question.cards : [] });
+  byId("remark").textContent = !beliefs ? say("uncountable") : accusing ? say("before_accusation") : "";
+  byId("remark").hidden = !byId("remark").textContent;
+
+  list.querySelector(".now")?.classList.remove("now");
+  lines[step - 1]?.classList.add("now");
+  list.scrollTop = step ? lines[step - 1].offsetTop - list.clientHeight / 2 : 0;
+  if (timer && last) togglePlay();
+}
+
+const move = (by) => show(Number(slider.value) + by);
+
+function togglePlay() {
+  if (!timer && Number(slider.value) === story.length) show(0);
+  timer = timer ? clearInterval(timer) : setInterval(() => move(1), 900);
+  byId("play").textContent = say(timer ? "pause" : "play");
+}
+
+slider.oninput = picker.onchange = () => move(0);
+byId("back").onclick = () => move(-1);
+byId("on").onclick = () => move(1);
+byId("play").onclick = togglePlay;
+document.onkeydown = (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1, Home: -story.length, End: story.length }[event.key];
+  if (by === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  move(by);
+};
+// After Back, the browser puts the controls' old values back without any event of their own.
+window.onpageshow = () => setTimeout(() => move(0));
+show(0);

@@ -1,0 +1,1 @@
+"""`cluedo play --web`: a small server for one page."""

@@ -1,0 +1,44 @@
+"""Random play, and rivals that misbehave at a person's table."""
+
+import threading
+
+import numpy as np
+
+from cluedo_env import Game, StopRun
+
+
+def at_random(rules, seed, steps):
+    game, rng = Game(rules, seed), np.random.default_rng(seed)
+    for _ in range(steps):
+        if not game.is_over:
+            game.apply(rng.choice(game.legal_actions()))
+    return game
+
+
+class Ponderer:
+    """Thinks over a choice of cards until it is released, and then shows the last."""
+
+    released = threading.Event()
+
+    def act(self, view):
+        if view.phase == "show" and len(view.legal_actions()) > 1:
+            self.released.wait(120)
+        return view.legal_actions()[-1 if view.phase == "show" else 0]
+
+
+class Sleeper:
+    """Thinks over every decision until it is released."""
+
+    thinking, released = threading.Event(), threading.Event()
+
+    def act(self, view):
+        self.thinking.set()
+        self.released.wait(120)
+        return view.legal_actions()[0]
+
+
+class Blabber:
+    """Stops, and names its hand as it does."""
+
+    def act(self, view):
+        raise StopRun(f"the service is down, and I hold {' '.join(view.hand)}")
