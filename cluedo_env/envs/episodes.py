@@ -1,7 +1,6 @@
 """`Episodes`: one learner in each game of a batch. The Gymnasium and SB3 environments are faces of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,15 @@ from cluedo_env import checks
 from cluedo_env.batch.batch import NO_SCRIPT, Batch
 from cluedo_env.batch.core import MAX_GAMES
 from cluedo_env.batch.lineup import Opponents, build_lineup, table_sizes
-from cluedo_env.batch.records import CALLER, FINISHED, REPORT
+from cluedo_env.batch.records import CALLER, FINISHED
 from cluedo_env.batch.shaping import shaping_term
 from cluedo_env.encodings.choices import ILLEGAL
 from cluedo_env.encodings.hidden import envelope_flags, hidden_flags, hidden_size
+from cluedo_env.envs.guard import Guard
 from cluedo_env.envs.inputs import GAME_KEYWORDS, encoding_from, rules_from
 from cluedo_env.envs.rewards import Reward, Transition, users_reward
-from cluedo_env.envs.step_kernel import step_games
-from cluedo_env.errors import CluedoError, IllegalActionError, brief, enough_memory
+from cluedo_env.envs.step_kernel import StepResults, step_games
+from cluedo_env.errors import CluedoError, IllegalActionError, brief
 from cluedo_env.game.game import Game, View
 from cluedo_env.rules.deal import build_script
 from cluedo_env.variant.cards import MAX_SEATS
@@ -29,9 +29,6 @@ Array = np.ndarray
 ADJUSTABLE = {"shaping": False, "gamma": 1.0, "on_illegal": "forfeit", "reward": None, "opponents": "logician"}
 """The keywords that can change while games run, with their defaults."""
 KEYWORDS = (*GAME_KEYWORDS, *ADJUSTABLE, "threads")
-
-_NOT_BEGUN = "the environment has no game yet; call reset() first"
-_BROKEN_OFF = "an error broke off the environment's last step or reset, so its games cannot go on; call reset()"
 
 
 class Start(NamedTuple):
@@ -48,21 +45,22 @@ class Episodes:
         if wrong_case := checks.fields(keywords, "the environment's keywords", [], KEYWORDS).keys() - keywords:
             raise CluedoError(f"keywords are written in lower case, as {brief(min(wrong_case))}")
         self.count = checks.whole(count, "num_envs", 1, MAX_GAMES)
+        self.guard = Guard(self.count)
         sizes = table_sizes(keywords["players"])[: self.count] if "players" in keywords else []
         self.rules = rules_from(keywords | ({"players": min(sizes)} if sizes else {}))
         self.encoding = encoding_from(keywords)
-        with self.enough_memory():
+        with self.guard.enough_memory():
             players = np.resize(sizes or self.rules.players, self.count)
             self.batch = Batch(self.rules, players, keywords.get("threads", 1))
         self.batch.skip_forced(self.encoding)
         for name, default in ADJUSTABLE.items():
             self.adjust(name, keywords.get(name, default))
-        self._layout, self._size, self._actions = self.batch.encoded_form(self.encoding)
-        self.observation_space = spaces.Box(-1.0, 1.0, (self._size,), np.float32)
-        self.state_space = spaces.Box(-1.0, 1.0, (hidden_size(self.rules) + self._size,), np.float32)
-        self.action_space: spaces.Discrete = spaces.Discrete(self._actions)
+        self.layout, size, actions = self.batch.encoded_form(self.encoding)
+        self.sizes = size, actions
+        self.observation_space = spaces.Box(-1.0, 1.0, (size,), np.float32)
+        self.state_space = spaces.Box(-1.0, 1.0, (hidden_size(self.rules) + size,), np.float32)
+        self.action_space: spaces.Discrete = spaces.Discrete(actions)
         self.is_seeded = False
-        self._unusable: str | None = _NOT_BEGUN
 
     def adjust(self, name: str, value: Any) -> None:
         """Set one of ADJUSTABLE."""
@@ -82,21 +80,6 @@ class Episodes:
     def set_opponents(self, opponents: Opponents) -> None:
         self._usual_start = Start(NO_SCRIPT, build_lineup(self.batch, opponents))
         self.opponents = opponents
-
-    def enough_memory(self) -> AbstractContextManager[None]:
-        return enough_memory(f"a batch of {self.count:,} games")
-
-    def require_usable(self) -> None:
-        if self._unusable:
-            raise CluedoError(self._unusable)
-
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """Around work that changes the games: whatever breaks it off, even Ctrl-C, leaves them unusable."""
-        self._unusable = _BROKEN_OFF
-        with self.enough_memory():
-            yield
-        self._unusable = None
 
     def seed(self, seeds: Any, rows: Any = slice(None)) -> None:
         states = self.batch.states
@@ -119,7 +102,7 @@ class Episodes:
         return Start(build_script(self.rules, **fixed), lineup)
 
     def reset(self, start: Start, rows: Array | None = None) -> None:
-        """Begin all games, or some. Call it while `changing`."""
+        """Begin all games, or some. Call it inside the `guard`."""
         if rows is not None:
             self.observations = self.observations.copy()  # the caller has the old array
             return self.restart(rows, start)
@@ -128,7 +111,7 @@ class Episodes:
         self._entropy = reports["entropy"]
 
     def restart(self, rows: Array, start: Start | None = None) -> None:
-        """Replace some games, in the current `observations` and `masks` too. Call it while `changing`."""
+        """Replace some games, in the current `observations` and `masks` too. Call it inside the `guard`."""
         self.batch.deal(rows, *(start or self._usual_start))
         self.observations[rows], self.masks[rows], reports = self.batch.observe(rows, self.encoding, True)
         self._entropy = self._entropy.copy()  # the last Transition has the old array
@@ -140,7 +123,7 @@ class Episodes:
             raise IllegalActionError(f"action {as_given[row]} is not legal in game {row}; choose from its mask")
 
     def step(self, choices: NDArray[np.int64], renewed: Array | None = None) -> tuple[Transition, Array]:
-        """Play the learners' choices and then the rivals'. Call it while `changing`.
+        """Play the learners' choices and then the rivals'. Call it inside the `guard`.
 
         Games that end stay as they ended. Those flagged as `renewed` begin anew in place of a step.
         """
@@ -149,7 +132,7 @@ class Episodes:
             self.batch.deal(np.flatnonzero(renewed), *self._usual_start)
             played = np.where(renewed, ILLEGAL, choices)
         before, entropy = self.observations, self._entropy
-        illegal, reports = self._play(played)
+        illegal, *_, reports = self._play(played)
         if renewed is not None:
             illegal[renewed] = False
         self._entropy = reports["entropy"]
@@ -173,18 +156,20 @@ class Episodes:
             rewards[renewed] = 0
         return step, rewards
 
-    def _play(self, choices: NDArray[np.int64]) -> tuple[Array, Array]:
-        """Make new `observations` and `masks`, and return which choices were illegal and the reports."""
-        batch, count = self.batch, self.count
-        illegal, waits, reports = np.empty(count, bool), np.empty(count, np.int64), np.empty(count, REPORT)
-        observations, masks = np.empty((count, self._size), np.float32), np.empty((count, self._actions), bool)
-        shared = self.encoding.array, self._layout
-        if batch.run(step_games, shared, batch.rows, choices, illegal, waits, observations, masks, reports):
-            rows = np.flatnonzero((waits != CALLER) & (waits != FINISHED))
-            batch.play_on(rows)
-            observations[rows], masks[rows], reports[rows] = batch.observe(rows, self.encoding, True)
-        self.observations, self.masks = observations, masks
-        return illegal, reports
+    def _play(self, choices: NDArray[np.int64]) -> StepResults:
+        results = StepResults.empty(self.count, *self.sizes)
+        if self.batch.run(step_games, (self.encoding.array, self.layout), self.batch.rows, choices, *results):
+            self.finish_in_python(results)
+        self.observations, self.masks = results.observations, results.masks
+        return results
+
+    def finish_in_python(self, results: StepResults) -> None:
+        """Play on and observe the games that `step_games` left waiting."""
+        rows = np.flatnonzero((results.waits != CALLER) & (results.waits != FINISHED))
+        results.waits[rows] = self.batch.play_on(rows)
+        results.observations[rows], results.masks[rows], results.reports[rows] = self.batch.observe(
+            rows, self.encoding, True
+        )
 
     def rivals(self, rows: Array) -> list[list[object]]:
         """For each game, the rivals from the learner's left, as they were given."""
@@ -194,7 +179,7 @@ class Episodes:
         return [each[: size - 1] for each, size in zip(names.tolist(), players.tolist(), strict=True)]
 
     def checked_row(self, index: object) -> int:
-        self.require_usable()
+        self.guard.require_usable()
         return checks.whole(index, "the game's index", 0, self.count - 1)
 
     def rules_of(self, row: int) -> Rules:
@@ -208,18 +193,18 @@ class Episodes:
         return self.batch.game(self.checked_row(index))
 
     def events(self) -> tuple[NDArray[np.int16], Array]:
-        self.require_usable()
-        with self.enough_memory():
+        self.guard.require_usable()
+        with self.guard.enough_memory():
             return self.batch.events(self.batch.rows, as_learner=True)
 
     def envelopes(self) -> Array:
         """The envelope's part of `state`, at a small part of the cost."""
-        self.require_usable()
+        self.guard.require_usable()
         return envelope_flags(self.rules, self.batch.states)
 
     def state(self) -> Array:
         """Who holds each card, what each seat has been shown, and then the learner's observation."""
-        self.require_usable()
-        with self.enough_memory():
+        self.guard.require_usable()
+        with self.guard.enough_memory():
             hidden = hidden_flags(self.rules, self.batch.states, self.batch.seatings["learner"])
             return np.hstack([hidden, self.observations], dtype=np.float32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ GAME_KEYWORDS = (*RULE_KEYWORDS, *ENCODING_KEYWORDS)
 
 _MOST_REPEATS = 2**32 // MAX_GAMES  # SB3 hands its seed to NumPy's legacy generator, which takes 32 bits
 _BEYOND_ANY_ACTION = 2**31
+_USUAL_TYPES = (np.int64, int)
 
 
 def rules_from(keywords: Mapping[str, Any]) -> Rules:
@@ -45,13 +46,11 @@ def _shown(value: Any) -> str:
 
 def one_choice(action: Any) -> int:
     """A number as a choice, or ILLEGAL if no mask could allow it. Anything else is a slip, and is refused."""
-    number = action
-    if not isinstance(action, int | np.integer) and (array := _as_array(action)).size == 1:
-        number = array.item()
-    if isinstance(number, bool) or not isinstance(number, int | np.integer | Real):
+    if type(action) in _USUAL_TYPES:
+        number = int(action)
+    elif (array := _as_array(action)).size != 1 or type(number := array.item()) not in (int, float):
         raise IllegalActionError(f"an action is one whole number, not {_shown(action)}; choose from the mask")
-    value: Any = number
-    return int(value) if 0 <= value < _BEYOND_ANY_ACTION and value == int(value) else ILLEGAL
+    return int(number) if 0 <= number < _BEYOND_ANY_ACTION and number % 1 == 0 else ILLEGAL
 
 
 def many_choices(actions: Any, count: int) -> NDArray[np.int64]:

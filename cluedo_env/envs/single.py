@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedo_env.batch.lineup import Opponents
-from cluedo_env.envs.episodes import Episodes
+from cluedo_env.envs.episode import Episode
 from cluedo_env.envs.inputs import first_seed, gymnasium_seed, one_choice
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
 from cluedo_env.game.game import Game, View
@@ -23,70 +23,69 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
 
     def __init__(self, render_mode: str | None = None, **keywords: Any) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._episodes = Episodes(1, **keywords)
-        self.rules = self._episodes.rules
+        self._episode = Episode(**keywords)
+        self.rules = self._episode.rules
         if np.any(np.not_equal(keywords.get("players", self.rules.players), self.rules.players)):
             raise CluedoError(
                 f"one game has one table size, not {brief(keywords['players'])}; give one number, or use make_vec"
             )
-        self.observation_space = self._episodes.observation_space
-        self.action_space = self._episodes.action_space  # type: ignore[assignment]
-        self.state_space = self._episodes.state_space
+        self.observation_space = self._episode.observation_space
+        self.action_space = self._episode.action_space  # type: ignore[assignment]
+        self.state_space = self._episode.state_space
         self._has_ended = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        episodes = self._episodes
-        start = episodes.read_options(options)
-        if seed is not None or not episodes.is_seeded:
+        episode = self._episode
+        start = episode.read_options(options)
+        if seed is not None or not episode.is_seeded:
             super().reset(seed=gymnasium_seed(seed))
-            episodes.seed([first_seed(self)])
-        with episodes.changing():
-            episodes.reset(start)
+            episode.seed([first_seed(self)])
+        with episode.guard:
+            episode.begin(start)
             self._has_ended = False
         if self.render_mode == "human":
             self.render()
-        return episodes.observations[0].copy(), {"action_mask": episodes.masks[0].astype(np.int8)}
+        return episode.observation.copy(), {"action_mask": episode.mask.copy()}
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        episodes = self._episodes
-        episodes.require_usable()
+        episode = self._episode
+        episode.guard.require_usable()
         if self._has_ended:
             return self._step_after_end()
-        choices = np.array([one_choice(action)])
-        if episodes.on_illegal == "raise":
-            episodes.refuse_illegal(choices, as_given=[action])
-        with episodes.changing():
-            step, rewards = episodes.step(choices)
-            terminated, truncated = step.terminated.item(), step.truncated.item()
+        choice = one_choice(action)
+        if episode.on_illegal == "raise":
+            episode.refuse_illegal(np.array([choice]), as_given=[action])
+        with episode.guard:
+            reward, terminated, truncated, illegal, won = episode.step_one(choice)
             self._has_ended = terminated or truncated
-        info = {"action_mask": episodes.masks[0].astype(np.int8), "illegal_action": step.illegal.item()}
+        info = {"action_mask": episode.mask.copy(), "illegal_action": illegal}
         if self._has_ended:
-            info["won"] = step.won.item()
+            info["won"] = won
         if self.render_mode == "human":
             self.render()
-        return episodes.observations[0].copy(), rewards.item(), terminated, truncated, info
+        return episode.observation.copy(), reward, terminated, truncated, info
 
     def _step_after_end(self) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._episodes.on_illegal == "raise":
+        if self._episode.on_illegal == "raise":
             raise IllegalActionError("the episode has ended; call reset()")
-        info = {"action_mask": self._episodes.masks[0].astype(np.int8), "illegal_action": True, "won": False}
-        return self._episodes.observations[0].copy(), 0.0, True, False, info
+        info = {"action_mask": self._episode.mask.copy(), "illegal_action": True, "won": False}
+        return self._episode.observation.copy(), 0.0, True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        self._episodes.require_usable()
-        return self._episodes.masks[0].copy()
+        self._episode.guard.require_usable()
+        return self._episode.mask.astype(bool)
 
     def describe(self, action: int) -> str:
-        return self._episodes.encoding.describe(self.rules, action)
+        return self._episode.encoding.describe(self.rules, action)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the rivals, from the next game on."""
-        self._episodes.set_opponents(opponents)
+        self._episode.set_opponents(opponents)
 
     def view(self) -> View:
-        return self._episodes.view(0)
+        return self._episode.view(0)
 
     def events(self) -> NDArray[np.int16]:
         """What the learner has seen happen, a row for each event."""
@@ -94,11 +93,11 @@ class CluedoEnv(gymnasium.Env[Observation, int]):
 
     def state(self) -> Observation:
         """The full state, for critics. A policy must not see it."""
-        return self._episodes.state()[0]
+        return self._episode.state()[0]
 
     def game(self) -> Game:
         """A copy of the game, hidden cards included: for records, never for agents."""
-        return self._episodes.game(0)
+        return self._episode.game(0)
 
     def render(self) -> Any:
         return render(self.view(), self.render_mode) if self.render_mode else None

@@ -1,13 +1,32 @@
 """A learner's whole step as one compiled call."""
 
+from typing import Any, NamedTuple
+
+import numba
 import numpy as np
 
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
-from cluedo_env.batch.records import LEARNER
+from cluedo_env.batch.records import LEARNER, REPORT
 from cluedo_env.compiler import entry
+from cluedo_env.compiler.prefetch import prefetch_row
 
 Array = np.ndarray
+
+
+class StepResults(NamedTuple):
+    """The last arguments of `step_games`, each with a row for every game."""
+
+    illegal: Array
+    waits: Array
+    observations: Array
+    masks: Array
+    reports: Array
+
+    @classmethod
+    def empty(cls, games: int, observation_size: int, actions: int) -> "StepResults":
+        observations, masks = np.empty((games, observation_size), np.float32), np.empty((games, actions), bool)
+        return cls(np.empty(games, bool), np.empty(games, np.int64), observations, masks, np.empty(games, REPORT))
 
 
 @entry
@@ -26,10 +45,13 @@ def step_games(
 ) -> int:
     """Play each choice and the compiled rivals, and observe, a game at a time while it is in the processor's cache.
 
-    Returns how many games wait for Python. Those are not observed yet.
+    An illegal choice is not played. Returns how many games wait for Python; those are not observed yet.
     """
     pending = 0
     for index in range(len(rows)):
+        if index + 1 < len(rows):
+            prefetch_row(arrays.states, rows[index + 1])
+            prefetch_row(arrays.beliefs, rows[index + 1])
         one = slice(index, index + 1)
         row, action = rows[one], waits[one]  # the action is done with before the wait is written
         illegal[index] = kernels.translate(arrays, scratch, encodings, row, choices[one], action)
@@ -41,3 +63,8 @@ def step_games(
                 arrays, scratch, encodings, layouts, LEARNER, row, observations[one], masks[one], reports[one]
             )
     return pending
+
+
+def unchecked_step_games(*arguments: Any) -> Any:
+    """`step_games` for arguments of these very types. Numba's check of them costs ten times as much as the call."""
+    return step_games.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]

@@ -59,7 +59,7 @@ class CluedoVectorEnv(VectorEnv):
         self.single_observation_space = self.episodes.observation_space
         self.single_action_space = self.episodes.action_space
         self.single_state_space = self.episodes.state_space
-        with self.episodes.enough_memory():
+        with self.episodes.guard.enough_memory():
             self.action_space = batch_space(self.single_action_space, self.num_envs)
             self._everywhere = np.ones(self.num_envs, bool)
             self._awaits_reset = np.zeros(self.num_envs, bool)
@@ -67,7 +67,7 @@ class CluedoVectorEnv(VectorEnv):
     @cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
         # Made on demand: its bounds take more memory than the games do.
-        with self.episodes.enough_memory():
+        with self.episodes.guard.enough_memory():
             return batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
@@ -80,7 +80,7 @@ class CluedoVectorEnv(VectorEnv):
             chosen = self._read_reset_mask(options.pop("reset_mask"))
         start = self.episodes.read_options(options)
         self._seed_games(seed, chosen)
-        with self.episodes.changing():
+        with self.episodes.guard:
             self.episodes.reset(start, None if chosen.all() else np.flatnonzero(chosen))
             self._awaits_reset[chosen] = False
             info = _present(self._everywhere, action_mask=self.episodes.masks.astype(np.int8))
@@ -94,7 +94,7 @@ class CluedoVectorEnv(VectorEnv):
         if not chosen.any():
             raise CluedoError("reset_mask chooses no game; set at least one flag")
         if not chosen.all():
-            self.episodes.require_usable()
+            self.episodes.guard.require_usable()
         return chosen
 
     def _seed_games(self, seed: Any, chosen: NDArray[np.bool_]) -> None:
@@ -114,7 +114,7 @@ class CluedoVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
         episodes, mode = self.episodes, self.autoreset_mode
-        episodes.require_usable()
+        episodes.guard.require_usable()
         choices = many_choices(actions, self.num_envs)
         if mode == AutoresetMode.DISABLED and self._awaits_reset.any():
             ended = brief(np.flatnonzero(self._awaits_reset).tolist())
@@ -122,7 +122,7 @@ class CluedoVectorEnv(VectorEnv):
         renewed = self._awaits_reset if mode == AutoresetMode.NEXT_STEP else None
         if episodes.on_illegal == "raise":
             episodes.refuse_illegal(choices, as_given=choices, ignored=renewed)
-        with episodes.changing():
+        with episodes.guard:
             step, rewards = episodes.step(choices, renewed)
             done = step.terminated | step.truncated
             info = _present(done, won=step.won.copy()) | _present(self._everywhere, illegal_action=step.illegal)
@@ -131,7 +131,7 @@ class CluedoVectorEnv(VectorEnv):
             elif done.any():
                 info |= self._final_info(done, info)
                 episodes.restart(np.flatnonzero(done))
-            info |= _present(self._everywhere, action_mask=episodes.masks.astype(np.int8))
+            info |= _present(self._everywhere, action_mask=episodes.masks.view(np.int8).copy())
         if self.render_mode == "human":
             self.render()
         return episodes.observations, rewards, step.terminated, step.truncated.copy(), info
@@ -148,7 +148,7 @@ class CluedoVectorEnv(VectorEnv):
         return _present(done, final_obs=observations, final_info=final | _present(done, opponents=rivals))
 
     def action_masks(self) -> NDArray[np.bool_]:
-        self.episodes.require_usable()
+        self.episodes.guard.require_usable()
         return self.episodes.masks.copy()
 
     def describe(self, action: int) -> str:

@@ -28,7 +28,7 @@ class CluedoVecEnv(VecEnv):
         if self.games.autoreset_mode != AutoresetMode.SAME_STEP:
             raise CluedoError("SB3 replaces a game in the step that ends it; leave autoreset_mode out")
         self._users_attributes: dict[str, dict[int, Any]] = {}
-        with self.games.episodes.enough_memory():
+        with self.games.episodes.guard.enough_memory():
             super().__init__(self.games.num_envs, self.games.single_observation_space, self.games.single_action_space)
             self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
         self.metadata = self.games.metadata
