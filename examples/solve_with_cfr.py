@@ -1,19 +1,17 @@
-"""Solve the tiny game with OpenSpiel's CFR+: python examples/solve_with_cfr.py [ITERATIONS] [TURNS]"""
+"""Solve the tiny game with OpenSpiel's CFR+: python examples/solve_with_cfr.py [ITERATIONS [TURNS]]"""
 
 import sys
 
 import pyspiel
-from open_spiel.python.algorithms import cfr, expected_game_score, exploitability
 
-from cluedo_env.openspiel import AgentPolicy
+import cluedo_env.openspiel  # noqa: F401 - registers the game
 
-iterations, turns = [*map(int, sys.argv[1:]), *(60, 4)[len(sys.argv) - 1 :]]
-game = pyspiel.load_game("cluedo", {"preset": "tiny", "max_turns": turns})
-solver = cfr.CFRPlusSolver(game)
+iterations = int(sys.argv[1]) if sys.argv[1:] else 120
+game = pyspiel.load_game("cluedo", {"preset": "tiny"} | ({"max_turns": int(sys.argv[2])} if sys.argv[2:] else {}))
+solver = pyspiel.CFRPlusSolver(game)
 for _ in range(iterations):
     solver.evaluate_and_update_policy()
 
 policy = solver.average_policy()
-print(f"first player's value: {expected_game_score.policy_value(game.new_initial_state(), [policy] * 2)[0]:.4f}")
-print(f"exploitability of CFR+: {exploitability.exploitability(game, policy):.4f}")
-print(f"exploitability of gambler: {exploitability.exploitability(game, AgentPolicy(game, 'gambler')):.4f}")
+value = pyspiel.expected_returns(game.new_initial_state(), policy, -1, True)[0]
+print(f"exploitability {pyspiel.exploitability(game, policy):.4f}, first player's value {value:.4f}")

@@ -46,8 +46,7 @@ def episode(env, seed):
 def test_check_env_has_no_warning(keywords):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        env = make(**keywords).unwrapped
-        check_env(env, skip_render_check=not env.rules.floor_plan)
+        check_env(make(**keywords).unwrapped)
 
 
 def test_only_given_keywords_override_a_preset():

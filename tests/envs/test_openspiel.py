@@ -1,6 +1,7 @@
 import itertools
 import pickle
 import re
+import runpy
 from collections import Counter
 
 import numpy as np
@@ -13,6 +14,7 @@ from open_spiel.python.observation import make_observation
 from cluedo_env import CluedoError, Game, IllegalActionError, Rules
 from cluedo_env.openspiel import AgentBot, AgentPolicy
 from cluedo_env.variant.presets import PRESETS
+from support import ROOT
 
 UNEQUAL = {"players": 4, "leftovers": "dealt"}
 WITH_A_ROW = {"preset": "small", "edition": "2x2x4", "face_down": 2, "leftovers": "dealt", "board": "speed-clue"}
@@ -308,3 +310,12 @@ def test_an_action_that_the_games_space_lacks_is_refused():
     assert state.view(0).rules.cards[-1] in state.view(0).hand
     with pytest.raises(CluedoError, match="use actions='full'"):
         AgentBot(Reckless(), 0).step(state)
+
+
+def test_the_cfr_example_solves_a_game_of_two_turns(monkeypatch, capsys):
+    # Whoever accuses is more often wrong than right, so best play draws.
+    monkeypatch.setattr("sys.argv", ["solve_with_cfr.py", "30", "2"])
+    runpy.run_path(str(ROOT / "examples" / "solve_with_cfr.py"))
+    exploitable, value = map(float, re.findall(r"-?\d\.\d+", capsys.readouterr().out))
+    assert exploitable < 0.005
+    assert value == pytest.approx(0, abs=0.005)

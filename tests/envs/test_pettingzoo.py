@@ -18,8 +18,7 @@ def test_pettingzoos_own_checks(table):
     state_checks = importlib.import_module("pettingzoo.test.state_test")
     api_test(aec_env(**table), num_cycles=100)
     seed_test(lambda: aec_env(**table), num_cycles=30)
-    if "preset" not in table:
-        render_test(lambda render_mode: aec_env(render_mode=render_mode, **table))
+    render_test(lambda render_mode: aec_env(render_mode=render_mode, **table))
     state_checks.test_state_space(aec_env(**table))
     state_checks.test_state(aec_env(**table), num_cycles=5)
 

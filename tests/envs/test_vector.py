@@ -107,6 +107,7 @@ def test_a_list_of_seeds_can_be_read_back():
         ("ClipReward", (0, 0.5)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 def test_gymnasiums_wrappers_give_what_they_give_on_its_own_vector_environment(wrapper, arguments):
     both = [getattr(wrappers, wrapper)(envs, *arguments) for envs in (native(), reference(AutoresetMode.NEXT_STEP))]
     info, rng, endings = [envs.reset(seed=0)[1] for envs in both][0], np.random.default_rng(0), 0  # noqa: RUF015
