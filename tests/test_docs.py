@@ -42,7 +42,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_observation_table_is_the_layout():
-    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| [^|]+ \| (.*) \|$", PAGES["environments.md"].read_text(), re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| [^|]+ \| (.*) \|$", PAGES["observations.md"].read_text(), re.M)
     assert rows == [(each.name, str(observation_slices()[each.name].start), each.meaning) for each in sections(Rules())]
 
 
