@@ -24,7 +24,7 @@ def test_the_examples_run(page):
 
 
 def test_the_sample_files_open(tmp_path):
-    for text in blocks("at-the-table.md", "(?:json|text)"):
+    for text in blocks("solver.md", "(?:json|text)"):
         (tmp_path / "case").write_text(text)
         assert solve_file(tmp_path / "case")["deals"] > 1
     (tmp_path / "deck").write_text(blocks("rules.md", "json")[0])

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from math import comb, factorial
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,26 @@ def test_an_onlooker_and_unequal_hands(solve):
     assert result["deals"] == 324 * 8568 * 1287 * 70
     assert result["probabilities"]["hall"]["=1+1"] == pytest.approx(8 / 9 * 5 / 18)
     assert result == solve("board: classic-1949\nplayers: =1+1, [b], c, d\nhand sizes: 5, 5, 4, 4")
+
+
+def test_the_output_says_what_was_read_and_skipped(cluedo):
+    Path("game.log").write_text("Friday \x1b[2J\n" + LOG.replace("; wrong", "; wrong # ha"))
+    out = cluedo("solve", "game.log", "--explain").out
+    assert "Read 4 events: 3 suggestions, 1 accusation." in out
+    assert "Cards: mansion-2012" in out
+    assert "Red (me) 6, Blue 6, Gold 6" in out
+    assert "Skipped line 1: a title, 'Friday \\x1b[2J'.\nSkipped line 8: a comment, '# ha'." in out
+    assert "line 7: Red lacks Scarlet, Pistol, Courtyard; Blue lacks Scarlet, Pistol, Courtyard." in out
+    assert "Deals that fit: 6,338" in out
+
+
+def test_a_count_too_large_to_be_exact_is_not_given_as_exact(cluedo):
+    Path("game.log").write_text("edition: master-detective\nplayers: a, b, c, d, e, f")
+    deals = 10 * 8 * 12 * comb(6, 3) * factorial(27) // (factorial(4) * factorial(5)) ** 3
+    assert f"Deals that fit: about {deals:.3g}\n" in cluedo("solve", "game.log", "--json", "out.json").out
+    written = json.loads(Path("out.json").read_text())["deals"]
+    assert isinstance(written, float)
+    assert written == pytest.approx(deals, rel=1e-12)
 
 
 def test_the_next_question_avoids_a_card_that_a_rival_would_show_again(solve):

@@ -1,17 +1,16 @@
-"""From a case's facts to the exact odds, on the engine's own counting."""
+"""From a file to its case, and from a case to the clue sheet."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cluedo_agents.people.solver import from_json, from_log
-from cluedo_agents.people.solver.case import MAX_BYTES, Case, Fact
+from cluedo_agents.people.solver import from_json
+from cluedo_agents.people.solver.case import MAX_BYTES, Case
+from cluedo_agents.people.solver.counting import count_deals
+from cluedo_agents.people.solver.log import read
 from cluedo_agents.players.heuristics.information import question_gains
-from cluedo_env import CluedoError
-from cluedo_env.beliefs.given import Counts, Evidence
+from cluedo_env.beliefs.given import exact_if_possible
 from cluedo_env.files import PathLike, blaming, parse_json, read_text
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW
 
@@ -19,23 +18,17 @@ FORMAT = 1
 _ENVELOPES_LISTED = 10
 
 
-def _deals(case: Case, facts: Sequence[Fact], with_envelopes: bool = False) -> Counts:
-    evidence = Evidence(case.rules.card_set, case.sizes, case.face_down, case.face_up)
-    for fact in facts:
-        getattr(evidence, "holds_one_of" if fact.kind == "clause" else fact.kind)(fact.holder, fact.cards)
-    return evidence.count(with_envelopes)
-
-
 def _names(case: Case, triple: int) -> list[str]:
-    edition = case.rules.card_set
-    return [kind[card] for kind, card in zip(edition.kinds, np.unravel_index(triple, edition.shape), strict=True)]
+    shape = case.edition.shape
+    return [case.cards[card] for card in np.add(np.unravel_index(triple, shape), np.cumsum((0, *shape[:-1])))]
 
 
-def _questions(case: Case, odds: np.ndarray) -> list[dict[str, Any]]:
+def _questions(case: Case, me: int, odds: np.ndarray) -> list[dict[str, Any]]:
     """The best question in each room, best first, as the bayesian rates them."""
-    peeks = len({card for fact in case.facts if fact.holder == FACE_DOWN for card in fact.cards})
-    edition, rooms = case.rules.card_set, len(case.rules.card_set.rooms)
-    gains = question_gains(edition, odds, len(case.players), case.me or 0, MAX_ROW - peeks).round(9).ravel()
+    facts = [fact for entry in case.entries for fact in entry.options[0]]
+    peeks = len({card for fact in facts if fact.holder == FACE_DOWN for card in fact.cards})
+    gains = question_gains(case.edition, odds, len(case.players), me, MAX_ROW - peeks).round(9).ravel()
+    rooms = len(case.edition.rooms)
     best = gains.reshape(-1, rooms).argmax(axis=0) * rooms + np.arange(rooms)
     ranked = sorted(best, key=lambda triple: -gains[triple])
     return [
@@ -44,41 +37,40 @@ def _questions(case: Case, odds: np.ndarray) -> list[dict[str, Any]]:
 
 
 def solve_case(case: Case) -> dict[str, Any]:
-    total, counts, by_envelope = _deals(case, case.facts, with_envelopes=True)
-    if not total:
-        # More facts never allow more deals, so the first bad one can be found by halving.
-        enough = bisect_left(range(len(case.facts)), True, key=lambda count: not _deals(case, case.facts[:count]).total)
-        where = case.facts[enough - 1].where if enough else "the face-up cards"
-        raise CluedoError(
-            f"{where}: no deal fits this together with what came before; check it and the earlier entries"
-        )
-    odds = counts / total
-    envelopes = np.ravel(by_envelope) / total
+    total, by_holder, by_envelope = count_deals(case)
+    # Above 2**53 the counts are rounded, and a card's could come out a little over the total.
+    odds, envelopes = np.minimum(by_holder / total, 1), np.ravel(by_envelope) / total  # type: ignore[arg-type]
     holders = dict(zip(case.players, odds, strict=False)) | {"envelope": odds[ENVELOPE]}
     if case.face_up:
-        holders["face_up"] = np.isin(range(odds.shape[1]), case.face_up)
+        holders["face_up"] = np.isin(range(len(case.cards)), case.face_up)
     if case.face_down:
         holders["face_down"] = odds[FACE_DOWN]
     likeliest = np.argsort(-envelopes, kind="stable")[:_ENVELOPES_LISTED]
     return {
         "format": FORMAT,
-        "deals": int(total),
+        "deals": exact_if_possible(total),
         "probabilities": {
             card: {holder: float(row[number]) for holder, row in holders.items()}
-            for number, card in enumerate(case.rules.cards)
+            for number, card in enumerate(case.cards)
         },
         "envelopes": [
             {"cards": _names(case, n), "probability": float(envelopes[n])} for n in likeliest if envelopes[n]
         ],
-        "questions": [] if case.me is None else _questions(case, odds),
+        "questions": [] if case.me is None else _questions(case, case.me, odds),
     }
 
 
-def solve_file(path: PathLike) -> dict[str, Any]:
+def read_file(path: PathLike) -> Case:
     text, folder = read_text(path, MAX_BYTES), Path(path).parent
     if text.lstrip().startswith("{") or Path(path).suffix.lower() == ".json":
         content = parse_json(text, path)
         with blaming(path):
-            return solve_case(from_json.read_case(content, folder))
+            return from_json.read_case(content, folder)
     with blaming(path):
-        return solve_case(from_log.read_case(text, folder))
+        return read.read_case(text, folder)
+
+
+def solve_file(path: PathLike) -> dict[str, Any]:
+    case = read_file(path)
+    with blaming(path):
+        return solve_case(case)

@@ -1,0 +1,78 @@
+"""A log kept in a spreadsheet. Its header row says what the cells below mean, so they need no verbs."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from cluedo_agents.people.solver.log.lines import Line, plain
+from cluedo_agents.people.solver.vocabulary import Vocabulary, tokens
+from cluedo_agents.people.solver.words import Word, fold, phrases
+
+_HEADINGS = {
+    "who": """player, who, by, name, suggester, suggested by, asker, asked by, who asked, guesser, guessed by,
+        pelaaja, kuka, kysyjä, ehdottaja""",
+    "verb": "action, verb, type, event, events, toiminto, tapahtuma, tapahtumat",
+    "cards": """suspect, suspects, person, character, weapon, weapons, room, rooms, place, where, what, cards,
+        suggestion, suggestions, guess, question, epäilty, henkilö, ase, huone, paikka, ehdotus, epäily""",
+    "passed": "pass, passes, passed, passed by, who passed, passasi, passaa, ohi",
+    "showed": """shown by, refuted by, disproved by, answered by, who showed, who shows, who answered, shower, refuter,
+        responder, answerer, disprover, showed, shows, answer, answers, answered, response, reply,
+        näyttäjä, vastaaja, kuka näytti, näytti, vastaus""",
+    "shown": "card, card shown, shown card, shown, card seen, kortti, näytetty, näytetty kortti",
+    "number": "#, no, nr, number, turn, turns, turn #, round, rounds, vuoro, vuorot, kierros, nro",
+    "other": "result, outcome, verdict, note, notes, comment, comments, log, moves, key, value, tulos, loki",
+}
+_ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in phrases(headings)}
+_DELIMITERS = "\t;,|"
+
+
+def _cells(raw: str, delimiter: str) -> list[str]:
+    return [plain(cell) for cell in next(csv.reader([raw], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str
+    roles: tuple[str, ...]
+
+    def sentence(self, line: Line, vocabulary: Vocabulary) -> str | None:
+        """A row as it would be typed. None if its cells do not follow the header."""
+        cells = _cells(line.raw, self.delimiter)
+        by_role: dict[str, list[str]] = {role: [] for role in _HEADINGS}
+        for index, cell in enumerate(cells):
+            if any(tokens(cell)):
+                by_role[self.roles[index] if index < len(self.roles) else "other"].append(cell)
+
+        def written(role: str, form: str = "{}") -> str:
+            blank = role != "showed" and all(fold(cell) in phrases(Word.NOBODY.value) for cell in by_role[role])
+            return "" if blank or not by_role[role] else form.format(", ".join(by_role[role]))
+
+        who = [vocabulary.phrase(cell, 0) for cell in by_role["who"]]
+        if not (who and who[0] and who[0].meanings.keys() & {Word.PLAYER, Word.ME} and by_role["cards"]):
+            return None
+        return " ".join(
+            [
+                written("number", "{}:"),
+                f"{written('who')} {written('verb') or 'suggests'} {written('cards')}",
+                written("passed", "; {} pass"),
+                written("showed", "; {} shows"),
+                written("shown", "the card {}"),
+                written("other", "; {}"),
+            ]
+        )
+
+
+def header_in(line: Line) -> Header | None:
+    """A row of nothing but known headings. One alone, such as `Events:`, is a header too."""
+    delimiter = max(_DELIMITERS, key=line.raw.count)
+    names = [re.sub(r"[\s_.?:]+", " ", fold(cell)).strip() for cell in _cells(line.raw, delimiter)]
+    headings = [name for name in names if name]
+    known = all(re.sub(r" ?\d$", "", name) in _ROLES for name in headings)
+    # Alone on a line, `pass` or `shows` is a clause whose player is missing.
+    if (
+        not known
+        or not headings
+        or (len(headings) == 1 and _ROLES.get(headings[0]) not in ("verb", "number", "other", "cards"))
+    ):
+        return None
+    return Header(delimiter, tuple(_ROLES.get(re.sub(r" ?\d$", "", name), "other") for name in names))
