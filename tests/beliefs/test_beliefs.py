@@ -86,9 +86,12 @@ def test_counting_hand_by_hand_reaches_thirty_cards():
 
 
 def test_past_the_limit_there_is_an_error_and_no_estimate():
-    rules = Rules.preset("large", players=6)
+    rules = Rules.preset("large", players=3)
+    evidence = Evidence(rules.card_set, rules.hand_sizes(), 0, [])
+    for suspect, weapon in product(range(10), range(10, 18)):
+        evidence.holds_one_of(0, [suspect, weapon, 18])
     with pytest.raises(CluedoError, match="past the limit of exact counting"):
-        answered_questions(rules, 110)[1].count()
+        evidence.count()
     assert Game(rules, 0).view(0).probabilities()["envelope"].sum() == pytest.approx(3)
 
 
