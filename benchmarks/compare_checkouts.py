@@ -77,7 +77,7 @@ def measures() -> dict:
         after = os.times()
         return after.children_user + after.children_system - before.children_user - before.children_system
 
-    memory = costs.bytes_per_game(GAMES) / 1000
+    memory = min(costs.bytes_per_game(GAMES) for _ in range(2)) / 1000  # the first time, code is loaded too
     return {
         "decisions a second, batched, with beliefs": batched(4, True),
         "decisions a second, batched, without beliefs": batched(4, False),

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cluedo_env import checks
+from cluedo_env.batch import kernels
 from cluedo_env.batch.batch import NO_LINEUP, NO_SCRIPT, Batch
 from cluedo_env.batch.core import MAX_GAMES, BatchCore
 from cluedo_env.batch.lineup import Opponents, build_lineup, table_sizes
-from cluedo_env.batch.records import FINISHED
+from cluedo_env.batch.records import CALLER, FINISHED
 from cluedo_env.batch.shaping import shaping_term
 from cluedo_env.encodings.choices import ILLEGAL
 from cluedo_env.encodings.encoding import Encoding
@@ -180,13 +181,16 @@ class Games:
             raise IllegalActionError(f"action {actions[row]} is not legal in game {row}; choose from its mask")
         if self._shaping:
             self._entropy[batch.rows, table["to_move"]] = entropy
-        self._deciding |= 1 << table["to_move"] & ~table["out"]
         self._is_broken = True  # until the step is through
         with enough_memory(f"a step of {self.count:,} games"):
-            batch.apply(batch.rows, translated)
             self._forget_step()
-            self.done = batch.play_on(batch.rows) == FINISHED
-            self._leaving = np.where(self.done, self._deciding, self._deciding & table["out"])
+            waits, outs = np.empty(self.count, np.int64), np.empty(self.count, np.int8)
+            if batch.run(kernels.decide, (), batch.rows, translated, self._deciding, waits, outs):
+                busy = np.flatnonzero((waits != CALLER) & (waits != FINISHED))
+                waits[busy] = batch.play_on(busy)
+                outs[busy] = table["out"][busy]
+            self.done = waits == FINISHED
+            self._leaving = np.where(self.done, self._deciding, self._deciding & outs)
             self._deciding ^= self._leaving
             self._replace(np.flatnonzero(self.done))
         self._is_broken = False

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedo_env.batch.lookahead import fetch_knowledge, fetch_turn
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, TO_MOVE
 from cluedo_env.beliefs.sight import Sight, sheet_entropy
-from cluedo_env.compiler import Record, call_address, entry, inlined, kernel
+from cluedo_env.compiler import Record, call_address, entry, inlined, kernel, prefetch
 from cluedo_env.encodings.choices import ILLEGAL, action_for, checked_action, list_choices, write_mask
 from cluedo_env.encodings.events import write_events
 from cluedo_env.encodings.observation import write_observation
@@ -114,6 +115,7 @@ def translate(
     """Find the full action for each choice, and return how many are illegal."""
     illegal = 0
     for index, row in enumerate(rows):
+        fetch_turn(arrays.states, rows, index)
         sight = sight_of(arrays, scratch, row, max(arrays.states[row].table.to_move, 0))
         actions[index] = checked_action(sight, encodings[0], choices[index])
         illegal += actions[index] == ILLEGAL
@@ -125,6 +127,32 @@ def apply(arrays: BatchArrays, _: Array, rows: Array, actions: Array) -> None:
     for index, row in enumerate(rows):
         if actions[index] != ILLEGAL:
             play(arrays.settings[0], arrays.states[row], arrays.histories[row], actions[index], BY_CHANCE)
+
+
+@entry
+def decide(
+    arrays: BatchArrays, scratch: Array, rows: Array, actions: Array, deciding: Array, waits: Array, outs: Array
+) -> int:
+    """`apply` and then `advance`, in one pass over the games' memory.
+
+    The seat that acts joins the mask `deciding`, unless it is out. `outs` gets the mask of the seats that end up out.
+    """
+    pending = 0
+    for index, row in enumerate(rows):
+        fetch_turn(arrays.states, rows, index)
+        table, one = arrays.states[row].table, slice(index, index + 1)
+        deciding[index] |= 1 << table.to_move & ~table.out
+        apply(arrays, scratch, rows[one], actions[one])
+        pending += advance(arrays, scratch, rows[one], waits[one])
+        outs[index] = table.out
+    return pending
+
+
+@kernel
+def _fetch_for_observer(arrays: BatchArrays, row: int, who: int, with_beliefs: bool) -> None:
+    table = arrays.states[row].table
+    seat = _observer(table, arrays.seatings[row], who)
+    fetch_knowledge(table, arrays.beliefs[row, seat], arrays.odds[row, seat], with_beliefs)
 
 
 @entry
@@ -142,10 +170,16 @@ def observe(
     """Encode each game for a seat, its LEARNER or the seat TO_MOVE."""
     encoding = encodings[0]
     for index, row in enumerate(rows):
+        fetch_turn(arrays.states, rows, index)
+        next_index = min(index + 1, len(rows) - 1)
+        if next_index > index:
+            _fetch_for_observer(arrays, rows[next_index], who, encoding.beliefs != 0)
         table, report = arrays.states[row].table, reports[index]
         seat = _observer(table, arrays.seatings[row], who)
         sight = sight_of(arrays, scratch, row, seat)
         write_observation(sight, arrays.histories[row], layouts[0], observations[index])
+        if next_index > index:
+            prefetch(observations[next_index], observations[next_index].nbytes)
         write_mask(sight, encoding, masks[index])
         report.won = table.winner == seat
         report.eliminated = table.out >> seat & 1 == 1

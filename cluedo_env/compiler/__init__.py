@@ -14,6 +14,7 @@ from cluedo_env.compiler.intrinsics import (
     count_bits,
     intrinsic,
     lowest_bit,
+    prefetch,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "intrinsic",
     "kernel",
     "lowest_bit",
+    "prefetch",
 ]

@@ -1,11 +1,14 @@
-"""What kernels need and Numba lacks: calls by address, bit counts, and records as plain memory."""
+"""What kernels need and Numba lacks: calls by address, bit counts, prefetching, and records as plain memory."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
+
+_CACHE_LINE = 64
 
 Record = Any
 """One row of a NumPy structured array, passed to kernels by reference."""
@@ -73,6 +76,25 @@ def copy_record(_: Any, target: Any, source: Any) -> Any:
         cgutils.raw_memcpy(builder, _address_in(builder, values[0]), _address_in(builder, values[1]), size, 1)
 
     return types.void(target, target), generate
+
+
+@intrinsic
+def prefetch(_: Any, memory: Any, size: Any) -> Any:
+    """Ask for the first `size` bytes of a record or contiguous array to be brought into the processor's cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start, count = values
+        if isinstance(memory, types.Array):
+            start = context.make_array(memory)(context, builder, start).data
+        start, number = _address_in(builder, start), ir.IntType(32)
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", fnty=ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
+        )
+        with cgutils.for_range_slice(builder, count.type(0), count, count.type(_CACHE_LINE)) as (offset, _):
+            # For reading, into every level of the cache, as data.
+            builder.call(hint, [builder.gep(start, [offset]), number(0), number(3), number(1)])
+
+    return types.void(memory, types.intp), generate
 
 
 def as_record(dtype: Any) -> Any:

@@ -28,6 +28,8 @@ print(time.perf_counter() - start)"""
 def bytes_per_game(count: int) -> float:
     """The peak while games are played, without the observations."""
     script = heuristic_actions(Rules(), count)
+    first = Games(Rules(), 1, 0)  # loading compiled code is no cost of the games
+    first.step(first.masks.argmax(axis=1))
     tracemalloc.start()
     try:
         games = Games(Rules(), count, 0)
