@@ -1,5 +1,7 @@
 """Batched agents with events and a memory, wherever they can be seated."""
 
+import runpy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from arena_agents import Diarist, Pooler, Sampler, first_legal
 from cluedo_agents import evaluate
 from cluedo_env import Game, Games, Rules
+from support import ROOT
 
 RULES = Rules(max_turns=10)
 
@@ -87,3 +90,8 @@ def test_in_an_environment_the_error_of_one_game_is_raised():
         info = env.reset(seed=0)[1]
         for _ in range(5):
             info = env.step(info["action_mask"].argmax())[-1]
+
+
+def test_the_recurrent_example_plays_without_a_forfeit(capsys):
+    runpy.run_path(str(ROOT / "examples" / "recurrent_agent.py"), run_name="__main__")
+    assert "of 40 games, and forfeited 0." in capsys.readouterr().out

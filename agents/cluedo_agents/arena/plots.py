@@ -1,64 +1,76 @@
-"""The report's plots, as data addresses of SVG pictures."""
+"""The report's plots, as data addresses of SVG pictures. Each has a row for each agent, and fits a phone."""
 
 import base64
 import io
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 Results = dict[str, Any]
-
-
-def _label(agent: dict[str, Any]) -> str:
-    name = agent["name"]
-    return name if len(name) <= 32 else "…" + name[-31:]
+_BLUE = "#2a62b0"
+_STYLE: Any = {
+    "text.parse_math": False,  # names are never read as formulas
+    "svg.hashsalt": "cluedo",  # the same results give the same bytes
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "font.family": ["DejaVu Sans", "sans-serif"],
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "ytick.left": False,
+}
 
 
 def _ratings(axes: Axes, results: Results) -> None:
-    agents = results["agents"][::-1]
+    agents = results["agents"]
     rows = np.arange(len(agents))
-    axes.hlines(rows, *np.transpose([agent["rating_interval"] for agent in agents]), linewidth=3, alpha=0.5)
-    axes.plot([agent["rating"] for agent in agents], rows, "o", markersize=4)
-    axes.set_yticks(rows, [_label(agent) for agent in agents])
-    axes.set(xlabel="rating, with 95% interval", ylim=(-0.5, len(agents) - 0.5))
+    axes.hlines(rows, *np.transpose([agent["rating_interval"] for agent in agents]), _BLUE, linewidth=5, alpha=0.35)
+    axes.plot([agent["rating"] for agent in agents], rows, "o", color=_BLUE, markersize=4)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.grid(alpha=0.3)
+    axes.set(xlabel="rating")
 
 
-def _lines(axes: Axes, results: Results, key: str) -> None:
-    axes.set_prop_cycle(cycler(linestyle=["-", "--"]) * matplotlib.rcParams["axes.prop_cycle"])
-    lines = [axes.plot(np.arange(len(agent[key])) + 1, agent[key], marker=".")[0] for agent in results["agents"]]
-    axes.legend(
-        lines, [_label(agent) for agent in results["agents"]], fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
+def _shades(axes: Axes, rows: Sequence[Sequence[float]], meaning: str) -> None:
+    """A cell for each figure, in columns that are numbered from 1. Rows may be of any length."""
+    width = max(1, *map(len, rows))
+    cells = np.array([[*row, *[np.nan] * (width - len(row))] for row in rows])
+    edges = np.arange(width + 1) + 0.5, np.arange(len(rows) + 1) - 0.5
+    mesh = axes.pcolormesh(*edges, cells, cmap="Blues", vmin=0, vmax=np.nanmax(cells, initial=0) or 1)
+    scale: Any = axes.figure.colorbar(
+        mesh, location="top", label=meaning, aspect=18, fraction=0.3, ticks=MaxNLocator(4)
     )
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_ylim(bottom=0)
+    scale.solids.set_rasterized(False)
+    scale.solids.set_edgecolor("face")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
 
 
 def _entropy(axes: Axes, results: Results) -> None:
-    _lines(axes, results, "entropy_by_turn")
-    axes.set(xlabel="the agent's own turn", ylabel="envelope entropy (nats)")
+    _shades(axes, [agent["entropy_by_turn"] for agent in results["agents"]], "entropy (nats)")
+    axes.set(xlabel="the agent's own turn")
 
 
 def _turn_order(axes: Axes, results: Results) -> None:
-    _lines(axes, results, "win_rate_by_turn_order")
-    axes.set(xlabel="place in the turn order", ylabel="win rate")
+    _shades(axes, [100 * np.array(agent["win_rate_by_turn_order"]) for agent in results["agents"]], "wins (%)")
+    axes.set(xlabel="place in the turn order")
 
 
-def draw_plots(results: Results) -> dict[str, str]:
+def draw_plots(results: Results, labels: Sequence[str]) -> dict[str, str]:
     plots = {}
-    # Names are never read as formulas, and the same results give the same bytes.
-    with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "cluedo"}), warnings.catch_warnings():
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, draw in {"ratings": _ratings, "entropy": _entropy, "turn_order": _turn_order}.items():
-            figure = Figure(figsize=(7.5, 2.6 + 0.1 * len(results["agents"])), layout="constrained")
-            picture = io.BytesIO()
+            margins = 0.7 if draw is _ratings else 1.4
+            figure = Figure(figsize=(4.2, margins + 0.24 * len(labels)), layout="constrained")
             draw(axes := figure.subplots(), results)
-            axes.grid(alpha=0.3)
-            figure.savefig(picture, format="svg", metadata={"Date": None})
+            axes.set_yticks(range(len(labels)), [f"{rank}. {label}" for rank, label in enumerate(labels, 1)])
+            axes.set_ylim(len(labels) - 0.5, -0.5)
+            figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None}, transparent=True)
             plots[name] = "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
     return plots

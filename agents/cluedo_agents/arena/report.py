@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+from cluedo_agents.arena.labels import short_labels
 from cluedo_agents.arena.plots import draw_plots
 from cluedo_agents.pages import render_page
 from cluedo_agents.registry import printable
@@ -47,7 +48,20 @@ def write_reports(folder: Path, results: dict[str, Any]) -> None:
             write_atomic(
                 folder / f"{name}.csv", csv_text([{"format": results["format"], **row} for row in results[name]])
             )
-    matrix = {(each["agent"], each["against"]): each for each in results["matchups"]}
-    write_atomic(
-        folder / "report.html", render_page("report.html", **results, matrix=matrix, plots=draw_plots(results))
+    write_atomic(folder / "report.html", _page(results))
+
+
+def _page(results: dict[str, Any]) -> str:
+    names = [agent["name"] for agent in results["agents"]]
+    labels = short_labels(names)
+    return render_page(
+        "report.html",
+        **results,
+        ranks={name: rank for rank, name in enumerate(names, 1)},
+        labels=dict(zip(names, labels, strict=True)),
+        matrix={(each["agent"], each["against"]): each for each in results["matchups"]},
+        close_to_first=[
+            each["minus"] for each in results["differences"] if each["agent"] == names[0] and each["interval"][0] <= 0
+        ],
+        plots=draw_plots(results, labels),
     )

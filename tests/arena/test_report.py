@@ -1,0 +1,69 @@
+"""The tournament's page, with sixteen long names."""
+
+import base64
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from browser import LAPTOP, PHONE
+from cluedo_agents.arena.labels import LONGEST, short_labels
+from cluedo_agents.arena.plan import Plan
+from cluedo_agents.arena.tournament import run_tournament
+from cluedo_env import Rules
+
+NAMES = [
+    f"gambler:threshold={threshold},drag={drag},alarm=0.5,solitude=0.25,secrecy=0.125,eagerness=0.25"
+    for threshold in (0.1, 0.2, 0.4, 0.8)
+    for drag in (0, 0.25, 0.5, 1)
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    run_tournament(Plan.checked(NAMES, Rules(2), 1, 0, "both", 0), folder, 1, None, lambda _: None)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        NAMES,
+        [
+            f"/data/runs/sweep-of-{size}/seed-{seed}/checkpoints/step-000002000000"
+            for size in (64, 128)
+            for seed in "012"
+        ],
+        ["x" * 60 + "a", "x" * 60 + "b", "a" + "x" * 60, "gambler"],
+    ],
+)
+def test_short_labels_keep_what_tells_names_apart(names):
+    labels = short_labels(names)
+    assert len(set(labels)) == len(names)
+    assert max(map(len, labels)) <= LONGEST
+
+
+def test_every_plot_has_a_distinct_label_for_each_agent(folder):
+    plots = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', (folder / "report.html").read_text())
+    assert len(plots) == 3
+    for plot in plots:
+        texts = ElementTree.fromstring(base64.b64decode(plot)).itertext()
+        assert len({text.partition(". ")[2] for text in texts if "threshold" in text}) == 16
+
+
+@pytest.mark.parametrize(("width", "theme"), [(LAPTOP, "light"), (PHONE, "dark")])
+def test_the_best_agent_and_its_figures_are_on_the_first_screen(folder, browse, width, theme):
+    best = json.loads(Path(folder, "results.json").read_text())["agents"][0]
+    page = browse(folder / "report.html", width, theme)
+    assert page.inner_text(".leader b") == best["name"]
+    cell = page.locator(".ranking .share").first
+    assert cell.inner_text().startswith(f"{best['win_rate']:.3f}")
+    box = cell.bounding_box()
+    assert box["x"] + box["width"] <= width
+    assert box["y"] + box["height"] <= page.viewport_size["height"] / 2
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("figure figcaption").count() == page.locator("img").count()
+    assert "late turns rest on few games" in page.inner_text("body")
