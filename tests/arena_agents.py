@@ -1,6 +1,7 @@
 """Agents that cheat, fail or remember, for the arena's tests. Worker processes import them too."""
 
 import asyncio
+import multiprocessing
 import os
 import sys
 import time
@@ -134,9 +135,12 @@ class Nasty:
 
 
 class Hung:
-    """Says which process it is in, and never answers, whatever interrupts it."""
+    """It is slow in the command's own process. In a worker it never answers, whatever interrupts it."""
 
     def act(self, view):
+        if multiprocessing.current_process().name == "MainProcess":
+            time.sleep(1.5)
+            raise RuntimeError("slow")
         Path(f"{os.getpid()}.pid").touch()
         while True:
             try:

@@ -43,7 +43,8 @@ def test_the_figures_agree_with_each_other_and_with_evaluate(cluedo):
     assert found["matchups"][0]["win_rate"] == pytest.approx(json.loads(Path("e.json").read_text())["win_rate"])
 
 
-def test_a_killed_tournament_resumes_to_the_same_results_on_any_number_of_cores(cluedo, refused, tmp_path):
+def test_a_killed_tournament_resumes_to_the_same_results_on_any_number_of_cores(cluedo, refused, tmp_path, monkeypatch):
+    monkeypatch.setattr("cluedo_agents.arena.workers._WORKER_START_SECONDS", 0)
     command = ["tournament", *AGENTS, "--deals", 400, "--out"]
     process = start("-m", "cluedo_agents", *command, "killed", "--workers", 1, cwd=tmp_path)
     while len(list(Path("killed/chunks").glob("0*.json"))) < 2:

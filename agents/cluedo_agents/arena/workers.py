@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
@@ -23,7 +24,7 @@ from cluedo_env.errors import CluedoError, StopRun, require_extra
 
 Chunks = Generator[Chunk, None, None]
 _RETRIES = 10
-_QUICK_GAMES_FOR_ONE = 3000  # built-in agents play this many before a worker has started
+_WORKER_START_SECONDS = 2.0
 _DIED = "a worker process died, perhaps in an agent's own code; run the same command again, or anew with --isolate"
 
 
@@ -72,12 +73,15 @@ def process_pool(workers: int) -> Iterator[Executor]:
 
 
 def on_cores(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, workers: int) -> Chunks:
-    workers = min(workers, schedule.games_left)
-    if workers <= 1 or (schedule.games_left <= _QUICK_GAMES_FOR_ONE and all(each.quick for each in entrants)):
-        while schedule.games_left:
-            chunk = play_chunk(plan, entrants, schedule.take())
-            schedule.note(chunk.block, chunk.seconds, chunk.longest_game)
-            yield chunk
+    """Begin in this process, and start workers only once it is plain that they will pay."""
+    began, worth_workers = time.monotonic(), False
+    while schedule.games_left and not worth_workers:
+        chunk = play_chunk(plan, entrants, schedule.take(workers))
+        schedule.note(chunk.block, chunk.seconds, chunk.longest_game)
+        yield chunk
+        seconds_left = schedule.games_left * chunk.seconds / chunk.block.games
+        worth_workers = workers > 1 and min(2 * (time.monotonic() - began), seconds_left) > _WORKER_START_SECONDS
+    if not (workers := min(workers, schedule.games_left)):
         return
     try:
         with process_pool(workers) as pool:
