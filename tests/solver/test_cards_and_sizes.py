@@ -45,6 +45,10 @@ def test_an_edition_is_recognised_from_the_cards_named(cards, edition):
     assert read(f"players: a, b, c\nb has {', '.join(cards)}").edition.name == edition
 
 
+def test_accents_as_separate_characters():
+    assert read({"players": ["a", "b"], "face_up": ["Keittio\u0308", "Ko\u0308ysi"]}).face_up == [18, 6]
+
+
 def test_a_players_name_is_no_sign_of_an_edition():
     log = "players: Rose, Hall, Ben\nRose suggests Plum, Rope, Kitchen; Hall shows Rose"
     assert read(log).edition.name == "mansion-2012"

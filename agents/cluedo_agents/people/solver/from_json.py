@@ -1,5 +1,6 @@
 """The JSON form of a case."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from numbers import Integral
 from pathlib import Path
@@ -64,7 +65,8 @@ class _Reader:
         self.edition = self.cards.recognise(list(self.named_cards()))
 
     def card_id(self, name: object) -> str:
-        card = self.vocabulary.only(Word.CARD, name[:_LONGEST_NAME]) if isinstance(name, str) else None
+        text = unicodedata.normalize("NFC", name[:_LONGEST_NAME]) if isinstance(name, str) else ""
+        card = self.vocabulary.only(Word.CARD, text)
         if card is None:
             raise self.cards.unknown(name)
         return card

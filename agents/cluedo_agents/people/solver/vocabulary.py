@@ -12,7 +12,7 @@ from cluedo_agents.people.solver.words import CARD_ENDINGS, Word, finnish_bases,
 from cluedo_env.variant.names import spelling
 
 # Punctuation that only separates. Any other sign may change the meaning, as in `Green?`, `-Green` and `!Green`.
-_GAP = r"(?:[\s,;|:.()\[\]{}'\"\u2018\u2019“”„«»`_&+=\u2013—→>…•·@\\]|!(?![\w=])|-(?!\w)|(?<=\w)-)"
+_GAP = r"(?:[\s,;|:.()\[\]{}'\"\u2018\u2019“”„«»`_&+=\u2013—→>…•·@]|!(?![\w=])|-(?!\w)|(?<=\w)-)"
 _TOKEN = re.compile(rf"{_GAP}*+(?:([^\W_]+(?:['\u2019][^\W_]+|:ll[aäe]\b)*)|(.))", re.IGNORECASE | re.DOTALL)
 _BETWEEN_CELLS = re.compile(r"[,;|]")
 _LONGEST_PHRASE = 6  # words

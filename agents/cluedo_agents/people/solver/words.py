@@ -37,7 +37,7 @@ class Word(Enum):
 
     SUGGESTS = """suggest, suggests, suggested, suggestion, ask, asks, asked, ask for, asks for, asked for, ask about,
         asks about, asked about, guess, guesses, guessed, propose, proposes, proposed, suspects, suspected,
-        ehdottaa, ehdotti, ehdotan, ehdotin, ehdotus, epäilee, epäili, epäilen, epäilin, epäily,
+        thinks, ehdottaa, ehdotti, ehdotan, ehdotin, ehdotus, epäilee, epäili, epäilen, epäilin, epäily,
         kysyy, kysyi, kysyn, kysyin, arvaa, arvasi, arvaan, arvasin, veikkaa, veikkasi, veikkaan, veikkasin"""
     ACCUSES = """accuse, accuses, accused, accusation, makes an accusation, made an accusation,
         syyttää, syytti, syytän, syytin, syytös"""
@@ -49,10 +49,11 @@ class Word(Enum):
     SHOWN_BY = "shown by, showed by, disproved by, refuted by, answered by, revealed by"
     PASSES = "pass, passes, passed, passaa, passaavat, passasi, passasivat, passaan, passasin, passi, pas, ohi"
     UNANSWERED = """no answer, no answers, no show, no response, no card shown, no cards shown, nothing shown,
-        unanswered, unrefuted, not answered, not disproved, not refuted, ei vastausta"""
+        none shown, unanswered, unrefuted, not answered, not disproved, not refuted, ei vastausta"""
     HAS = "has, have, had, holds, hold, held, has got, have got"
     OWNS = "on, oli, ole, ollut"  # only after an OWNER: "Ben on Green" says which pawn Ben is
-    LACKS = "lack, lacks, lacked, hasn't, haven't, hasn't got, haven't got"
+    LACKS = "lack, lacks, lacked"
+    HAS_NOT = "hasn't, haven't, hadn't, hasn't got, haven't got"
     PEEKS = """peek, peeks, peeked, peek at, peeks at, peeked at, look at, looks at, looked at,
         kurkkaa, kurkkasi, kurkkaan, kurkkasin, kurkistaa, kurkisti, kurkistan, kurkistin,
         katsoo, katsoi, katson, katsoin"""
@@ -67,12 +68,14 @@ class Word(Enum):
         could not, ei, en, eivät, eikä"""
     CAN = "can, could, does, did, voi, voinut, pysty, pystynyt"
     YES = "yes, kyllä, joo"
-    NONE_OF = "none of, neither, neither of, any of, either of"
-    ONE_OF = "one of, at least one of, either, joko, jokin näistä"
+    NONE_OF = "none of, neither, neither of"
+    ANY_OF = "any of, either of, either"
+    ONE_OF = "one of, at least one of, joko, jokin näistä"
     NOTHING = """nothing, none, no card, no cards, none of them, none of these, anything, any, any of them,
         any of these, mitään, yhtään, korttia"""
     A_CARD = """a card, one card, the card, card, something, one, one of them, one of these, an unknown card,
         unknown card, a hidden card, kortin, kortti, yhden kortin, yhden, jotain, jotakin, jonkin kortin"""
+    UNSEEN = "?, unknown, unseen, hidden"
     IT = "it, that, the suggestion, sen, sitä, ehdotuksen"
     WRONG = """wrong, wrongly, incorrect, incorrectly, false, fails, failed, loses, lost, out, eliminated,
         väärin, väärä, väärässä, putoaa, putosi, häviää, hävisi"""
@@ -83,10 +86,10 @@ class Word(Enum):
     AND = "and, ja, sekä"
     OR = "or, nor, tai, eikä"
     THEN = "then, but, so, sitten, mutta"
-    FILLER = "the, a, an, with, w, in, at, using, it was, did it"
+    FILLER = "the, a, an, with, w, in, at, using, that, it was, it is, it's, did it"
     TURN = "turn, round, vuoro, kierros"
 
-    SLASH = "/"
+    SLASH = "/, \\"
     QUERY = "?"
     HASH = "#"
     BULLET = "*, -"
@@ -94,9 +97,8 @@ class Word(Enum):
     CROSS = "✗, ✘, ❌, ✕, ✖, \u00d7, ☒"
 
 
-VERBS = frozenset(
-    {Word.SUGGESTS, Word.ACCUSES, Word.SHOWS, Word.PASSES, Word.HAS, Word.LACKS, Word.PEEKS, Word.ROLLS, Word.MOVES}
-)
+FACT_VERBS = frozenset({Word.HAS, Word.HAS_NOT, Word.LACKS})
+VERBS = FACT_VERBS | {Word.SUGGESTS, Word.ACCUSES, Word.SHOWS, Word.PASSES, Word.PEEKS, Word.ROLLS, Word.MOVES}
 
 
 def phrases(listed: str) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from cluedo_agents.people.solver.cards import built_in
 from cluedo_agents.people.solver.case import unknown_player
 from cluedo_agents.people.solver.vocabulary import Phrase, Vocabulary
-from cluedo_agents.people.solver.words import VERBS, Word, fold, is_slip, keywords
+from cluedo_agents.people.solver.words import FACT_VERBS, VERBS, Word, fold, is_slip, keywords
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.variant.cards import KINDS
@@ -51,7 +51,7 @@ def _card_is_due(line: str, before: list[Phrase], stuck: Phrase) -> bool:
     if verb is not None and verb & {Word.SUGGESTS, Word.ACCUSES}:
         return sum(Word.CARD in phrase.meanings for phrase in listed) < KINDS
     is_item = not listed or Word.CARD not in listed[0].meanings or "," in line[listed[0].end : stuck.start]
-    return is_item and (verb is None or bool(verb & {Word.HAS, Word.OWNS, Word.LACKS, Word.PEEKS}))
+    return is_item and (verb is None or bool(verb & {*FACT_VERBS, Word.OWNS, Word.PEEKS}))
 
 
 def explain(vocabulary: Vocabulary, line: str, place: int, expected: Collection[Word]) -> Exception:
@@ -78,6 +78,8 @@ def explain(vocabulary: Vocabulary, line: str, place: int, expected: Collection[
     text = line[stuck.start : words[-1].end]
     if Word.CARD in expected and (before or Word.PLAYER not in expected) and _card_is_due(line, before, stuck):
         return vocabulary.cards.unknown(text)
+    if any(phrase.meanings.keys() & {*FACT_VERBS, Word.OWNS} for phrase in before + rest):
+        return CluedoError(f"cannot read {brief(text)}{after}; {_REMARK}")
     return CluedoError(
         f"cannot read {brief(text)}{after}: it is no player, card or word of a log; check the spelling, "
         "or if it is a remark that changes nothing, put '# ' before it at the end of a line"

@@ -6,6 +6,7 @@ from cluedo_agents.people.solver.case import Case, Replies
 from cluedo_agents.people.solver.log.matching import Clause, Who
 from cluedo_agents.people.solver.words import Word
 from cluedo_env import CluedoError
+from cluedo_env.errors import brief
 from cluedo_env.files import blaming
 from cluedo_env.variant.cards import ENVELOPE
 
@@ -91,7 +92,7 @@ class Events:
         event, right = self._open, clause.verb == "right"
         if event is None or event.clause.verb != "accuses":
             raise CluedoError(
-                f"'{clause.verb}' (or a word or sign for it) follows no accusation; "
+                f"{brief(clause.said)} follows no accusation; "
                 "write an accusation like 'Blue accuses Green, Dagger, Bedroom; wrong'"
             )
         if clause.who and self._seat(clause.who[0]) != event.by:

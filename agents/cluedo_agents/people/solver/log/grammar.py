@@ -17,7 +17,7 @@ THEN = Next(W.AND, W.THEN, W.SLASH)[...]
 # Who does something.
 NAME = Next(W.PLAYER, W.ME, field="who")
 PLAYER = (NAME | implied_me()).set_name("player")
-SEVERAL = (NAME + (~text(r"[\s,&+]*[;.:)|]") + Opt(Next(W.AND, W.SLASH)) + NAME)[1, 5]).set_name("several")
+SEVERAL = (NAME + (~text(r"[\s,&+]*[;.:)|]") + Opt(Next(W.AND)) + NAME)[1, 5]).set_name("several")
 PLAYERS = (SEVERAL | PLAYER | Next(W.EVERYBODY, W.THE_REST, field="who")).set_name("players")
 OWNER = Next(W.OWNER, W.I_OWN, W.IN_ENVELOPE, field="who")
 
@@ -60,14 +60,14 @@ ACCUSES = clause("accuses", PLAYER + Next(W.ACCUSES) + THREE)
 def verdict(name: str, word: W, sign: W) -> ParserElement:
     accuses_so = Next(word) + Next(W.ACCUSES) | Next(W.ACCUSES) + Next(word)  # `wrongly accuses`
     before = clause("accuses", PLAYER + accuses_so + THREE) + clause(name, Empty())
-    return before | clause(name, Opt(PLAYER) + Opt(Next(W.IS)) + Next(word), Next(sign))
+    return before | clause(name, Opt(PLAYER) + Opt(Next(W.IS)) + Next(word, field="said"), Next(sign, field="said"))
 
 
 # Answers.
 ASKER = Next(W.ME, W.PLAYER, W.THE_ASKER, field="to")
 TO_ASKER = Next(W.TO) + ASKER | Next(W.RECEIVER, W.TO_ME, field="to")
 THE_WORD_CARD = text(r"(?i) card\b")
-UNSEEN = Next(W.QUERY)[1, ...]
+UNSEEN = Next(W.UNSEEN)[1, ...]
 WHAT = (
     Opt(Next(W.FILLER)) + Next(W.A_CARD) + Opt(FIRST_CARD | UNSEEN)
     | OBJECT + (Next(W.CARD, field="bare card") | CARD) + Opt(THE_WORD_CARD)
@@ -91,10 +91,12 @@ SHOWS = clause(
 ANYTHING = (
     Opt(Next(W.IT)) + Opt(OBJECT + Next(W.ME, W.THE_ASKER) | TO_ASKER) + Opt(Next(W.NOTHING, W.A_CARD)) + Opt(TO_ASKER)
 )
-ABLE = Next(W.CAN) + Opt(Next(W.SHOWS)) | Next(W.SHOWS, W.HAS)
+ABLE = Next(W.CAN) + Opt(Next(W.SHOWS)) | Next(W.SHOWS, W.HAS, W.OWNS)
 CANNOT = (
     Next(W.PASSES, W.UNANSWERED, W.CROSS)
     | Next(W.NOT) + Opt(ABLE + ANYTHING | Next(W.NOTHING))
+    | Next(W.HAS_NOT) + ANYTHING
+    | Next(W.SHOWS) + ~Next(W.I_DO) + ~text(r"\s*[,;.|]") + Next(W.NOT)  # `answers: no`
     | Opt(Next(W.SHOWS, W.HAS) + Opt(Next(W.ME, W.TO_ME))) + Next(W.NOTHING)
 )
 PASSES = clause(
@@ -109,25 +111,33 @@ ANSWER = PASSES | SHOWS
 # What was learned in some other way.
 HOLDER = PLAYER | Next(W.ENVELOPE, field="who")
 HAS = (HOLDER + Next(W.HAS) | OWNER + Next(W.OWNS)).set_name("has")
-ANY_OF = cards(W.AND, W.OR, W.SLASH)
-NONE_OF = Opt(Next(W.NONE_OF, W.ONE_OF)) + ANY_OF
-HAS_NO = Next(W.HAS) + (Next(W.NOT) + Opt(Next(W.HAS)) | FollowedBy(Next(W.NONE_OF)))
-HAS_NOT = Next(W.LACKS) | Next(W.NOT) + Next(W.HAS) | HAS_NO
+LISTED = cards(W.AND, W.OR, W.SLASH)
+# `Lacks one of` and `lacks either` are left out, as they can mean that only one card is lacking.
+ANY_OF = Opt(Next(W.ANY_OF)) + LISTED
+HAS_NONE = (
+    (Next(W.NOT) + Next(W.HAS) | Next(W.HAS_NOT) | Next(W.HAS) + Next(W.NOT) + Opt(Next(W.HAS))) + ANY_OF
+    | (Next(W.LACKS) | Next(W.HAS) + Next(W.NONE_OF)) + LISTED
+).set_name("has none")
 LACKS = clause(
     "lacks",
-    (PLAYERS | HOLDER) + HAS_NOT + NONE_OF,
-    (OWNER | Next(W.NOBODY_OWNS, field="who")) + Next(W.NOT) + Next(W.OWNS) + NONE_OF,
-    Next(W.NOBODY, field="who") + Next(W.HAS) + NONE_OF,
+    (PLAYERS | HOLDER) + HAS_NONE,
+    (OWNER | Next(W.NOBODY_OWNS, field="who")) + Next(W.NOT) + Next(W.OWNS) + LISTED,
+    Next(W.NOBODY, field="who") + Next(W.HAS) + ANY_OF,
 )
 # `A and B or C` has two readings, and fits neither form.
 HAS_ONE_OF = clause(
-    "has one of", HAS + (Next(W.ONE_OF) + ANY_OF | FIRST_CARD + LATER_CARD[...] + (Next(W.OR) + LATER_CARD)[1, ...])
+    "has one of",
+    HAS + (Next(W.ONE_OF, W.ANY_OF) + LISTED | FIRST_CARD + LATER_CARD[...] + (Next(W.OR) + LATER_CARD)[1, ...]),
 )
 SLASHES = refused(
     HAS.suppress() + cards(W.AND) + Next(W.SLASH) + LATER_CARD,
     "'/' after {} can mean 'or' or 'and'; write the one that is meant",
 )
-BUT_NOT = clause("lacks", Opt(Next(W.AND, W.THEN)) + (HAS_NOT | Next(W.NOT)) + NONE_OF)
+BUT_NOT = clause("lacks", Opt(Next(W.AND, W.THEN)) + (HAS_NONE | Next(W.NOT) + LISTED))
+STRUCK_OUT = refused(
+    HAS.suppress() + cards(W.AND) + (Next(W.CROSS) | text(r" ?\(?[-\u2013—]\)?$")),
+    "a dash or a cross such as '✗' after {} can deny it; write either 'has' or 'lacks', with no sign",
+)
 HAS_ALL = clause("has", HAS + cards(W.AND) + Opt(Next(W.TICK))) + Opt(BUT_NOT)
 PEEKS = clause("peeks", Opt(PLAYER) + Next(W.PEEKS) + Opt(Next(W.A_CARD)) + Opt(cards(W.AND, W.SLASH)))
 
@@ -135,7 +145,7 @@ CLAUSE = MatchFirst(
     [
         SUGGESTS,
         LACKS,
-        FollowedBy(HAS) + (HAS_ONE_OF | SLASHES | HAS_ALL),
+        FollowedBy(HAS) + (HAS_ONE_OF | SLASHES | STRUCK_OUT | HAS_ALL),
         ANSWER,
         ACCUSES,
         verdict("wrong", W.WRONG, W.CROSS),
@@ -148,9 +158,10 @@ CLAUSES = CLAUSE + (~END + THEN + CLAUSE)[...] + END
 # `Red: Green, Dagger, Bedroom` could be a hand, so it needs an answer after it.
 WITHOUT_VERB = clause("suggests", PLAYER + CARD + SECOND + THIRD) + THEN + FollowedBy(ANSWER)
 SENTENCE = (CLAUSES | WITHOUT_VERB + CLAUSES).set_name("sentence")
-NUMBER = Opt(Next(W.HASH)) + Next(W.NUMBER)
+NUMBER = Opt(Next(W.HASH)) + Next(W.NUMBER) | text(r"(?i)\s*\d+(st|nd|rd|th)\b")
 LABEL = Next(W.TURN) + NUMBER | NUMBER + Opt(Next(W.TURN)) | text(r"(?i)\s*[tr]\d+\b")
-LINE = Opt(Next(W.BULLET)) + (LABEL[1, 3] + (END | SENTENCE) | LABEL + SENTENCE | SENTENCE)
+HEADING = LABEL + (Next(W.TURN) + NUMBER)[...] + END
+LINE = Opt(Next(W.BULLET)) + (HEADING | LABEL[1, 3] + SENTENCE | LABEL + SENTENCE | SENTENCE)
 CARD_LIST = CARD + (Next(W.AND, W.SLASH)[...] + CARD)[...] + END
 
 

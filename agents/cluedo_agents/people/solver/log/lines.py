@@ -14,6 +14,7 @@ MAX_LINE = 1000
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
 _COMMENT = re.compile(r"(?<!\b[^\W\d])#+(?:\s.*|$)")  # C# can be a player
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,2})(?=\w)([^*]*[^\s*])\1")
+_DECORATION = re.compile(r"(?i)[ ,;|:.=_*~\u2013—-]*|sep=|```[a-z]*")  # a rule, Excel's hint, or a code fence
 _EDGES = " ,;|:"
 _SETTING_WORDS = phrases("""hand, hands, card, cards, dealt, face, up, down, leftover, leftovers, sizes, each,
     rule, rules, order, clockwise, anticlockwise, counterclockwise,
@@ -48,7 +49,7 @@ def split_lines(text: str) -> Iterator[Line]:
         typed = _INVISIBLE.sub("", unicodedata.normalize("NFC", typed))
         raw = _COMMENT.sub("", typed)
         line = Line(number, plain(raw), raw, plain(typed[len(raw) :]))
-        if not line.text.strip(_EDGES + ".-=_*~\u2013—") or line.text.lower() == "sep=":  # a rule, or Excel's hint
+        if _DECORATION.fullmatch(line.text):
             line = line._replace(text="")
         if line.text or line.comment:
             yield line

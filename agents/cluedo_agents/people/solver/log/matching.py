@@ -21,6 +21,7 @@ class Clause:
     cards: tuple[str, ...]
     to: Who | None = None  # who is shown a card
     namesake: int | None = None  # the player whom the shown card's name could mean instead
+    said: str = ""  # a verdict, as it was typed
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ def clause(verb: str, *forms: pp.ParserElement) -> pp.ParserElement:
 
         namesakes = (part.phrase.meanings.get(Word.PLAYER) for part in parts if part.field == "bare card")
         to = next(iter(values("to")), None)
-        return Clause(verb, values("who"), values("card", "bare card"), to, next(namesakes, None))
+        said = "".join(part.phrase.text for part in parts if part.field == "said")
+        return Clause(verb, values("who"), values("card", "bare card"), to, next(namesakes, None), said)
 
     return pp.MatchFirst(forms).add_parse_action(build).set_name(verb)
 

@@ -49,11 +49,11 @@ class _Body:
         return is_like_a_setting(unmarked) or could_matter(unmarked.text, self.any_edition)
 
     def add(self, line: Line, at_top: bool) -> None:
-        """A line that cannot be read is skipped only at the top or after `#`, and only if it could not matter."""
+        """An unreadable line is skipped only at the top or after `#` or `//`, and only if it could not matter."""
         try:
             clauses = self._clauses(line)
         except CluedoError as error:
-            marked = line.text.startswith("#") and not line.text[1:2].isdecimal()
+            marked = line.text.startswith(("#", "//")) and not line.text[1:2].isdecimal()
             if (marked or (at_top and not self.events)) and not self._could_matter(line):
                 return self.skipped.append((line, "a comment" if marked else "a title"))
             raise self._better_error(line, marked) or error from None
@@ -65,8 +65,8 @@ class _Body:
     def _better_error(self, line: Line, marked: bool) -> CluedoError | None:
         if marked:
             return CluedoError(
-                f"{brief(line.text)} can be a comment or part of the game; put a space after '#' to skip it, "
-                "or take the '#' away to have it read"
+                f"{brief(line.text)} can be a comment or part of the game; begin it with '#' and a space to skip it, "
+                "or take the mark away to have it read"
             )
         found = list(self.vocabulary.phrases(line.text))
         no_event = found and not found[0].meanings and not any(VERBS & each.meanings.keys() for each in found)
