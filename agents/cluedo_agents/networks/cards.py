@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from cluedo_agents.networks.features import Pairs, Position, Sections
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense
 from cluedo_agents.networks.scoring import Scoring
@@ -26,12 +27,16 @@ class CardScorer(Scoring):
         self.rival = Dense(len(blank.rivals) + len(pairs.by_rival), width)
         self.add_scoring_layers(spec, blank)
 
+    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> Tensor:
+        """By [unit, rival, game], before the ReLU."""
+        return self.rival(torch.cat([position.rivals, pairs.by_rival]))
+
     def forward(self, observations: Tensor) -> Outputs:
         with torch.autocast(observations.device.type, enabled=False):
             sections = self.reader.sections(observations)
             position = self.reader.position(sections)
             pairs = self.reader.pairs(sections, position)
-        rivals = self.rival(torch.cat([position.rivals, pairs.by_rival])).relu()
+        rivals = self.embed_rivals(sections, position, pairs).relu()
         table = (rivals * position.present).sum(1) / 2
         # What a question means depends on who asks it. The large negative bias silences empty seats.
         bias = self.pair_rival(rivals) + self.pair_table(table)[:, None] + (position.present - 1) * 1e4

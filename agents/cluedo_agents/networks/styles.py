@@ -5,18 +5,20 @@ card, names one that it must hold, or keeps to the likely ones.
 """
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from cluedo_agents.networks.features import Position, Sections
-from cluedo_agents.networks.interface import NetworkSpec, Outputs
+from cluedo_agents.networks.cards import CardScorer
+from cluedo_agents.networks.features import Pairs, Position, Sections
+from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.layers import Dense
-from cluedo_agents.networks.scoring import Scoring
 from cluedo_env import CluedoError
 
 _QUESTIONS = 5  # of each rival. The section `recent` has a bit for each of the last eight.
 
 
-class StyleScorer(Scoring):
+class StyleScorer(CardScorer):
+    added_layers = ("style.",)
+    """A run may start from weights that lack these."""
     bits: Tensor
     card_numbers: Tensor
 
@@ -28,16 +30,15 @@ class StyleScorer(Scoring):
         self.register_buffer("card_numbers", self.reader.kind_flags * torch.arange(len(spec.rules.cards)), False)
         sections = self.reader.sections(torch.zeros(1, spec.observation_size))
         blank = self.reader.position(sections)
-        pairs, (questions, _) = self.reader.pairs(sections, blank), self._questions(sections, blank)
-        width, pair, style = spec.width, max(spec.width // 3, 1), max(spec.width // 2, 1)
-        self.question = Dense(len(questions), style)
-        self.rival = Dense(len(blank.rivals) + len(pairs.by_rival) + 2 * style, width)
-        self.rival_at_table = Dense(2 * width, width)
-        self.pair = Dense(len(pairs.by_card), pair, bias=False)
-        self.pair_rival = Dense(width, pair)
-        self.card = Dense(len(blank.cards) + pair, width, bias=False)
-        self.correction = Dense(width, 1, bias=False, gain=0.0)
-        self.add_scoring_layers(spec, blank)
+        width = spec.width
+        self.style = nn.ModuleDict(
+            {
+                "question": Dense(len(self._questions(sections, blank)[0]), width // 2 + 1),
+                "rival": Dense(2 * (width // 2 + 1) + width, width),
+                # It begins at zero, so with a cards network's weights this network at first plays as that one does.
+                "out": Dense(2 * width, width, bias=False, gain=0.0),
+            }
+        )
 
     def _questions(self, part: Sections, position: Position) -> tuple[Tensor, Tensor]:
         """What is known of the cards of each question, by [feature, age, rival, game]; and which were asked."""
@@ -58,19 +59,12 @@ class StyleScorer(Scoring):
             [*(each.view(cards.shape) for each in traits), repeats * followed, ages, followed[None]]
         ), asked
 
-    def forward(self, observations: Tensor) -> Outputs:
-        with torch.autocast(observations.device.type, enabled=False):
-            sections = self.reader.sections(observations)
-            position = self.reader.position(sections)
-            pairs = self.reader.pairs(sections, position)
+    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> Tensor:
+        tallied = super().embed_rivals(sections, position, pairs)
+        with torch.autocast(tallied.device.type, enabled=False):
             features, asked = self._questions(sections, position)
-        questions = self.question(features).relu() * asked
-        rivals = self.rival(torch.cat([position.rivals, pairs.by_rival, questions[:, 0], questions.sum(1) / 2])).relu()
+        questions = self.style["question"](features).relu() * asked
+        styles = self.style["rival"](torch.cat([tallied.relu(), questions[:, 0], questions.sum(1) / 2])).relu()
         # Rivals are often alike, so what one shows of its style tells of the others too.
-        table = (rivals * position.present).sum(1, keepdim=True) / 2
-        rivals = rivals + self.rival_at_table(torch.cat([rivals, table.expand_as(rivals)])).relu()
-        # What a question means depends on who asks it. The large negative bias silences empty seats.
-        bias = self.pair_rival(rivals) + (position.present - 1) * 1e4
-        readings = self.pair.rectified(pairs.by_card, plus=bias.to(rivals.dtype)[:, :, None])
-        cards = self.card.rectified(position.cards, readings.sum(1))
-        return self.score(position, cards, (rivals * position.present).sum(1) / 2, self.correction(cards)[0])
+        table = (styles * position.present).sum(1, keepdim=True) / 2
+        return tallied + self.style["out"](torch.cat([styles, table.expand_as(styles)]))

@@ -75,7 +75,9 @@ class Trainer:
         if (start := config.policy.start_from) and self.processes.from_first(not checkpoints_in(run)):
             weights = read_checkpoint(checkpoint_path(start)).tensors("model") if self.processes.is_first else None
             for network in self._networks().values():
-                load_weights(network, self.processes.from_first(weights), start)
+                added = getattr(network, "added_layers", ())
+                own = {name: value for name, value in network.state_dict().items() if name.startswith(added)}
+                load_weights(network, own | self.processes.from_first(weights), start)
 
     @property
     def steps(self) -> int:
