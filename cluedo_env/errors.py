@@ -30,6 +30,7 @@ class OutOfMemoryError(CluedoError, MemoryError):
 _EXTRAS = {
     "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
     "arena": ("filelock", "joblib", "matplotlib"),
+    "sweep": ("joblib", "scipy"),
     "ray": ("ray",),
     "llm": ("openai", "filelock"),
     "pettingzoo": ("pettingzoo",),

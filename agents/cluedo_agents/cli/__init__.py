@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import bench, evaluate, exploit, export, play, quiz, replay, solve, tournament, train
+from cluedo_agents.cli import bench, evaluate, exploit, export, play, quiz, replay, solve, sweep, tournament, train
 from cluedo_env import CluedoError, __version__
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for _command in (
     train.train,
+    sweep.sweep,
     evaluate.evaluate,
     exploit.exploit,
     export.export,

@@ -1,0 +1,1 @@
+"""`cluedo sweep`: training settings against each other, over several seeds."""
