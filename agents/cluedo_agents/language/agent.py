@@ -48,14 +48,14 @@ class LanguageAgent:
     def __init__(self, function: Complete | None = None, **settings: Any) -> None:
         if any(checks.word(name) in ("key", "api_key", "token") for name in settings):
             raise CluedoError("a key is never a setting; put it in OPENAI_API_KEY, or in a variable named by key_env")
-        allowed = _GENERAL if function else (*_GENERAL, "function", *_SAMPLING, *_CONNECTION)
+        allowed = (*_GENERAL, "function", *_SAMPLING, *_CONNECTION) if function is None else _GENERAL
         given = checks.fields(settings, "the settings of llm", [], allowed)
         name = given.get("model")
         if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
             raise CluedoError(f"model must be a model's name, not {brief(name)}")
         complete, identity = _endpoint(given) if function is None else _function(function, given)
         self.beliefs = checks.flag(given.get("beliefs", False), "beliefs")
-        self.concurrency = checks.whole(given.get("concurrency", 1 if function else 8), "concurrency", 1, 256)
+        self.concurrency = checks.whole(given.get("concurrency", 8 if function is None else 1), "concurrency", 1, 256)
         tries = checks.whole(given.get("tries", 3), "tries", 1, 10)
         self.model = Model(complete, _transcripts(given, identity, self.concurrency), self.concurrency, tries)
         shown = identity | ({"beliefs": "true"} if self.beliefs else {}) | ({"tries": tries} if tries != 3 else {})

@@ -12,7 +12,7 @@ from cluedo_agents.quiz.deducers import DEDUCERS, YARDSTICKS
 from cluedo_agents.quiz.questions import HOW_TO_ANSWER, Question, as_question, positions
 from cluedo_agents.quiz.scoring import Score, score_answer, score_reply
 from cluedo_agents.quiz.summary import summarise
-from cluedo_agents.registry import make_agent, version_of
+from cluedo_agents.registry import BUILT_IN, make_agent, version_of
 from cluedo_agents.versions import package_versions
 from cluedo_env import CluedoError, Rules
 from cluedo_env.variant.rules import checked_rules
@@ -66,7 +66,7 @@ def _quiz_taker(agent: Any) -> Any:
     if isinstance(taker, LanguageAgent):
         if taker.beliefs:
             raise CluedoError("the exact beliefs are the quiz's answers; drop beliefs=true")
-    elif getattr(taker, "name", None) not in DEDUCERS or type(taker) is not type(make_agent(taker.name)):  # type: ignore[attr-defined]
+    elif type(taker) not in [BUILT_IN[name] for name in DEDUCERS]:
         raise CluedoError(
             f"{version_of(taker)} states no deductions to grade; give llm:model=NAME,url=URL or {', '.join(DEDUCERS)}"
         )
