@@ -157,8 +157,10 @@ def is_ours(text: str) -> bool:
 
 
 def module_named(text: str) -> str | None:
-    """The module in a name of the form module:Class."""
-    match = _CLASS.fullmatch(_split_settings(text.strip())[0])
+    """The module in a name of the form module:Class, or llm:function=module:name."""
+    name, settings = _split_settings(text.strip())
+    functions = [value for key, value in settings.items() if key.lower() == "function" and _is_llm(name)]
+    match = _CLASS.fullmatch(functions[0] if functions else name)
     return match[1].removesuffix(".py") if match else None
 
 

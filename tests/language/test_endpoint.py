@@ -169,6 +169,16 @@ def test_the_cap_is_exact_and_a_higher_one_goes_on(server):
     assert len(server.requests) == 8
 
 
+def test_a_stop_at_the_cap_waits_for_the_calls_of_others(server):
+    server.delay, views = 0.3, openings(2)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(make_agent(server.name).act, views[0])
+        server.wait_for_requests(1)
+        with pytest.raises(StopRun, match="max_calls=1 is reached"):
+            make_agent(f"{server.name},max_calls=1").act(views[1])
+        assert len(stored()) == 1
+
+
 def test_a_failed_call_uses_none_of_the_cap(server, view):
     server.faults = [status(500)]
     agent = make_agent(f"{server.name},max_calls=1,retries=0")

@@ -23,6 +23,10 @@ _POLL_SECONDS = 0.05
 _LOCK_DIGITS = 3  # conversations share 4,096 lock files, so that those do not pile up
 
 
+class _CapReached(Exception):
+    pass
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
@@ -40,14 +44,31 @@ class Transcripts:
         digest = _digest(messages)
         path = self.folder / f"{digest[:32]}.json"
         if not path.exists():
-            # Two games may reach one position at once. The second waits here, and finds the first one's reply.
-            with self._lock(digest[:_LOCK_DIGITS]):
-                if not path.exists():
-                    with self._slot(), self._counted():
-                        reply = call(messages)
-                    content = {"format": FORMAT, **self.identity, "messages": messages, "reply": reply._asdict()}
-                    write_atomic(path, json.dumps(content, indent=1) + "\n")
+            try:
+                # Two games may reach one position at once. The second waits here, and finds the first one's reply.
+                with self._lock(digest[:_LOCK_DIGITS]):
+                    if not path.exists():
+                        self._fetch(messages, call, path)
+            except _CapReached:
+                self._wait_for_calls_in_flight()
+                raise StopRun(
+                    f"max_calls={self.max_calls} is reached, counting all calls to this model in {self.folder}; "
+                    "raise max_calls and run the command again, which reuses their replies"
+                ) from None
         return read_reply(path)
+
+    def _fetch(self, messages: Messages, call: Callable[[Messages], Reply], path: Path) -> None:
+        with self._slot():
+            with self._counted():
+                reply = call(messages)
+            content = {"format": FORMAT, **self.identity, "messages": messages, "reply": reply._asdict()}
+            write_atomic(path, json.dumps(content, indent=1) + "\n")
+
+    def _wait_for_calls_in_flight(self) -> None:
+        """A stop ends the other worker processes too, which would lose the replies that they have paid for."""
+        for slot in range(self.concurrency):
+            with self._lock(f"slot-{slot}"):
+                pass
 
     def _lock(self, name: str) -> FileLock:
         (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
@@ -85,10 +106,7 @@ class Transcripts:
             except ValueError:
                 raise StopRun(f"{path} should hold the number of calls so far; mend it, or delete it") from None
             if more > 0 and self.max_calls is not None and calls >= self.max_calls:
-                raise StopRun(
-                    f"max_calls={self.max_calls} is reached: {calls:,} calls to this model are counted in "
-                    f"{self.folder}; raise max_calls and run the command again, which reuses their replies"
-                )
+                raise _CapReached
             write_atomic(path, f"{calls + more}\n")
 
 
