@@ -106,10 +106,13 @@ def test_nonsense_forfeits_and_stays_text(server, cluedo):
     assert not any(cell.startswith("=") for cell in cells)
 
 
-def test_it_plays_a_person_and_a_saved_game_cannot_call_it(server, cluedo, refused):
-    typed = "suggest plum rope study\n" + "1\n" * 0
-    cluedo("play", "--against", server.name, *SMALL, "--seed", 1, "--save", "game.json", typed=typed)
-    calls = len(server.requests)
-    assert calls > 0
+def test_it_plays_a_person_through_an_outage_and_a_saved_game_cannot_call_it(server, cluedo, refused):
+    typed = "suggest plum rope study\n"
+    server.lasting_fault = status(503)
+    start = "play", *SMALL, "--seed", 1, "--save", "game.json"
+    assert "503" in cluedo(*start, "--against", f"{server.name},retries=0", typed=typed, code=2).err
+    server.lasting_fault, calls = None, len(server.requests)
     assert "--against" in refused("play", "--resume", "game.json")
     assert len(server.requests) == calls
+    cluedo("play", "--resume", "game.json", "--against", server.name, typed=typed)
+    assert json.loads(Path("game.json").read_text())["actions"][-2:] == ["accuse", "accuse plum rope courtyard"]
