@@ -130,6 +130,12 @@ def test_a_count_too_large_to_be_exact_is_not_given_as_exact(cluedo):
     assert written == pytest.approx(deals, rel=1e-12)
 
 
+def test_a_certainty_stays_exact_where_the_counts_are_rounded(solve):
+    result = solve("edition: master-detective\nplayers: a, b, c, d, e, f\nb has Rose\nc has Rope or Poison")
+    assert result["deals"] > 2**53
+    assert result["probabilities"]["rose"]["b"] == 1
+
+
 def test_the_next_question_avoids_a_card_that_a_rival_would_show_again(solve):
     questions = solve(LOG)["questions"]
     assert all("dagger" not in question["cards"] for question in questions)

@@ -6,9 +6,9 @@ into branches, one for each way that the sizes and the entries' options can be. 
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple
-
-import numpy as np
 
 from cluedo_agents.people.solver.case import Case, Entry, Fact
 from cluedo_agents.people.solver.sizes import Sizes
@@ -25,9 +25,9 @@ class _Branch(NamedTuple):
 
 def _count(case: Case, branch: _Branch, with_envelopes: bool = False) -> Counts:
     evidence = Evidence(case.edition, branch.sizes, case.face_down, case.face_up)
-    add = {"has": evidence.has, "lacks": evidence.lacks, "clause": evidence.holds_one_of}
+    note = {"has": evidence.has, "lacks": evidence.lacks, "clause": evidence.holds_one_of}
     for fact in branch.facts:
-        add[fact.kind](fact.holder, fact.cards)
+        note[fact.kind](fact.holder, fact.cards)
     return evidence.count(with_envelopes)
 
 
@@ -58,4 +58,5 @@ def count_deals(case: Case) -> Counts:
             "check it, the earlier entries and the order of the players"
         )
     totals, by_holder, envelopes = zip(*(_count(case, branch, with_envelopes=True) for branch in branches), strict=True)
-    return Counts(sum(totals), np.sum(by_holder, axis=0), np.sum(envelopes, axis=0))
+    # All are added in one order, so that a certain card's count stays equal to the total even where both are rounded.
+    return Counts(reduce(add, totals), reduce(add, by_holder), reduce(add, envelopes))

@@ -60,6 +60,7 @@ def _as_typed(name: str) -> re.Pattern[str]:
 class Vocabulary:
     def __init__(self, players: Sequence[str], cards: Cards) -> None:
         self.players, self.cards = players, cards
+        self._typed: list[tuple[Word, Any, re.Pattern[str]]]
         self._typed = [(Word.PLAYER, seat, _as_typed(name)) for seat, name in enumerate(players)]
         self._typed += [(Word.CARD, cards.find(name), _as_typed(name)) for name in cards.typed]
         short = {

@@ -122,9 +122,9 @@ class Events:
 
     def _add_show(self, event: _Open, clause: Clause) -> None:
         case, who = self.case, clause.who[0]
-        if clause.to not in (None, Word.THE_ASKER) and self._seat(clause.to) != event.by:  # type: ignore[arg-type]
+        if clause.to not in (None, Word.THE_ASKER) and self._seat(clause.to) != event.by:
             raise CluedoError(
-                f"the card is shown to {case.players[self._seat(clause.to)]}, "  # type: ignore[arg-type]
+                f"the card is shown to {case.players[self._seat(clause.to)]}, "
                 f"but it is {case.players[event.by]} who asked; check the names"
             )
         if clause.cards and (len(clause.who) > 1 or who in (Word.EVERYBODY, Word.SOMEBODY)):
