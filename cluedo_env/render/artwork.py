@@ -30,7 +30,7 @@ class Shape(NamedTuple):
 
 
 def _ring(x: float, y: float, radius: float, start: float = 0, end: float = 360) -> tuple[Point, ...]:
-    angles = (math.radians(start + (end - start) * step / 16) for step in range(17))
+    angles = (math.radians(start + (end - start) * step / 32) for step in range(33))
     return tuple((x + radius * math.cos(angle), y + radius * math.sin(angle)) for angle in angles)
 
 
@@ -116,8 +116,8 @@ def board_shapes(board: Board, edition: Edition, bonus_cards: bool, language: st
     shapes += [_line(_DOOR, 0.22, *door) for door in layout.doors]
     for area in layout.areas:
         x, y, width, height = area.box
-        name, size = display_name(board.place_names[area.place], language), 0.48 * layout.zoom
-        shapes.append(_label(name, x + width / 2, y + min(size, height / 2), size, width))
+        name, size = display_name(board.place_names[area.place], language), min(0.48 * layout.zoom, height / 4)
+        shapes.append(_label(name, x + width / 2, y + 0.85 * size, size, width))
         if links := ", ".join(display_name(board.rooms[room], language) for room in area.links):
             shapes.append(_label(f"↔ {links}", x + width / 2, y + height - 0.8 * size, 0.8 * size, width, _HEMP))
     return shapes

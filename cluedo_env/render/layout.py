@@ -1,6 +1,7 @@
 """Where things go on a floor plan, in units of one cell. Pictures and pages both draw from this."""
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -110,35 +111,37 @@ def layout_of(board: Board) -> Layout:
     )
 
 
-def _standing_room(board: Board, place: int) -> Box:
-    """A whole square, or what an area's name above and its links below leave of it."""
-    layout = layout_of(board)
-    for area in layout.areas:
-        if area.place == place:
-            x, y, width, height = area.box
-            line = min(0.75 * layout.zoom, height / 4)
-            return Box(x + 0.15, y + line, width - 0.3, height - line - (line if area.links else 0.1))
-    row, column = board.place_cells[place][0]
-    return Box(column - 0.1, row - 0.2, 1.2, 1.2)
+def _on_square(square: Square, count: int) -> list[Position]:
+    """Pawns that share a square overlap, since they would be too small to see side by side."""
+    (row, column), gap = square, min(0.36, 0.8 / count)
+    size = 1.1 if count == 1 else 0.9
+    return [Position(column + 0.5 + gap * (index - (count - 1) / 2), row + 0.4, size) for index in range(count)]
+
+
+def _in_area(area: Area, count: int, zoom: float) -> list[Position]:
+    """Rows of pieces, as large as fit between the area's name above and its links below."""
+    line = min(0.75 * zoom, area.box.height / 4)
+    width, height = area.box.width - 0.3, area.box.height - line - (line if area.links else 0.1)
+    size, across = max(
+        (min(1.1 * zoom, width / across, height / math.ceil(count / across)), across) for across in range(1, count + 1)
+    )
+    positions = []
+    for row, column in (divmod(index, across) for index in range(count)):
+        x = area.box.x + area.box.width / 2 + size * (column - (min(across, count - row * across) - 1) / 2)
+        y = area.box.y + line + height / 2 + size * (row - (math.ceil(count / across) - 1) / 2)
+        positions.append(Position(x, y, size))
+    return positions
 
 
 def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Position]:
-    """Where to draw each piece, and how large, so that those in one place stand side by side."""
-    crowds: dict[int, list[str]] = {}
+    """Where to draw each piece, and how large. Weapons have no position while they wait off a board with no centre."""
+    layout, crowds, positions = layout_of(board), defaultdict[int, list[str]](list), dict[str, Position]()
     for piece, name in places.items():
-        crowds.setdefault(board.place_names.index(name), []).append(piece)
-    positions = {}
+        crowds[board.place_names.index(name)].append(piece)
+    for area in layout.areas:
+        if pieces := crowds.get(area.place):
+            positions.update(zip(pieces, _in_area(area, len(pieces), layout.zoom), strict=True))
     for place, pieces in crowds.items():
-        if not board.place_cells[place]:
-            continue  # weapons wait off a board that has no centre
-        box, count = _standing_room(board, place), len(pieces)
-        size, across = max(
-            (min(1.1 * layout_of(board).zoom, box.width / across, box.height / math.ceil(count / across)), across)
-            for across in range(1, count + 1)
-        )
-        for index, piece in enumerate(pieces):
-            row, column = divmod(index, across)
-            x = box.x + box.width / 2 + size * (column - (min(across, count - row * across) - 1) / 2)
-            y = box.y + box.height / 2 + size * (row - (math.ceil(count / across) - 1) / 2)
-            positions[piece] = Position(round(x, 2), round(y, 2), round(size, 2))
-    return positions
+        if place > board.centre:
+            positions.update(zip(pieces, _on_square(board.place_cells[place][0], len(pieces)), strict=True))
+    return {piece: Position(*(round(each, 2) for each in position)) for piece, position in positions.items()}

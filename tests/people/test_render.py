@@ -53,7 +53,7 @@ def test_the_finnish_story_has_finnish_sentences():
     assert list(map(Narrator(view, "fi", "fi").tell, happenings(view)))[2:] == [
         "Pekka Purppuravalo epäilee: Juhani Viherlevä, Pistooli, Keittiö. "
         "Aino Valkopesu ei voi vastata; Marjaana Punakulta vastaa.",
-        "Marjaana Punakulta näyttää kortin pelaajalle Pekka Purppuravalo.",
+        "Marjaana Punakulta näyttää kortin, jonka vain Pekka Purppuravalo näkee.",
     ]
 
 

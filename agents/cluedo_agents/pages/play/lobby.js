@@ -39,6 +39,10 @@ async function showLobby() {
     location.hash = `game-${(await game.finally(() => (byId("deal").disabled = false))).number}`;
   };
 
+  const unfinished = games.find((game) => !game.over);
+  byId("resume").hidden = !unfinished;
+  byId("resume").href = `#game-${unfinished?.number}`;
+  byId("resume").textContent = say("continue_game", { number: unfinished?.number });
   byId("saved").hidden = !games.length;
   byId("saved").lastChild.replaceChildren(
     ...games.map((game) =>

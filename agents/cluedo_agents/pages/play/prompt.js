@@ -144,7 +144,7 @@ class Prompt {
       advised.cards.forEach((card, slot) => (this.form.querySelector(`[name="slot-${slot}"][value="${card}"]`).checked = true));
       this.form.onchange();
     }
-    this.form.firstChild.after(html("p", { id: "advice", role: "status" }, `${say("hint")}: ${advised.text}`));
+    this.form.firstChild.after(html("p", { id: "advice", role: "status" }, html("b", {}, say("hint")), ` · ${advised.text}`));
     (this.form.querySelector(".hinted") ?? targets[0] ?? byId("confirm")).focus();
   }
 }

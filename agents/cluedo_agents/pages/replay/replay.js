@@ -8,10 +8,23 @@ const slider = byId("slider"), picker = byId("seat"), list = byId("story");
 const board = scene.board && new Board(byId("board"), scene);
 const sheet = new Sheet(byId("sheet"), scene);
 const blankSheet = scene.cards.map(() => scene.holders.map(() => null));
-const lines = story.map((line, index) => fill(storyLine(scene, line), { onclick: () => show(index + 1) }, []));
-for (const line of lines) list.append(line);
-for (const { step, text } of forfeits) list.insertBefore(html("li", { class: "forfeit" }, text), lines[step] ?? null);
 let timer = null;
+
+// Only the part of the story around the present step is on the page, since a long game has many thousands of lines.
+const CHAPTER = 250;
+let chapter = null, lines = [];
+
+function listStory(step) {
+  if (chapter === Math.floor(step / CHAPTER)) return;
+  chapter = Math.floor(step / CHAPTER);
+  const first = Math.max(0, (chapter - 1) * CHAPTER), end = Math.min((chapter + 2) * CHAPTER, story.length);
+  lines = [];
+  list.replaceChildren();
+  for (let index = first; index <= end; index++) {
+    list.append(...forfeits.filter((each) => each.step === index).map((each) => html("li", { class: "forfeit" }, each.text)));
+    if (index < end) list.append((lines[index] = fill(storyLine(scene, story[index]), { onclick: () => show(index + 1) }, [])));
+  }
+}
 
 function show(wanted) {
   const step = Math.max(0, Math.min(wanted, story.length)), line = story[step - 1], last = step === story.length;
@@ -37,6 +50,7 @@ function show(wanted) {
   byId("remark").textContent = !beliefs ? say("uncountable") : accusing ? say("before_accusation") : "";
   byId("remark").hidden = !byId("remark").textContent;
 
+  listStory(step);
   list.querySelector(".now")?.classList.remove("now");
   lines[step - 1]?.classList.add("now");
   list.scrollTop = step ? lines[step - 1].offsetTop - list.clientHeight / 2 : 0;

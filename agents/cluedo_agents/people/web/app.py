@@ -21,8 +21,8 @@ from cluedo_agents.people.table import Table
 from cluedo_agents.people.web.folder import Folder, NoSuchGame, Sitting
 from cluedo_agents.people.web.guard import Guard
 from cluedo_agents.people.web.menu import Menu
-from cluedo_agents.people.web.state import choice_of, state_of
-from cluedo_agents.people.words import variant_in_words, words_in
+from cluedo_agents.people.web.state import choice_of, state_of, summary_of
+from cluedo_agents.people.words import words_in
 from cluedo_env import CluedoError, checks
 from cluedo_env.files import parse_json
 from cluedo_env.variant.names import LANGUAGES
@@ -68,15 +68,7 @@ class Routes:
 
     def lobby(self) -> Json:
         language = _language()
-        games = [
-            {
-                "number": number,
-                "over": saved.game.is_over,
-                "status": ending_in_words(saved.game, language),
-                "about": f"{variant_in_words(saved.game.rules, language)} · {', '.join(filter(None, saved.agents))}",
-            }
-            for number, saved in self._folder.latest().items()
-        ]
+        games = [summary_of(saved, language) | {"number": number} for number, saved in self._folder.latest().items()]
         return self._menu.to_json(language) | {"games": games}
 
     def start(self) -> Json:
@@ -229,6 +221,10 @@ def make_app(menu: Menu, folder: Folder, guard: Guard, language: str) -> Flask:
     @app.errorhandler(CluedoError)
     def refuse(error: CluedoError) -> tuple[Response, int]:
         return jsonify(error=str(error)), 404 if isinstance(error, NoSuchGame) else 400
+
+    @app.errorhandler(OSError)
+    def blame_disk(error: OSError) -> tuple[Response, int]:
+        return jsonify(error=f"{error.strerror}; check the games' folder and its free space"), 500
 
     @app.errorhandler(HTTPException)
     def explain(error: HTTPException) -> tuple[Response, int]:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from cluedo_agents.people.offers import is_walk, objects_of, ways_towards
-from cluedo_agents.people.saved import Aids
+from cluedo_agents.people.saved import Aids, SavedGame
 from cluedo_agents.people.scene import ending_in_words, story_lines
 from cluedo_agents.people.sheets import exact_sheet, filled_sheet, holders, manual_sheet
 from cluedo_agents.people.table import Table
-from cluedo_agents.people.words import words_in
+from cluedo_agents.people.words import variant_in_words, words_in
 from cluedo_env import View
 from cluedo_env.render.layout import piece_positions
 from cluedo_env.render.story import happenings
@@ -38,6 +38,13 @@ def state_of(table: Table, language: str) -> dict[str, Any]:
         ],
         "ending": _ending(table, language) if view.is_over else None,
     }
+
+
+def summary_of(saved: SavedGame, language: str) -> dict[str, Any]:
+    """A line in the list of games."""
+    rivals = ", ".join(dict.fromkeys(filter(None, saved.agents)))
+    about = f"{variant_in_words(saved.game.rules, language)} · {rivals}"
+    return {"over": saved.game.is_over, "status": ending_in_words(saved.game, language), "about": about}
 
 
 def choice_of(view: View, number: int, language: str) -> dict[str, Any]:
