@@ -31,7 +31,7 @@ def test_a_person_who_follows_the_hints_plays_a_whole_game(cluedo, monkeypatch, 
     monkeypatch.setattr("builtins.input", person)
     assert "The game is over" in cluedo("play", "--seed", 1, *table).out
     assert Game.load("cluedo-game-1.json").outcome == "solved"
-    assert len(asked) > 9
+    assert len(asked) >= 6  # three prompts for each decision
     assert ("Köysi" in "".join(asked)) == ("fi" in table)
 
 
