@@ -59,6 +59,12 @@ class _Seeded:
         return self._rng
 
 
+@cache
+def _sight_type() -> Any:
+    *records, scratch = map(numba.from_dtype, (SETTING, TABLE, OWN, BELIEFS, SCRATCH))
+    return numba.types.NamedTuple([*records, numba.float32[:, ::1], scratch], Sight)
+
+
 class CompiledAgent(_Seeded, ABC):
     """An agent that is a kernel `(sight, settings, rng_key) -> action`, so that a batch runs it natively."""
 
@@ -72,9 +78,7 @@ class CompiledAgent(_Seeded, ABC):
         """An array of one record, which the kernel gets."""
 
     def address(self) -> int:
-        *records, scratch = map(numba.from_dtype, (SETTING, TABLE, OWN, BELIEFS, SCRATCH))
-        sight = numba.types.NamedTuple([*records, numba.float32[:, ::1], scratch], Sight)
-        return address_of(self.kernel(), sight, numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
+        return address_of(self.kernel(), _sight_type(), numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
 
     def driver(self) -> np.ndarray:
         drivers = np.zeros(1, DRIVER)
@@ -154,8 +158,8 @@ class ArrayAgent(_Seeded, ABC):
 
 def encoding_of(agent: ArrayAgent) -> Encoding:
     # A subclass from before these two settings may keep lists or dicts of its own under their names.
-    events = agent.events if np.isscalar(agent.events) else ArrayAgent.events
-    tallies = agent.tallies if np.isscalar(agent.tallies) else ArrayAgent.tallies
+    events: Any = agent.events if np.isscalar(agent.events) else ArrayAgent.events
+    tallies: Any = agent.tallies if np.isscalar(agent.tallies) else ArrayAgent.tallies
     return Encoding(agent.actions, agent.beliefs, events, tallies)
 
 

@@ -85,43 +85,42 @@ class Seated:
     def serve(self, core: BatchCore, rows: Array, fail: Failure) -> None:
         """Ask for the decision in each of these games, once, and play it."""
         seats = core.states["table"]["to_move"][rows].astype(np.int64)
+        choices, errors = np.full(len(rows), ILLEGAL), dict[int, BaseException]()
         for instance, part in self._calls(rows, seats):
-            errors = self._play(core, instance, rows[part], seats[part])
-            for error in errors.values():
-                reraise_if_stopping(error)
-            for index, error in sorted(errors.items()):
-                fail(int(rows[part][index]), int(seats[part][index]), error)
+            # An error in making the question is the engine's, not the agent's.
+            call = self._question(core, instance, rows[part], seats[part])
+            try:
+                choices[part], failed = self._read(core, call(), len(part))
+            except BaseException as error:
+                failed = dict.fromkeys(range(len(part)), error)
+            for index, failure in failed.items():
+                reraise_if_stopping(failure)
+                errors[int(part[index])] = failure
+        actions, illegal = core.translate(rows, choices, self._encoding)
+        core.apply(rows, actions)  # it passes over the illegal ones
+        for index in np.flatnonzero(actions == ILLEGAL).tolist() if illegal else ():
+            cause = errors[index] if index in errors else self._refusal(core, int(choices[index]))
+            fail(int(rows[index]), int(seats[index]), cause)
 
-    def _calls(self, rows: Array, seats: Array) -> Iterator[tuple[Any, Any]]:
+    def _refusal(self, core: BatchCore, choice: int) -> IllegalActionError:
+        table = self._encoding.action_table(core.rules)
+        text = table[choice].text if 0 <= choice < len(table) else choice
+        return IllegalActionError(
+            f"{type(self.agent).__name__} played {text!r}, which is not legal; choose from the legal actions"
+        )
+
+    def _calls(self, rows: Array, seats: Array) -> Iterator[tuple[Any, Array]]:
         """Each instance that is asked, with the indices of its games in one call."""
         if self._batched and not self._instances:
-            yield self.agent, slice(None)
+            yield self.agent, np.arange(len(rows))
             return
-        instances = [
-            self._instances.get(place, self.agent) for place in zip(rows.tolist(), seats.tolist(), strict=True)
-        ]
+        places = zip(rows.tolist(), seats.tolist(), strict=True)
+        instances = [self._instances.get(place, self.agent) for place in places]
         parts: dict[int, list[int]] = {}
         for index, instance in enumerate(instances):
             parts.setdefault(id(instance) if self._batched else index, []).append(index)
         for part in parts.values():
-            yield instances[part[0]], part
-
-    def _play(self, core: BatchCore, instance: Any, rows: Array, seats: Array) -> dict[int, BaseException]:
-        """Make one call and play its legal answers. Returns the errors of the other games, by their index."""
-        # An error in making the question is the engine's, not the agent's.
-        call = self._question(core, instance, rows, seats)
-        try:
-            choices, errors = self._read(core, call(), len(rows))
-        except BaseException as error:
-            return dict.fromkeys(range(len(rows)), error)
-        actions, illegal = core.translate(rows, choices, self._encoding)
-        core.apply(rows, actions)  # it passes over the illegal ones
-        for index in np.flatnonzero(actions == ILLEGAL).tolist() if illegal else ():
-            table, choice = self._encoding.action_table(core.rules), int(choices[index])
-            text = table[choice].text if 0 <= choice < len(table) else choice
-            message = f"{type(instance).__name__} played {text!r}, which is not legal; choose from the legal actions"
-            errors.setdefault(index, IllegalActionError(message))
-        return errors
+            yield instances[part[0]], np.array(part)
 
     def _question(self, core: BatchCore, instance: Any, rows: Array, seats: Array) -> Callable[[], Any]:
         arguments: tuple[Any, ...]

@@ -27,7 +27,7 @@ def settled(agent, seconds):
 def test_a_chunk_takes_about_a_second():
     assert settled(Pooler(), lambda games: 0.02 * games) == (1, pytest.approx(50, abs=1))
     assert settled("search", lambda games: 3 * games) == (1, 1)
-    assert settled("gambler", lambda games: 1e-4 * games) == (128, 2048)
+    assert settled("gambler", lambda games: 1e-4 * games) == (512, 2048)
 
 
 def test_batches_grow_where_that_costs_no_time():
@@ -71,4 +71,4 @@ def test_the_largest_tournament_begins_with_a_small_chunk():
     schedule = Schedule(plan, entrants, [Block(tuple(range(1024)), range(999))])
     assert schedule.games_left == 1024 * (1_000_000 - 999)
     block = schedule.take(2)
-    assert (block.games, block.deals) == (128, range(999, 1000))
+    assert (block.games, block.deals) == (512, range(999, 1000))

@@ -30,7 +30,8 @@ class Entrant:
         self.concurrency = concurrency if isinstance(concurrency, int) and self.batched else 0
         native = isinstance(agent, CompiledAgent | ArrayAgent)
         self.searches = native and getattr(agent, "reads_history", False)
-        self.quick = self.shared and native and not self.searches
+        self.quick = self.shared and native and profile.code is None and not self.searches
+        """One of our heuristics or networks, which play a game in a few milliseconds."""
 
     def instance(self, table: int, seat: int) -> Any:
         """Who plays this seat of this table, on a deal that it has not met."""

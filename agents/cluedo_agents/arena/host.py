@@ -102,7 +102,10 @@ class _Source:
 
 
 def _play(source: _Source, channel: socket.socket) -> None:
-    np.random.seed()  # noqa: NPY002 - or every child would draw the same numbers from the global generator
+    # Or every child would draw the same numbers from the libraries' global generators.
+    np.random.seed()  # noqa: NPY002
+    if "torch" in sys.modules:
+        sys.modules["torch"].seed()
     requests = channel.makefile("rb")
     while requests.peek(1):
         method, *arguments = pickle.load(requests)

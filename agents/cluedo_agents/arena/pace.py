@@ -6,7 +6,7 @@ from cluedo_agents.arena.entrants import Entrant
 
 CHUNK_SECONDS = 1.0
 _MOST_GAMES = 2048
-_FIRST_QUICK_GAMES = 128
+_QUICK_GAMES = 512  # at the least, since a network is slow on small batches
 _GROWTH = 4
 _GAMES_A_SLOT = 4  # of a concurrent agent, so that its slots stay full while the first games end
 _BATCHING_ALLOWANCE = 3
@@ -18,10 +18,10 @@ class Pace:
     def __init__(self, entrants: Sequence[Entrant], least: int = 1) -> None:
         concurrency = max(each.concurrency for each in entrants)
         self._most = min(each.most_games or _MOST_GAMES for each in entrants)
-        self._least = min(max(least, _GAMES_A_SLOT * concurrency), self._most)
+        least = max(least, _GAMES_A_SLOT * concurrency, _QUICK_GAMES * all(each.quick for each in entrants))
+        self.games = self._least = min(least, self._most)
         self._batches = not concurrency and any(each.batched and not each.quick for each in entrants)
         self._seconds_a_step = 0.0
-        self.games = max(self._least, _FIRST_QUICK_GAMES * all(each.quick for each in entrants))
 
     def note(self, games: int, seconds: float, steps: int) -> None:
         """Learn from a chunk that took so long, and whose longest game had so many steps."""

@@ -30,7 +30,8 @@ _STYLE: Any = {
 def _ratings(axes: Axes, results: Results) -> None:
     agents = results["agents"]
     rows = np.arange(len(agents))
-    axes.hlines(rows, *np.transpose([agent["rating_interval"] for agent in agents]), _BLUE, linewidth=5, alpha=0.35)
+    lows, highs = np.transpose([agent["rating_interval"] for agent in agents])
+    axes.hlines(rows, lows, highs, _BLUE, linewidth=5, alpha=0.35)
     axes.plot([agent["rating"] for agent in agents], rows, "o", color=_BLUE, markersize=4)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.grid(alpha=0.3)

@@ -14,7 +14,7 @@ from cluedo_env import CluedoError, checks
 from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
 _PLAN = "plan.json"
-_SINCE_FORMAT_2 = {"code": None, "isolate": False, "time_limit": None}
+_SINCE_FORMAT_2: dict[str, Any] = {"code": None, "isolate": False, "time_limit": None}
 _OTHER_FOLDER = "repeat its command, or choose another --out"
 
 

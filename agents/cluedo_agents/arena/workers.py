@@ -85,8 +85,10 @@ def on_cores(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, worker
         return
     try:
         with process_pool(workers) as pool:
-            submit = partial(pool.submit, _play_in_worker, plan, folder=str(Path.cwd()))
-            yield from _hand_out(schedule, submit, lambda: workers)
+            folder = str(Path.cwd())
+            yield from _hand_out(
+                schedule, lambda block: pool.submit(_play_in_worker, plan, block, folder), lambda: workers
+            )
     except BrokenExecutor:
         raise CluedoError(_DIED) from None
 

@@ -1,5 +1,6 @@
 """Ctrl-C and SIGTERM end a command promptly, whatever its agents are doing."""
 
+import atexit
 import os
 import signal
 import socket
@@ -15,6 +16,12 @@ _GRACE_SECONDS = 0.8
 
 def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
+
+
+def _exit_now(code: int) -> NoReturn:
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h")  # the progress bar hides the cursor
+    os._exit(code)
 
 
 @contextmanager
@@ -43,9 +50,7 @@ def stops_at_once(farewell: str = "stopped") -> Iterator[None]:
         listened.set()
         if byte:
             threading.Event().wait(_GRACE_SECONDS)
-            if os.isatty(2):
-                os.write(2, b"\x1b[?25h")  # the progress bar hides the cursor
-            os._exit(128 + byte[0])
+            _exit_now(128 + byte[0])
 
     # A shell starts background jobs with Ctrl-C ignored, and that is left so.
     handlers = {each: signal.signal(each, _interrupt) for each in _SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
@@ -61,6 +66,8 @@ def stops_at_once(farewell: str = "stopped") -> Iterator[None]:
         if received:
             for each in handlers:
                 signal.signal(each, signal.SIG_IGN)
+            sys.stdout.flush()
+            atexit.register(_exit_now, 128 + received[0])  # taking the interpreter apart is slow, and stops that thread
             sys.exit(128 + received[0])
         for each, handler in handlers.items():
             signal.signal(each, handler)
