@@ -75,13 +75,12 @@ def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, rules):
         return [(response.data, [each for each in response.headers if each[0] != "Date"]) for response in responses]
 
     games = [game.copy() for game in gambled(rules, 5)]
-    showing = [game for game in games if game.view(0).phase == "show"]
-    deals_differed = 0
-    for index, game in enumerate([showing[0], showing[len(showing) // 2], games[-1]]):
-        twin = game.view(0).sample_game(index)
-        deals_differed += twin.deal != game.deal
+    twins = [(game, game.view(0).sample_game(seed)) for game in games for seed in range(3)]
+    twins = [(game, twin) for game, twin in twins if twin.deal != game.deal]
+    # The sharpest case: a rival is about to show, and has more of the cards in one game than in the other.
+    showing = [(game, twin) for game, twin in twins if len(game.legal_actions()) != len(twin.legal_actions())]
+    for index, (game, twin) in enumerate([showing[0], twins[len(twins) // 2], twins[-1]]):
         assert everything(game, f"real-{index}") == everything(twin, f"twin-{index}")
-    assert deals_differed
 
 
 @pytest.mark.parametrize("rival", ["table_agents:Ponderer", "table_agents:Blabber", "gambler"])
