@@ -69,6 +69,8 @@ class CompiledAgent(_Seeded, ABC):
     """An agent that is a kernel `(sight, settings, rng_key) -> action`, so that a batch runs it natively."""
 
     reads_history = False
+    picks_at_random = False
+    """Whether it may pick any legal action by the key itself, as all heuristics do for a peek."""
 
     @abstractmethod
     def kernel(self) -> Any: ...
@@ -93,7 +95,9 @@ class CompiledAgent(_Seeded, ABC):
         return {key: value for key, value in vars(self).items() if key != "_driver"}
 
     def act(self, view: View) -> int:
-        rng_key = int(self._generator(view).integers(1 << 63))  # as many bits as a batch gives
+        # Such a pick needs all 63 bits. Elsewhere the key is only hashed, and 62 keep seeded play as it was released.
+        bits = 63 if self.picks_at_random or view.phase == "peek" else 62
+        rng_key = int(self._generator(view).integers(1 << bits))
         if not hasattr(self, "_driver"):
             self._driver = self.driver()
         return int(_act(*view.for_kernels(), self._driver, rng_key))

@@ -141,6 +141,15 @@ def test_random_makes_every_suggestion_through_act():
     assert {agent.act(view) for _ in range(500)} == set(view.legal_actions())
 
 
+@pytest.mark.parametrize("name", ["notetaker", "gambler", "search:rollouts=1"])
+def test_the_heuristics_peek_at_every_position_through_act(name):
+    game, agent = Game(Rules(2), 0), make_agent(name)
+    agent.reset(0, np.random.default_rng(0))
+    while (view := game.view(game.to_move)).phase != "peek":
+        game.apply(agent.act(view))
+    assert len({agent.act(view) for _ in range(100)}) == len(view.legal_actions()) == 4
+
+
 def test_escape_codes_reach_neither_the_terminal_nor_the_files(cluedo):
     runs = [
         cluedo("evaluate", "arena_agents:Loud", "--deals", 1),

@@ -9,7 +9,7 @@ from fingerprints import EXACT, MOSTLY, NEAR_TIES
 from support import DATA
 
 RECORDED = json.loads((DATA / "release-0.1" / "fingerprints.json").read_text())
-# A correction: through `act`, the heuristics drew one random bit too few, and so never made some choices.
+# A correction: through `act`, picks at random had one bit too few, and so never took the later half of the choices.
 RECORDED |= json.loads((DATA / "corrections" / "act-fingerprints.json").read_text())
 
 

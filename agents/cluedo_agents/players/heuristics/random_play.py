@@ -29,6 +29,7 @@ def _play(sight: Sight, _: Record, rng_key: int) -> int:
 
 class Random(BuiltIn):
     name = "random"
+    picks_at_random = True
 
     def kernel(self) -> Any:
         return _play
