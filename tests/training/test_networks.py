@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -100,6 +101,19 @@ def test_a_layer_on_pieces_is_the_layer_on_the_whole(shape):
     expected, before = (layer(values) + plus).relu(), plus.clone()
     torch.testing.assert_close(layer.rectified(values[:2], values[2:], plus=plus), expected)
     assert torch.equal(plus, before)
+
+
+@pytest.mark.parametrize("name", ["champion", "champion:greedy=false"])
+def test_action_probabilities_are_those_that_the_agent_plays_by(name):
+    agent, games = make_agent(name), played(Rules(), 6, actions="compact-accuse")
+    row = (games.masks.sum(1)).argmax()
+    observations, masks = (np.repeat(each[[row]], 500, 0) for each in (games.observations, games.masks))
+    chosen = agent.act_arrays(observations, masks, np.arange(500, dtype=np.float32) / 500)
+    view = games.view(row)
+    counts = Counter(view.expand(choice, "compact-accuse") for choice in chosen.tolist())
+    expected = agent.action_probabilities(view)
+    assert {action: counts[action] / 500 for action in expected} == pytest.approx(expected, abs=0.005)
+    assert (len(counts) == 1) == agent.greedy
 
 
 def test_a_network_that_cannot_play_a_variant_says_why():

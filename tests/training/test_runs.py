@@ -2,6 +2,9 @@ import errno
 import json
 import multiprocessing
 import os
+import re
+import runpy
+import shutil
 import signal
 import sys
 import time
@@ -18,7 +21,8 @@ from cluedo_agents.networks.checkpoint import checkpoints_in, read_checkpoint
 from cluedo_agents.training.config import load_config, validate
 from cluedo_agents.training.trainer import Trainer
 from cluedo_agents.workspace import locked
-from support import ROOT, TINY_CONFIG, start
+from cluedo_env import Rules
+from support import DATA, ROOT, TINY_CONFIG, start
 
 RUN = Path("runs/tiny")
 FORK = multiprocessing.get_context("fork")
@@ -203,6 +207,20 @@ def test_a_second_sigterm_ends_a_run_whose_opponent_hangs(cluedo, tiny):
         child.join(0.5)
     child.kill()
     assert child.exitcode == -signal.SIGTERM
+
+
+def test_a_stored_run_with_checkpoints_of_format_2_plays_and_resumes(cluedo):
+    shutil.copytree(DATA / "format-2" / "run", "run")
+    result = evaluate("run", "logician", Rules.preset("small"), deals=2)
+    assert (result["greedy"], result["forfeits"]["agent"]) == (False, 0)
+    assert "Trained for 384 steps" in cluedo("train", "--out", "run", "--resume", "--steps", 384).out
+
+
+def test_the_example_of_self_play_trains(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["self_play.py", "10"])
+    found = runpy.run_path(str(ROOT / "examples" / "self_play.py"))
+    assert re.search(r"update 10: [1-9][\d,]* of", capsys.readouterr().out)
+    assert all(weight.grad.isfinite().all() and weight.grad.any() for weight in found["network"].parameters())
 
 
 def test_a_pickle_is_never_opened(refused):

@@ -66,4 +66,4 @@ class Scoring(nn.Module):
         scores = torch.cat([ask, pick, _ACCUSING_SHARPNESS * log_probs, words, stay])
         value = self.value(context).float()
         with torch.autocast(cards.device.type, enabled=False):
-            return Outputs(scores.T @ self.matrix, value.T, guess.T)
+            return Outputs(scores.T.contiguous() @ self.matrix, value.T, guess.T)

@@ -11,6 +11,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
+from cluedo_env import CluedoError
+
 # In place of a row's number: there is no decision here, its sequel is still to come, or it was the seat's last.
 _EMPTY, _WAITING, _LAST = -3, -2, -1
 
@@ -56,7 +58,12 @@ class SeatBuffer:
         rows, actions = (seats + buffer_size) * n_envs, int(action_space.n)
 
         def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.empty(rows, *shape, dtype=dtype, device=device)
+            try:
+                return torch.empty(rows, *shape, dtype=dtype, device=device)
+            except RuntimeError:  # torch has no MemoryError
+                raise CluedoError(
+                    f"{rows:,} decisions do not fit in memory; lower env.games, ppo.rollout or env.events"
+                ) from None
 
         self.decisions = Decisions(
             observations=column(*observation_space.shape),

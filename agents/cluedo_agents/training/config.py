@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from cluedo_agents.networks.design import MAX_WIDTH, Design, network_name
 from cluedo_agents.training.overrides import Override, apply_overrides
@@ -116,7 +116,7 @@ class Policy(Table):
     )
     width: int = Field(default=48, ge=1, le=MAX_WIDTH, description="units for each card")
     context: int = Field(default=128, ge=2, le=MAX_WIDTH, description="units for the whole position")
-    options: dict[str, Any] = Field(default={}, description="keywords for a class of your own")
+    options: dict[str, JsonValue] = Field(default={}, description="keywords for a class of your own")
     start_from: str | None = Field(
         default=None, description="a run, checkpoint or `champion` to take the first weights from"
     )
