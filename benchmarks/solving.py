@@ -1,16 +1,21 @@
-"""Exact exploitability along a run of self-play, and along OpenSpiel's CFR, by processor time.
+"""Exact exploitability along a run of self-play, and along CFR, by processor time.
 
 python benchmarks/solving.py self-play OUT [KEY=VALUE ...]     # trains the self-play config into the folder OUT
-python benchmarks/solving.py cfr OUT [ITERATIONS]              # on tiny
+python benchmarks/solving.py cfr OUT [PRESET [ITERATIONS]]
 python benchmarks/solving.py draw PICTURE OUT [OUT ...]
 """
 
 import json
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
-from cluedo_agents.exploit.exact import exact_exploitability
+import numpy as np
+
+from cluedo_agents.exploit.exact import exact_exploitability, measure_plan, win_chances
+from cluedo_agents.exploit.exact_tree import SEATS, build_tree
+from cluedo_env import Rules
 from cluedo_env.files import write_json
 
 POINTS = "exploitability.json"
@@ -25,7 +30,8 @@ class Curve:
 
     def add(self, steps, measure):
         start = time.process_time()
-        self.points.append({"steps": steps, "seconds": round(start - self.zero, 2), "exploitability": measure()})
+        seconds, value = round(start - self.zero, 3), measure()["exploitability"]
+        self.points.append({"steps": steps, "seconds": seconds, "exploitability": value})
         print(self.out.name, self.points[-1], flush=True)
         write_json(self.out / POINTS, {"label": self.label, "points": self.points})
         self.zero += time.process_time() - start
@@ -45,24 +51,37 @@ def self_play(out, *settings):
         if due and steps >= due[0]:
             due[:] = [later for later in due if later > steps]
             agent = NetworkAgent(trainer.player, trainer.design, greedy=False)
-            curve.add(steps, lambda: exact_exploitability(agent, rules)["exploitability"])
+            curve.add(steps, partial(exact_exploitability, agent, rules))
 
     trainer.train(report)
 
 
-def cfr(out, iterations="256"):
-    import pyspiel
-    from open_spiel.python.algorithms.cfr import CFRSolver
-    from open_spiel.python.algorithms.exploitability import exploitability
-
-    import cluedo_env.openspiel  # noqa: F401 - registers the game
-
-    game, curve = pyspiel.load_game("cluedo(preset=tiny)"), Curve("OpenSpiel's CFR on tiny", out)
-    solver = CFRSolver(game)
+def cfr(out, preset="tiny", iterations="1024"):
+    """Counterfactual regret minimisation with alternating updates. It reads the whole tree; self-play only plays."""
+    tree = build_tree(Rules.preset(preset))
+    curve, regrets, plans = Curve(f"CFR on {preset}", out), np.zeros(len(tree.actions)), np.zeros(len(tree.actions))
     for done in range(1, int(iterations) + 1):
-        solver.evaluate_and_update_policy()
-        if done.bit_count() == 1 or done == int(iterations):
-            curve.add(done, lambda: exploitability(game, solver.average_policy()))
+        for seat in range(SEATS):
+            odds, plan = regret_matching(tree, regrets)
+            worth = win_chances(tree, plan, seat, seat) - win_chances(tree, plan, seat, 1 - seat)
+            for level in reversed(tree.levels):
+                part = level.sequences
+                expected = np.add.reduceat(odds[part] * worth[part], level.firsts - part.start)
+                regrets[part] += worth[part] - np.repeat(expected, level.counts)
+                np.add.at(worth, level.parents, expected)
+        plans += plan
+        if done.bit_count() == 1:
+            curve.add(done, partial(measure_plan, tree, plans / done))
+
+
+def regret_matching(tree, regrets):
+    """By sequence, the probability of its last action, and of all of it."""
+    odds, plan = np.maximum(regrets, 1e-30), np.ones(len(regrets))
+    for level in tree.levels:
+        part = level.sequences
+        odds[part] /= np.repeat(np.add.reduceat(odds[part], level.firsts - part.start), level.counts)
+        plan[part] = odds[part] * np.repeat(plan[level.parents], level.counts)
+    return odds, plan
 
 
 def draw(picture, *folders):

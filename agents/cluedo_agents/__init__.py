@@ -3,10 +3,11 @@
 from typing import Any
 
 from cluedo_agents.arena.match import evaluate
+from cluedo_agents.exploit.exact import exact_exploitability
 from cluedo_agents.registry import make_agent
 from cluedo_env.errors import require_extra
 
-__all__ = ["CardPolicy", "evaluate", "make_agent", "make_sb3_env"]
+__all__ = ["CardPolicy", "evaluate", "exact_exploitability", "make_agent", "make_sb3_env"]
 
 
 def make_sb3_env(num_envs: int, **keywords: Any) -> Any:
