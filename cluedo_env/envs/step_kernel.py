@@ -8,8 +8,7 @@ import numpy as np
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
 from cluedo_env.batch.records import LEARNER, REPORT
-from cluedo_env.compiler import entry
-from cluedo_env.compiler.prefetch import prefetch_row
+from cluedo_env.compiler import entry, kernel, prefetch
 
 Array = np.ndarray
 
@@ -27,6 +26,15 @@ class StepResults(NamedTuple):
     def empty(cls, games: int, observation_size: int, actions: int) -> "StepResults":
         observations, masks = np.empty((games, observation_size), np.float32), np.empty((games, actions), bool)
         return cls(np.empty(games, bool), np.empty(games, np.int64), observations, masks, np.empty(games, REPORT))
+
+
+@kernel
+def _fetch_game(arrays: BatchArrays, row: int) -> None:
+    """A hint to the processor, which changes no result."""
+    beliefs, odds = arrays.beliefs[row], arrays.odds[row, arrays.seatings[row].learner]
+    prefetch(arrays.states[row], arrays.states.itemsize)
+    prefetch(beliefs, beliefs.nbytes)
+    prefetch(odds, odds.nbytes)
 
 
 @entry
@@ -50,8 +58,7 @@ def step_games(
     pending = 0
     for index in range(len(rows)):
         if index + 1 < len(rows):
-            prefetch_row(arrays.states, rows[index + 1])
-            prefetch_row(arrays.beliefs, rows[index + 1])
+            _fetch_game(arrays, rows[index + 1])
         one = slice(index, index + 1)
         row, action = rows[one], waits[one]  # the action is done with before the wait is written
         illegal[index] = kernels.translate(arrays, scratch, encodings, row, choices[one], action)

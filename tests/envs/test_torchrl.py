@@ -42,7 +42,9 @@ def test_gym_wrapper_plays_legal_actions_through_several_episodes(make):
 
 
 def test_pettingzoo_wrapper_with_the_state():
-    env = torchrl.PettingZooWrapper(aec_env(preset="small", on_illegal="raise"), use_mask=True, return_state=True, seed=0)
+    env = torchrl.PettingZooWrapper(
+        aec_env(preset="small", on_illegal="raise"), use_mask=True, return_state=True, seed=0
+    )
     torchrl.check_env_specs(env)
     steps = env.rollout(50)
     assert steps["next", "done"][-1]
