@@ -41,6 +41,9 @@ class Start(NamedTuple):
 class Episodes:
     """A call that refuses its input changes nothing. After any other error, only `reset` works."""
 
+    observations: Array
+    masks: Array
+
     def __init__(self, count: int, **keywords: Any) -> None:
         if wrong_case := checks.fields(keywords, "the environment's keywords", [], KEYWORDS).keys() - keywords:
             raise CluedoError(f"keywords are written in lower case, as {brief(min(wrong_case))}")
@@ -119,7 +122,7 @@ class Episodes:
 
     def refuse_illegal(self, choices: Array, as_given: Sequence[object] | Array, ignored: Array | None = None) -> None:
         illegal = self.batch.translate(self.batch.rows, choices, self.encoding)[0] == ILLEGAL
-        for row in np.flatnonzero(illegal if ignored is None else illegal & ~ignored):
+        for row in np.flatnonzero(illegal if ignored is None else illegal & ~ignored).tolist():
             raise IllegalActionError(f"action {as_given[row]} is not legal in game {row}; choose from its mask")
 
     def step(self, choices: NDArray[np.int64], renewed: Array | None = None) -> tuple[Transition, Array]:

@@ -314,8 +314,8 @@ def test_an_action_that_the_games_space_lacks_is_refused():
 
 def test_the_cfr_example_solves_a_game_of_two_turns(monkeypatch, capsys):
     # Whoever accuses is more often wrong than right, so best play draws.
-    monkeypatch.setattr("sys.argv", ["solve_with_cfr.py", "30", "2"])
+    monkeypatch.setattr("sys.argv", ["solve_with_cfr.py", "cluedo(preset=tiny,max_turns=2)"])
     runpy.run_path(str(ROOT / "examples" / "solve_with_cfr.py"))
-    exploitable, value = map(float, re.findall(r"-?\d\.\d+", capsys.readouterr().out))
-    assert exploitable < 0.005
+    exploitable, value = map(float, re.findall(r"-?\d\.\d+", capsys.readouterr().out)[-2:])
+    assert 0 <= exploitable < 0.005
     assert value == pytest.approx(0, abs=0.005)

@@ -10,10 +10,10 @@ from cluedo_env.variant.rules import Rules
 
 
 class Draw(NamedTuple):
-    """`pile` is envelope, hand, row, pawn or first. `index` is which kind of card, hand, position or seat."""
+    """`pile` is envelope, hand, row, pawn or first. `which` is the kind of card, the hand, position or seat."""
 
     pile: str
-    index: int
+    which: int
     still_to_draw: int = 1  # for this hand, with this draw
 
 
@@ -47,7 +47,7 @@ class Dealing:
         """The odds of the next draw."""
         draw = self.draws[len(drawn)]
         if draw.pile == "envelope":
-            options = self._kinds[draw.index]
+            options = self._kinds[draw.which]
         elif draw.pile == "pawn":
             options = [pawn for pawn in self._kinds[0] if pawn not in drawn[self._card_draws :]]
         elif draw.pile == "first":
@@ -60,7 +60,7 @@ class Dealing:
 
     def _lowest_card_odds(self, drawn: Sequence[int], draw: Draw) -> dict[int, float]:
         """The chance of each card to be the lowest in the rest of a hand."""
-        floor = drawn[-1] if drawn and self.draws[len(drawn) - 1][:2] == (draw.pile, draw.index) else -1
+        floor = drawn[-1] if drawn and self.draws[len(drawn) - 1][:2] == (draw.pile, draw.which) else -1
         cards, size = [card for card in self._undealt(drawn) if card > floor], draw.still_to_draw
         ways = {card: comb(len(cards) - 1 - rank, size - 1) for rank, card in enumerate(cards)}
         return {card: count / comb(len(cards), size) for card, count in ways.items() if count}
@@ -80,9 +80,9 @@ class Dealing:
     def game_from(self, drawn: Sequence[int]) -> Game:
         rules, first = self._rules, drawn[-1] if self._has_board else 0
 
-        def pile(name: str, index: int | None = None) -> list[str]:
+        def pile(name: str, which: int | None = None) -> list[str]:
             pairs = zip(self.draws, drawn, strict=True)
-            return [rules.cards[card] for draw, card in pairs if draw.pile == name and index in (None, draw.index)]
+            return [rules.cards[card] for draw, card in pairs if draw.pile == name and which in (None, draw.which)]
 
         hands = {seat: pile("hand", hand) for hand, seat in enumerate(self._seats_in_dealing_order(first))}
         rest = [rules.cards[card] for card in self._undealt(drawn)]
@@ -103,6 +103,6 @@ class Dealing:
             "first": [game.first],
         }
         return [
-            hands[draw.index][-draw.still_to_draw] if draw.pile == "hand" else piles[draw.pile][draw.index]
+            hands[draw.which][-draw.still_to_draw] if draw.pile == "hand" else piles[draw.pile][draw.which]
             for draw in self.draws
         ]
