@@ -19,8 +19,9 @@ FORMAT = 1
 _ROUNDS, _FULL_ROUNDS = 5, 9
 _WARM_UP_SECONDS = 0.01
 _SMALL_BATCH = 1024  # for the workloads whose steps are slow
+_LARGE_GAMES = 256
 _LARGE_TABLES = {"four": 4, "six": 6}
-_EVENTS = 32
+_EVENTS, _MANY_EVENTS = 32, 192  # the latter holds nearly all of a game of four
 _HANABI, _BATCHED, _VECTOR = "hanabi", "batched, with beliefs", "make_vec, learner steps"
 
 
@@ -50,8 +51,9 @@ def _our_rows(games: int, full: bool) -> dict[str, Row]:
     }
     if full:
         rows["batched, ten times the games"] = Row(rates.batched(rules, 10 * games), _BATCHED)
+        rows[f"make_vec, with {_MANY_EVENTS} events"] = Row(rates.vector(fewer, events=_MANY_EVENTS), _VECTOR)
         for seats, players in _LARGE_TABLES.items():
-            large = rates.batched(Rules.preset("large", players=players), fewer)
+            large = rates.batched(Rules.preset("large", players=players), min(games, _LARGE_GAMES))
             rows[f"batched, large, {seats} players"] = Row(large, _BATCHED)
     return rows
 
