@@ -80,4 +80,5 @@ class Design:
         )
         # Format 1 has a board in place of the rules.
         rules = {"board": found.pop("board")} if "board" in found else found.get("rules")
-        return cls(**found | {"rules": Rules(**checks.fields(rules, "the network's rules", [], RULE_KEYWORDS))})
+        found["rules"] = Rules(**checks.fields(rules, "the network's rules", [], RULE_KEYWORDS))
+        return cls(**found)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cluedo_agents.networks.events import EventReader
+from cluedo_agents.networks.events import EventReader, Events
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense
 from cluedo_agents.networks.scoring import Scoring
@@ -67,7 +67,7 @@ class SequenceScorer(Scoring):
         events = self.events.decode(rows[game, step])
         # A card that was shown out of sight tells nothing that its suggestion has not.
         kept = events.cards.amax(1).nonzero()[:, 0]
-        game, step, events = game[kept], step[kept], events._make(column[kept] for column in events)
+        game, step, events = game[kept], step[kept], Events(*(column[kept] for column in events))
 
         age = kinds.count_nonzero(1)[game] - step
         timing = torch.cat([torch.exp2(-age[:, None] / self.half_lives), events.result[:, None]], 1)

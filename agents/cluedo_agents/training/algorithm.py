@@ -42,6 +42,7 @@ class Losses(NamedTuple):
 
 class SelfPlayPPO(MaskablePPO):
     policy: CardPolicy
+    batch_size: int
     rollout_buffer: SeatBuffer  # type: ignore[assignment]
     league: League
     """Seats the rivals. It needs the network, so it is set afterwards."""

@@ -18,6 +18,7 @@ from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.encodings.encoding import MAX_EVENTS
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
+from cluedo_env.variant.board import BOARDS
 from cluedo_env.variant.presets import PRESETS
 from cluedo_env.variant.rules import RULE_KEYWORDS
 
@@ -66,7 +67,7 @@ class Env(Table):
         default=[Rules.players], min_length=1, description="a table size, or a list to repeat over the games"
     )
     board: Source = Field(
-        default=Rules.board, description="a built-in board, `none`, `speed-clue`, or a file beside the config"
+        default=BOARDS[0], description="a built-in board, `none`, `speed-clue`, or a file beside the config"
     )
     edition: Source | list[int] | None = Field(
         default=None, description="the cards: a built-in edition, counts such as `3x3x4`, or a file beside the config"
@@ -91,7 +92,7 @@ class Env(Table):
 
     def rules(self, players: int | None = None) -> Rules:
         """By default for the first table size."""
-        return Rules(**self.model_dump(include=set(RULE_KEYWORDS)) | {"players": players or self.players[0]})
+        return Rules(players or self.players[0], **self.model_dump(include=set(RULE_KEYWORDS) - {"players"}))
 
 
 class League(Table):

@@ -1,6 +1,7 @@
 """Our networks as a policy class for sb3-contrib's MaskablePPO. Exported zips name this module."""
 
 import warnings
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -36,9 +37,9 @@ def _infer_design(observations: spaces.Space, actions: spaces.Space, rules: Any,
     """The first design that has the given fields and these spaces."""
     shipped = [*({"board": board} for board in BOARDS), *({"preset": preset} for preset in PRESETS)]
     for variant in shipped if rules is None else [rules]:
-        known = {"rules": variant if isinstance(variant, Rules) else Rules(**variant), **given}
+        played = variant if isinstance(variant, Rules) else Rules(**variant)
         for space, beliefs in product(SPACES, (True, False)):
-            design = Design(**{"actions": space, "beliefs": beliefs} | known)
+            design = replace(Design(actions=space, beliefs=beliefs, rules=played), **given)
             if (design.spec.observation_size,) == observations.shape and spaces_of(design)[1] == actions:
                 return design
     raise CluedoError(

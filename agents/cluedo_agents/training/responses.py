@@ -21,7 +21,7 @@ def freeze(network: nn.Module, design: Design, folder: Path) -> str:
 
 def response_config(target: str, start: Path, design: Design, env: dict[str, Any], **settings: Any) -> Config:
     """The protocol against `target`, from the weights at `start`. `env` has the keys that choose the variant."""
-    content = load_config(PROTOCOL).model_dump() | settings | {"opponents": {target: 1.0}}
+    content: dict[str, Any] = load_config(PROTOCOL).model_dump() | settings | {"opponents": {target: 1.0}}
     # A short run gets fewer games at a time, so that it still has some updates.
     content["env"]["games"] = max(
         min(content["env"]["games"], content["steps"] // (16 * content["ppo"]["rollout"])), 16
