@@ -4,6 +4,8 @@ A large batch does not fit in the processor's cache, and waiting for memory woul
 These are only hints: they change no result.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cluedo_env.compiler import Record, kernel, prefetch
@@ -12,8 +14,8 @@ from cluedo_env.rules.state import STATE, TABLE
 _GAMES_AHEAD = 4
 
 
-def _start_of(record: np.dtype, field: str) -> int:
-    return int((record.fields or {})[field][1])
+def _start_of(record: Any, field: str) -> int:
+    return int(record.fields[field][1])
 
 
 _TURN_BYTES = _start_of(STATE, "table") + _start_of(TABLE, "has")

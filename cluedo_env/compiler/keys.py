@@ -128,7 +128,7 @@ def _describe(value: Any, attributes: tuple[str, ...], callees: list[Any], insid
         return parts([value._defn])
     if isinstance(value, Dispatcher | FunctionType):
         if _in_library(value.__module__):
-            return value.__module__, value.__name__
+            return value.__module__, value.__name__  # type: ignore[union-attr]
         callees.append(value)
         return "function"
     if isinstance(value, tuple | list):

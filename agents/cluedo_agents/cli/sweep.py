@@ -104,7 +104,8 @@ def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> 
     sources = [on_cores(untrained + unscored, workers)]
     if ray is not None and untrained:
         sources = [on_ray(untrained, ray), on_cores(unscored, workers)]
-    errors, done = {}, len(runs) - len(untrained) - len(unscored)
+    errors: dict[Path, str] = {}
+    done = len(runs) - len(untrained) - len(unscored)
     with common.progress("runs", len(runs)) as update:
         update(done)
         for source in sources:

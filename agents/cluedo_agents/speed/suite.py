@@ -99,7 +99,7 @@ def summarise(name: str, row: Row, rounds: Mapping[str, list[Rate]]) -> dict[str
     """The median rate, its ratio to the other row's, and the lowest and highest ratio of any one round."""
     speeds = _speeds(rounds[name], row.by_clock)
     result = {"name": name, "per_second": statistics.median(speeds), "ratio": None, "ratio_range": None}
-    if row.ratio_to in rounds:
+    if row.ratio_to and row.ratio_to in rounds:
         others = _speeds(rounds[row.ratio_to], row.by_clock)
         ratios = [speed / other for speed, other in zip(speeds, others, strict=True)]
         result["ratio"] = statistics.median(speeds) / statistics.median(others)

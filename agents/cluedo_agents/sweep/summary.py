@@ -43,7 +43,8 @@ def summarise(
 
 def _row(out: Path, setting: Setting, runs: Sequence[Run], errors: Mapping[Path, str]) -> dict[str, Any]:
     names, players = [column.name for column in runs[0].columns], table_size(setting.config)
-    finished, failed, curves = [], [], []
+    finished: list[dict[str, Any]] = []
+    failed, curves = [], []
     for run in runs:
         about = {"seed": run.config.seed, "folder": run.folder.relative_to(out).as_posix()}
         if run.folder in errors or not (stored := run.read()):
