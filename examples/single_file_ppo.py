@@ -18,7 +18,7 @@ network = nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), 
 optimizer = torch.optim.Adam(network.parameters(), 1e-3)
 
 
-def judge(observations, masks):
+def run_network(observations, masks):
     outputs = network(observations)
     return Categorical(logits=outputs[:, 1:].masked_fill(~masks, -1e8), validate_args=False), outputs[:, 0]
 
@@ -29,7 +29,7 @@ for done_steps in range(GAMES * ROLLOUT, STEPS + GAMES * ROLLOUT, GAMES * ROLLOU
     with torch.no_grad():
         for _ in range(ROLLOUT):
             seen = torch.from_numpy(observations), torch.from_numpy(info["action_mask"]).bool()
-            policy, values = judge(*seen)
+            policy, values = run_network(*seen)
             chosen = policy.sample()
             observations, rewards, terminated, truncated, info = envs.step(chosen.numpy())
             # A game that ends is replaced in the same step. One that is only cut off still has a value.
@@ -49,7 +49,7 @@ for done_steps in range(GAMES * ROLLOUT, STEPS + GAMES * ROLLOUT, GAMES * ROLLOU
     for _ in range(EPOCHS):
         for rows in torch.randperm(GAMES * ROLLOUT).split(BATCH):
             states, masks, chosen, old, advantages, returns = (column[rows] for column in samples)
-            policy, values = judge(states, masks)
+            policy, values = run_network(states, masks)
             ratio = (policy.log_prob(chosen) - old).exp()
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
             gain = torch.min(ratio * advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * advantages)

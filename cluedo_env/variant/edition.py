@@ -31,13 +31,23 @@ class Edition:
         check_shape(self.shape)
         owners: dict[str, int] = {}
         for card, name in self._given_names():
-            if (owner := owners.setdefault(spelling(name), card)) != card:
+            if (owner := owners.setdefault(spelling(name, self._needs_title(name)), card)) != card:
                 raise CluedoError(
                     f"the name {brief(name)} of one card is taken by another, {self.cards[owner]}; rename one of them"
                 )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Edition, (self.name, *self.kinds, self.other_names)  # without the cached spellings
+
+    def _needs_title(self, name: str) -> bool:
+        """True for Mr Smith beside Mrs Smith, but not beside a plain Smith, who could be either."""
+        return spelling(name) in self._shared_surnames
+
+    @cached_property
+    def _shared_surnames(self) -> set[str]:
+        titled = [spelling(card) for card in self.cards if spelling(card) != spelling(card, with_title=True)]
+        plain = {spelling(card, with_title=True) for card in self.cards}
+        return {name for name in titled if titled.count(name) > 1} - plain
 
     def _given_names(self) -> list[tuple[int, str]]:
         return [*enumerate(self.cards), *((self.cards.index(card), name) for card, name in self.other_names)]
@@ -62,7 +72,7 @@ class Edition:
     def _spellings(self) -> dict[str, int]:
         # The edition's own names come last, so that they win over the common ones.
         common = [(card, name) for card, card_id in enumerate(self.cards) for name in common_names(card_id)]
-        return {spelling(name): card for card, name in common + self._given_names()}
+        return {spelling(name, self._needs_title(name)): card for card, name in common + self._given_names()}
 
     @cached_property
     def _most_words(self) -> int:
@@ -71,7 +81,9 @@ class Edition:
 
     def find(self, name: object) -> int | None:
         """The number of the card with this id or name, if there is one."""
-        return self._spellings.get(spelling(name[:100])) if isinstance(name, str) else None
+        if not isinstance(name, str):
+            return None
+        return self._spellings.get(spelling(name[:100]), self._spellings.get(spelling(name[:100], with_title=True)))
 
     def card_number(self, name: object) -> int:
         """The number of a card that is given by number, by id or by any of its names."""

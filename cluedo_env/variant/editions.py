@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.variant import data_files
 from cluedo_env.variant.board import BOARDS, RESERVED_NAMES, Board, load_board
 from cluedo_env.variant.cards import MAX_OF_KIND
 from cluedo_env.variant.edition import KIND_NAMES, Edition, check_shape
-from cluedo_env.variant.names import spelling
+from cluedo_env.variant.names import is_part_of_word, spelling
 
 EDITIONS = (*BOARDS, "orchid-2016", "master-detective")
 EditionSource = data_files.Source | Sequence[int] | Edition
@@ -47,7 +49,7 @@ def load_edition(source: EditionSource, board: Board | None = None) -> Edition:
         return source
     if isinstance(source, str) and (counts := _COUNTS.fullmatch(source)):
         return _by_counts(list(map(int, counts.groups())), board)
-    if isinstance(source, list | tuple):
+    if isinstance(source, list | tuple | np.ndarray):
         return _by_counts(checks.items(source, "an edition's counts of suspects, weapons and rooms", 3, 3), board)
     if checks.word(source) in map(checks.word, BOARDS):
         return edition_of(load_board(str(source)))
@@ -91,5 +93,5 @@ def _parse_card(card: object) -> tuple[str, list[str]]:
     for name in names:
         if spelling(name) in ("", *RESERVED_NAMES) or not re.match(r"\W*[^\W\d_]", name):
             raise CluedoError(f"a card cannot be called {brief(name)}; give it another name, starting with a letter")
-    card_id = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", names[0]).lower()))
-    return card_id, names[1:]
+    letters = (each if is_part_of_word(each) else " " for each in unicodedata.normalize("NFC", names[0]).lower())
+    return "_".join("".join(letters).split()), names[1:]

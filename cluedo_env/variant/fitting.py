@@ -24,7 +24,9 @@ def _starts(starts: Sequence[tuple[str, Square]], edition: Edition) -> tuple[tup
         # Only a suspect of another edition gives up a square, so that a misspelt name is not taken for one.
         if card not in suspects and built_in.find(name) not in range(len(SUSPECTS)):
             raise CluedoError(f"{fix}, and {brief(name)} is none of them")
-    if len(starts) < len(suspects) or any(found.count(card) > 1 for card in suspects):
+    if len(starts) < len(suspects):
+        raise CluedoError(f"it has {len(starts)} starting squares, and {fix}; add squares, or use fewer suspects")
+    if any(found.count(card) > 1 for card in suspects):
         raise CluedoError(fix)
     return tuple(zip(edition.suspects, (starts[index][1] for index in _match(suspects, found)), strict=True))
 

@@ -56,6 +56,7 @@ _ALSO_CALLED = {
     "billiard_room": ("billiards room", "billiards", "billiard"),
     "dining_room": ("dining",),
 }
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _TITLE = re.compile(
     r"^(?:the|miss|ms|mrs|mr|prof|professor|col|colonel|rev|reverend|dr|doctor|madame|mme|monsieur|sergeant|sgt)[\s._]+"
 )
@@ -66,10 +67,15 @@ def display_name(card_id: str, language: str = "en") -> str:
     return _FINNISH.get(card_id, english) if language == "fi" else english
 
 
-def spelling(name: str) -> str:
+def is_part_of_word(letter: str) -> bool:
+    """Many scripts write vowels as marks, which `isalnum` leaves out."""
+    return letter.isalnum() or unicodedata.category(letter).startswith("M")
+
+
+def spelling(name: str, with_title: bool = False) -> str:
     """A name without what people vary: case, accents, spaces, punctuation and a title."""
-    plain = _TITLE.sub("", unicodedata.normalize("NFKD", name).casefold().strip())
-    return "".join(letter for letter in plain if letter.isalnum())
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().strip()
+    return "".join(filter(is_part_of_word, plain if with_title else _TITLE.sub("", plain)))
 
 
 def common_names(card_id: str) -> tuple[str, ...]:

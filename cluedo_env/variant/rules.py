@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.errors import CluedoError, brief
+from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import blaming
 from cluedo_env.variant import data_files
 from cluedo_env.variant.actions import Action, action_table
@@ -52,8 +52,10 @@ class Rules:
     def __init__(self, *ordered: Any, preset: str | None = None, **keywords: Any) -> None:
         # A generated __init__ could not tell a keyword that was given from its default.
         given = dict(zip(_POSITIONAL, ordered, strict=False))
-        if len(ordered) > len(given) or given.keys() & keywords or keywords.keys() - set(RULE_KEYWORDS):
-            raise TypeError(f"Rules takes each of these once: {', '.join(RULE_KEYWORDS)}; not {brief(list(keywords))}")
+        for strange in keywords.keys() - set(RULE_KEYWORDS):
+            raise TypeError(str(unknown("keyword of Rules", strange, RULE_KEYWORDS)))
+        if len(ordered) > len(given) or given.keys() & keywords:
+            raise TypeError(f"Rules takes {', '.join(_POSITIONAL)} once each, and the rest by keyword")
         base = {} if preset is None else PRESETS[checks.choice(preset, "preset", PRESETS)]
         self._assign(**base | given | keywords)
         self._assign(
@@ -74,6 +76,8 @@ class Rules:
         vars(self).update(values)  # the class is frozen to everybody else
 
     def _read_files(self) -> None:
+        if self.board is None:
+            raise CluedoError('board is None; leave it out for the default, or give "none" to play without a board')
         boardless = next((name for name in BOARDLESS if checks.word(name) == checks.word(self.board)), None)
         if self.deck is not None and not self.bonus_cards:
             raise CluedoError("a deck is given but bonus cards are off; turn bonus_cards on or drop the deck")

@@ -37,6 +37,13 @@ def test_an_edition_from_a_file_with_other_names():
     assert Rules(**json.loads(json.dumps(rules.to_json()))) == rules
 
 
+def test_names_that_differ_only_by_a_title_or_a_vowel_mark():
+    edition = Rules(2, **names(suspects=["Mr Smith", "Mrs. Smith", "आर्या", "आर्य"])).card_set
+    assert edition.suspects == ("mr_smith", "mrs_smith", "आर्या", "आर्य")
+    assert edition.cards_in("mrs smith, आर्य and Mr. Smith") == [1, 3, 0]
+    assert edition.find("Smith") is None
+
+
 def test_an_editions_rooms_keep_their_places_where_the_board_has_them():
     mansion, moved = Game(Rules()).view(0), Game(Rules(edition="classic-1949")).view(0)
     assert moved.rules.cards[12:] == Rules(board="classic-1949").cards[12:]
@@ -78,6 +85,8 @@ def names(**kinds):
         ({"board": "none", "bonus_cards": True}, "give a board"),
         ({"edition": "master-detectiv"}, "did you mean 'master-detective'"),
         ({"board": "speedclue"}, "did you mean 'speed-clue'"),
+        ({"board": None}, 'give "none"'),
+        (names(suspects=["Mr Smith", "Smith"]), "taken by another"),
         ({"preset": "huge"}, "unknown preset"),
         ({"leftovers": "burnt"}, "unknown leftovers"),
         ({"face_down": 5}, "from 0 to 4"),
