@@ -14,8 +14,8 @@ from cluedo_agents.players.heuristics.random_play import Random
 from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_env import Agent, checks
-from cluedo_env.batch import agents
 from cluedo_env.errors import CluedoError, brief, require_extra, unknown
+from cluedo_env.inner.batches import agents
 
 MAX_NAME = 1000
 CHAMPION, SLEUTH = (Path(__file__).with_name(name) for name in ("champion", "sleuth"))
@@ -47,6 +47,7 @@ def _sleuth(**settings: Any) -> Agent:
 BUILT_IN: dict[str, Callable[..., Agent]] = {
     **{kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Search)},
     "champion": lambda **settings: _network(CHAMPION, **settings),
+    "sleuth": _sleuth,
 }
 
 

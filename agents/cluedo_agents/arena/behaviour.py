@@ -3,16 +3,27 @@
 import numpy as np
 
 from cluedo_env import Rules
-from cluedo_env.batch.batch import NO_SCRIPT, Batch
-from cluedo_env.beliefs.scratch import thread_scratch
-from cluedo_env.beliefs.sight import Sight, believe, forget_world_beliefs, sight_in_world, weigh_envelopes
-from cluedo_env.compiler import Record, entry, kernel
-from cluedo_env.rules.legal import place_of
-from cluedo_env.rules.setup import begin_game
-from cluedo_env.rules.state import START
-from cluedo_env.rules.step import apply_action, seat_of, suggested_triple
-from cluedo_env.variant.actions import SUGGEST
-from cluedo_env.variant.cards import NOBODY, split_triple
+from cluedo_env.inner.batches import NO_SCRIPT, Batch
+from cluedo_env.inner.kernels import (
+    START,
+    SUGGEST,
+    Record,
+    Sight,
+    apply_action,
+    begin_game,
+    believe,
+    entry,
+    forget_world_beliefs,
+    kernel,
+    place_of,
+    seat_of,
+    sight_in_world,
+    split_triple,
+    suggested_triple,
+    thread_scratch,
+    weigh_envelopes,
+)
+from cluedo_env.inner.variants import NOBODY
 
 TURNS_TRACKED = 20
 _COUNTS = (

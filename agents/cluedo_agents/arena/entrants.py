@@ -11,7 +11,7 @@ from cluedo_agents.arena.isolation import Host
 from cluedo_agents.arena.profiles import Profile, describe_error, made_for
 from cluedo_agents.registry import is_ours, make_agent
 from cluedo_env import ArrayAgent, Rules, checks
-from cluedo_env.batch.agents import CompiledAgent, is_batched
+from cluedo_env.inner.batches import CompiledAgent, is_batched
 
 _LONGEST_LIMIT = 86_400
 

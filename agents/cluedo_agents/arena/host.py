@@ -18,7 +18,7 @@ import numpy as np
 from cluedo_agents.arena.lifeline import when_orphaned
 from cluedo_agents.arena.profiles import Profile, describe_error, made_for
 from cluedo_env import ArrayAgent, CluedoError, Game, Rules, StopRun
-from cluedo_env.batch.agents import (
+from cluedo_env.inner.batches import (
     CompiledAgent,
     call_batched,
     encoding_of,
@@ -27,7 +27,7 @@ from cluedo_env.batch.agents import (
     takes_context,
     wants_padded_events,
 )
-from cluedo_env.variant.notation import action_number
+from cluedo_env.inner.variants import action_number
 
 ORDER_BYTES = 8
 """An order to the host is a pid to end, or 0 with a socket for a new child."""

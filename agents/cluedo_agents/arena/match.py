@@ -13,8 +13,8 @@ from cluedo_agents.arena.pace import Pace
 from cluedo_agents.arena.tables import MAX_DEALS, Played, deal_seeds, play_tables, rotations
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules, checks
-from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
-from cluedo_env.variant.rules import checked_rules
+from cluedo_env.inner.kernels import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
+from cluedo_env.inner.variants import checked_rules
 
 FORMAT = 1
 SIDES = ("agent", "against")

@@ -12,7 +12,7 @@ from cluedo_agents.arena.entrants import checked_isolation, entered
 from cluedo_agents.arena.tables import MAX_DEALS, rotations
 from cluedo_agents.registry import is_built_in, is_ours, printable
 from cluedo_env import Rules, checks
-from cluedo_env.rules.chance import derive_seed
+from cluedo_env.inner.batches import derive_seed
 
 FORMAT = 2
 MAX_AGENTS = 16

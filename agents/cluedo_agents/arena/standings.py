@@ -16,7 +16,7 @@ from cluedo_agents.arena.ratings import rating_intervals, ratings
 from cluedo_agents.registry import printable
 from cluedo_agents.versions import package_versions
 from cluedo_env import CluedoError
-from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
+from cluedo_env.inner.kernels import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
 
 Array = np.ndarray
 FORMAT = 1

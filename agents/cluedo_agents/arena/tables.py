@@ -11,10 +11,9 @@ from cluedo_agents.arena.entrants import Entrant, enter
 from cluedo_agents.arena.profiles import describe_error
 from cluedo_agents.players.heuristics.stand_in import StandIn
 from cluedo_env import Rules
-from cluedo_env.batch.batch import Batch
-from cluedo_env.rules.chance import derive_seed
-from cluedo_env.rules.state import OUTCOMES, UNSOLVED
-from cluedo_env.variant.cards import NOBODY
+from cluedo_env.inner.batches import Batch, derive_seed
+from cluedo_env.inner.kernels import OUTCOMES, UNSOLVED
+from cluedo_env.inner.variants import NOBODY
 
 Array = np.ndarray
 MAX_DEALS = 1_000_000

@@ -12,8 +12,8 @@ from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_agents.cli.variant import with_rules
 from cluedo_env import CluedoError, Rules, checks
-from cluedo_env.batch.threads import core_count
 from cluedo_env.files import write_json
+from cluedo_env.inner.batches import core_count
 
 
 @with_rules

@@ -17,8 +17,7 @@ from cluedo_agents.people.terminal import Quit, Terminal
 from cluedo_agents.registry import make_agent
 from cluedo_env import CluedoError, Game, Rules, checks
 from cluedo_env.errors import require_extra
-from cluedo_env.variant.cards import MAX_SEATS
-from cluedo_env.variant.names import LANGUAGES
+from cluedo_env.inner.variants import LANGUAGES, MAX_SEATS
 
 _HOST, _PORT, _FOLDER = "127.0.0.1", 8765, Path("cluedo-games")
 

@@ -11,7 +11,7 @@ from cluedo_agents.cli import common
 from cluedo_agents.people.saved import open_record
 from cluedo_env import checks
 from cluedo_env.files import write_atomic
-from cluedo_env.variant.names import LANGUAGES
+from cluedo_env.inner.variants import LANGUAGES
 
 QUICK_STEPS = 500
 """A game that is longer gets a progress bar."""

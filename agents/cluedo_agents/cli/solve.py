@@ -8,8 +8,8 @@ from typer import Argument, Option
 from cluedo_agents.cli import common
 from cluedo_env import checks
 from cluedo_env.files import blaming, write_json
-from cluedo_env.render.text import percent
-from cluedo_env.variant.names import LANGUAGES, display_name
+from cluedo_env.inner.drawing import percent
+from cluedo_env.inner.variants import LANGUAGES, display_name
 
 
 def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:

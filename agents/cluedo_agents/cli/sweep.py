@@ -90,7 +90,7 @@ def _columns(settings: Sequence["Setting"], against: Sequence[str], challengers:
 def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> dict[Path, str]:
     """Returns why runs failed, by their folders."""
     from cluedo_agents.sweep.workers import on_cores, on_ray
-    from cluedo_env.batch.threads import core_count
+    from cluedo_env.inner.batches import core_count
 
     untrained, unscored = [], []
     for run in runs:

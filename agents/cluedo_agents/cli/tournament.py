@@ -11,8 +11,8 @@ from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_agents.cli.variant import with_rules
 from cluedo_env import Rules, checks
-from cluedo_env.batch.threads import MAX_THREADS, core_count
 from cluedo_env.errors import require_extra
+from cluedo_env.inner.batches import MAX_THREADS, core_count
 
 
 @with_rules

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cluedo_agents.language.rulebook import EFFECT_TEXTS
 from cluedo_env import EVENT_FIELDS, View
-from cluedo_env.variant.actions import ACTION_KINDS
+from cluedo_env.inner.variants import ACTION_KINDS
 
 _MOVEMENT = ("roll", "stay", "pass", "declare", "send", "move")
 

@@ -9,8 +9,8 @@ from cluedo_agents.language import rulebook
 from cluedo_agents.language.chat import Messages
 from cluedo_agents.language.history import history_lines, place_text
 from cluedo_env import IllegalActionError, View
-from cluedo_env.render.text import percent
-from cluedo_env.variant.actions import Action
+from cluedo_env.inner.drawing import percent
+from cluedo_env.inner.variants import Action
 
 PROTOCOL = 1
 

@@ -14,9 +14,8 @@ from cluedo_agents.networks.plain import Plain
 from cluedo_agents.networks.sequence import SequenceScorer
 from cluedo_agents.networks.styles import StyleScorer
 from cluedo_env import CluedoError, Rules, checks
-from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import unknown
-from cluedo_env.variant.rules import RULE_KEYWORDS
+from cluedo_env.inner.variants import RULE_KEYWORDS, Encoding
 
 MAX_WIDTH = 2048
 NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from cluedo_agents.networks.interface import NetworkSpec
-from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_SCALES
+from cluedo_env import EVENT_FIELDS, EVENT_SCALES
 
 
 class Events(NamedTuple):

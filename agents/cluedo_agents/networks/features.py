@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.layers import best_of_kind
-from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env.inner.variants import MAX_SEATS
 
 # Sections by name. Those that an observation lacks are left out. Stored weights depend on the order.
 _TALLY_PLANES = ("known", "named", "recent", "answered")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from cluedo_env import Rules
-from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.inner.variants import Encoding
 
 
 @dataclass(frozen=True)

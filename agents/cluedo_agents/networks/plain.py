@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from cluedo_agents.networks.events import EventReader
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense, log_softmax_by_kind
-from cluedo_env.encodings.events import EVENT_KINDS
-from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env import EVENT_KINDS
+from cluedo_env.inner.variants import MAX_SEATS
 
 
 class Plain(nn.Module):

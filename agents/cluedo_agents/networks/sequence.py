@@ -14,9 +14,8 @@ from cluedo_agents.networks.events import EventReader, Events
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense
 from cluedo_agents.networks.scoring import Scoring
-from cluedo_env import CluedoError
-from cluedo_env.encodings.events import EVENT_KINDS
-from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env import EVENT_KINDS, CluedoError
+from cluedo_env.inner.variants import MAX_SEATS
 
 _TELLING = ("suggest", "show", "peek", "name", "accuse")  # where moves have led is in the rest of the observation
 _HALF_LIVES = (6.0, 20.0, 60.0)  # in events

@@ -1,9 +1,7 @@
 """Putting the legal actions to a person."""
 
 from cluedo_env import Rules, View
-from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.variant.actions import Action
-from cluedo_env.variant.names import display_name
+from cluedo_env.inner.variants import Action, Encoding, display_name
 
 
 def objects_of(rules: Rules, action: Action, language: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from cluedo_agents.people.sheets import MARKS, SHEETS, holders
 from cluedo_env import CluedoError, Game, checks
 from cluedo_env.files import blaming, read_json
-from cluedo_env.game import record
+from cluedo_env.inner.variants import record
 
 FILE_NAME = "cluedo-game-{}.json"
 _MOST = 1_000_000

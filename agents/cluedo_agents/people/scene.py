@@ -6,11 +6,18 @@ from typing import Any
 from cluedo_agents.people.sheets import holders
 from cluedo_agents.people.words import variant_in_words, words_in
 from cluedo_env import Game, Rules, View
-from cluedo_env.render.colours import card_colours, seat_colours
-from cluedo_env.render.layout import Point, layout_of
-from cluedo_env.render.naming import initials, seat_names, short_name
-from cluedo_env.render.story import Happening, Narrator
-from cluedo_env.variant.names import display_name
+from cluedo_env.inner.drawing import (
+    Happening,
+    Narrator,
+    Point,
+    card_colours,
+    initials,
+    layout_of,
+    seat_colours,
+    seat_names,
+    short_name,
+)
+from cluedo_env.inner.variants import display_name
 
 
 def scene_of(view: View, agents: Sequence[str | None], language: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ A cell is a percentage, of which only 0 and 100 are certain; "maybe"; or None wh
 import numpy as np
 
 from cluedo_env import CluedoError, View
-from cluedo_env.render.story import happenings
+from cluedo_env.inner.drawing import happenings
 
 SHEETS = ("manual", "filled", "exact")
 MARKS = ("yes", "no", "maybe")

@@ -14,11 +14,10 @@ import numpy as np
 from cluedo_agents.people.saved import Forfeit, SavedGame, claim_file
 from cluedo_agents.registry import is_built_in, make_agent
 from cluedo_env import Agent, CluedoError, IllegalActionError, StopRun, View
-from cluedo_env.batch.agents import CompiledAgent
 from cluedo_env.files import write_json
-from cluedo_env.render.story import happenings
-from cluedo_env.rules.chance import derive_seed
-from cluedo_env.variant.notation import action_number
+from cluedo_env.inner.batches import CompiledAgent, derive_seed
+from cluedo_env.inner.drawing import happenings
+from cluedo_env.inner.variants import action_number
 
 DEFAULT_AGENT = "gambler"
 SHOW_SECONDS = 0.4

@@ -3,10 +3,9 @@
 from cluedo_agents.people.offers import is_walk, objects_of, ways_towards
 from cluedo_agents.people.table import Table
 from cluedo_env import CluedoError, IllegalActionError, View
-from cluedo_env.render.story import listed, story
-from cluedo_env.render.text import board_as_text, seats_as_text, sheet_as_text
-from cluedo_env.variant.actions import DECLARE, Action
-from cluedo_env.variant.names import display_name
+from cluedo_env.inner.drawing import board_as_text, listed, seats_as_text, sheet_as_text, story
+from cluedo_env.inner.kernels import DECLARE
+from cluedo_env.inner.variants import Action, display_name
 
 _HELP = """Type an action, or its number in the list. The verb may be left out: `kitchen` is `move kitchen`.
 Also: board, sheet, story, hint, help, quit."""

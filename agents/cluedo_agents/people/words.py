@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files
 
 from cluedo_env import Rules
-from cluedo_env.variant.names import LANGUAGES
+from cluedo_env.inner.variants import LANGUAGES
 
 
 @cache

@@ -15,16 +15,9 @@ import torch
 from cluedo_agents.networks.distribution import masked_log_probs, probabilities
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import IllegalActionError, Rules, View
-from cluedo_env.batch.batch import Batch
-from cluedo_env.batch.kernels import draw_fractions
-from cluedo_env.batch.records import FINISHED
-from cluedo_env.batch.shaping import SHAPING_SCALE
-from cluedo_env.beliefs.sight import SightArrays, sight_from
-from cluedo_env.beliefs.worlds import imagine
-from cluedo_env.compiler import entry
-from cluedo_env.rules.history import STEP
-from cluedo_env.rules.state import STATE
-from cluedo_env.variant.cards import ENVELOPE
+from cluedo_env.inner.batches import FINISHED, SHAPING_SCALE, Batch, draw_fractions
+from cluedo_env.inner.kernels import STATE, STEP, SightArrays, entry, imagine, sight_from
+from cluedo_env.inner.variants import ENVELOPE
 
 Array = np.ndarray
 MAX_ROLLOUTS = 100_000

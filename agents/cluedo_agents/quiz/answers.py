@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from cluedo_agents.language.chat import UnreadableReplyError, conclusion
 from cluedo_env.errors import brief
-from cluedo_env.variant.edition import Edition
-from cluedo_env.variant.editions import load_edition
+from cluedo_env.inner.variants import Edition, load_edition
 
 _OBJECT = re.compile(r"\b(certain|odds)[\"'*\u201d]{0,2}\s{0,9}[:=][\s*]{0,20}(\{[^{}]*\}|\[\s*\])", re.IGNORECASE)
 _COMMENT = re.compile(r"//[^\n]*")

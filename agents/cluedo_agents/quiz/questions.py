@@ -12,8 +12,8 @@ from cluedo_agents.quiz.deducers import count_deals, envelope_odds
 from cluedo_agents.quiz.difficulty import DIFFICULTIES, Holder, certain_cards, difficulties
 from cluedo_agents.registry import make_agent
 from cluedo_env import CluedoError, Game, Rules, View, checks
-from cluedo_env.rules.chance import derive_seed
-from cluedo_env.variant.rules import checked_rules
+from cluedo_env.inner.batches import derive_seed
+from cluedo_env.inner.variants import checked_rules
 
 FORMAT = 1
 MAX_QUESTIONS = 100_000

@@ -15,7 +15,7 @@ from cluedo_agents.quiz.summary import summarise
 from cluedo_agents.registry import BUILT_IN, make_agent, version_of
 from cluedo_agents.versions import package_versions
 from cluedo_env import CluedoError, Rules
-from cluedo_env.variant.rules import checked_rules
+from cluedo_env.inner.variants import checked_rules
 
 FORMAT = 1
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from cluedo_agents.speed.rates import heuristic_actions
 from cluedo_env import Game, Games, Rules, View
-from cluedo_env.variant.actions import Action
+from cluedo_env.inner.variants import Action
 
 # Processor time leaves out what other programs take, but Windows counts it in steps of 16 ms.
 _fine_clock = time.perf_counter if sys.platform == "win32" else time.process_time

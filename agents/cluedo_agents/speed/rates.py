@@ -7,7 +7,7 @@ import numpy as np
 
 from cluedo_agents.speed.timing import Workload
 from cluedo_env import Games, Rules
-from cluedo_env.batch.batch import Batch
+from cluedo_env.inner.batches import Batch
 
 STEPS = 120
 _SETTLING_STEPS = 100  # played before timing, so that games of all ages are in the batch

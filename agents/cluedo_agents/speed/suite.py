@@ -12,8 +12,8 @@ from cluedo_agents.speed import batched_peers, costs, peers, rates
 from cluedo_agents.speed.timing import Rate, Workload, measure
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules
-from cluedo_env.batch.threads import core_count
 from cluedo_env.errors import MissingExtraError, require_extra
+from cluedo_env.inner.batches import core_count
 
 FORMAT = 1
 _ROUNDS, _FULL_ROUNDS = 5, 9

@@ -14,13 +14,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, V
 from cluedo_agents.networks.design import MAX_WIDTH, Design, network_name
 from cluedo_agents.training.overrides import Override, apply_overrides
 from cluedo_env import Rules, checks
-from cluedo_env.batch.threads import MAX_THREADS
-from cluedo_env.encodings.encoding import MAX_EVENTS
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
-from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.presets import PRESETS
-from cluedo_env.variant.rules import RULE_KEYWORDS
+from cluedo_env.inner.batches import MAX_THREADS
+from cluedo_env.inner.variants import BOARDS, MAX_EVENTS, PRESETS, RULE_KEYWORDS
 
 FORMAT = 1
 MAX_BYTES = 100_000

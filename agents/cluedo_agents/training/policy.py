@@ -17,9 +17,7 @@ from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import entropy_of, masked_log_probs, sample
 from cluedo_agents.networks.interface import Outputs
 from cluedo_env import CluedoError, Rules
-from cluedo_env.variant.actions import SPACES
-from cluedo_env.variant.board import BOARDS
-from cluedo_env.variant.presets import PRESETS
+from cluedo_env.inner.variants import BOARDS, PRESETS, SPACES
 
 _SB3_NET_ARCH = {"pi": [64, 64], "vf": [64, 64]}  # what SB3 fills in, and stores with a saved policy
 

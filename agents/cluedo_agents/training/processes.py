@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, distributed
 
 from cluedo_env import CluedoError
-from cluedo_env.batch.threads import core_count
+from cluedo_env.inner.batches import core_count
 
 
 class Processes:

@@ -34,8 +34,8 @@ from cluedo_agents.training.processes import Processes
 from cluedo_agents.training.responses import freeze, response_config
 from cluedo_env import CluedoError, Games
 from cluedo_env.files import write_atomic, write_json
-from cluedo_env.rules.chance import derive_seed
-from cluedo_env.variant.rules import RULE_KEYWORDS
+from cluedo_env.inner.batches import derive_seed
+from cluedo_env.inner.variants import RULE_KEYWORDS
 
 Report = Callable[[int, dict[str, float]], None]
 

@@ -11,10 +11,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from cluedo_env import CluedoError
-from cluedo_env.batch.lineup import Opponents
-from cluedo_env.envs.episodes import ADJUSTABLE, KEYWORDS
-from cluedo_env.envs.vector import CluedoVectorEnv
-from cluedo_env.render import check_render_mode, render
+from cluedo_env.inner.batches import ADJUSTABLE, KEYWORDS, CluedoVectorEnv, Opponents
+from cluedo_env.inner.drawing import check_render_mode, render
 
 _SPACES = ("observation_space", "action_space", "state_space")
 _BY_GAME = ("action_masks", "state", "events", "view", "game", "rivals", "render", "reset")

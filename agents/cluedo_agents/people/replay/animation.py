@@ -10,8 +10,8 @@ from cluedo_agents.people.replay.steps import all_happenings, positions
 from cluedo_agents.people.scene import story_lines
 from cluedo_agents.people.words import words_in
 from cluedo_env import CluedoError, Game
-from cluedo_env.render.artwork import INK, PAPER
-from cluedo_env.render.picture import draw_game, font
+from cluedo_env.inner.drawing import INK, PAPER
+from cluedo_env.inner.pictures import draw_game, font
 
 MAX_FRAMES = 1000
 _LETTERS, _LINE, _MARGIN = 15, 19, 10

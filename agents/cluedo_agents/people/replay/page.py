@@ -12,10 +12,8 @@ from cluedo_agents.people.scene import ending_in_words, scene_of, story_lines
 from cluedo_agents.people.sheets import exact_sheet
 from cluedo_agents.people.words import words_in
 from cluedo_env import CluedoError, Game, View
-from cluedo_env.render.layout import piece_positions
-from cluedo_env.render.story import Happening
-from cluedo_env.render.text import percent
-from cluedo_env.variant.names import display_name
+from cluedo_env.inner.drawing import Happening, percent, piece_positions
+from cluedo_env.inner.variants import display_name
 
 _MOVE_PIECES = ("move", "suggest", "send")
 _TELL_EVERYBODY = ("suggest", "name", "accuse")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cluedo_env import Game
-from cluedo_env.game import record
-from cluedo_env.render.story import Happening, happenings
+from cluedo_env.inner.drawing import Happening, happenings
+from cluedo_env.inner.variants import record
 
 
 def positions(finished: Game) -> Iterator[Game]:

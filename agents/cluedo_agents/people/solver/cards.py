@@ -10,9 +10,7 @@ from cluedo_agents.people.solver.words import fold, is_slip, keywords
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import brief
 from cluedo_env.files import beside
-from cluedo_env.variant.edition import KIND_NAMES, Edition
-from cluedo_env.variant.editions import EDITIONS, load_edition
-from cluedo_env.variant.names import common_names, spelling
+from cluedo_env.inner.variants import EDITIONS, KIND_NAMES, Edition, common_names, load_edition, spelling
 
 _OWN_CARDS = "list your set's 'suspects:', 'weapons:' and 'rooms:'"
 

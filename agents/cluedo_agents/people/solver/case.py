@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 from cluedo_agents.people.solver.sizes import Sizes, possible_sizes, row_length
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, KINDS, MAX_CARDS, MAX_SEATS, MIN_SEATS
-from cluedo_env.variant.edition import Edition
+from cluedo_env.inner.variants import ENVELOPE, FACE_DOWN, KINDS, MAX_CARDS, MAX_SEATS, MIN_SEATS, Edition
 
 MAX_EVENTS = 1000
 MAX_BYTES = 300_000

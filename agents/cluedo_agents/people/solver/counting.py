@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cluedo_agents.people.solver.case import Case, Entry, Fact
 from cluedo_agents.people.solver.sizes import Sizes
 from cluedo_env import CluedoError
-from cluedo_env.beliefs.given import Counts, Evidence
+from cluedo_env.inner.variants import Counts, Evidence
 
 MAX_BRANCHES = 5000  # tried in all
 

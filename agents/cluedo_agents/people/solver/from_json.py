@@ -22,7 +22,7 @@ from cluedo_agents.people.solver.vocabulary import Vocabulary
 from cluedo_agents.people.solver.words import Word
 from cluedo_env import CluedoError, checks
 from cluedo_env.files import blaming
-from cluedo_env.variant.cards import MAX_CARDS, MAX_SEATS
+from cluedo_env.inner.variants import MAX_CARDS, MAX_SEATS
 
 _KEYS = ["format", "board", "edition", "cards", "answers", "hand_sizes", "me", "hand", "face_up", "face_down", "events"]
 _EVENTS = {

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cluedo_agents.people.solver.case import ANSWERS, Case, Fact
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN
+from cluedo_env.inner.variants import ENVELOPE, FACE_DOWN
 
 _SKIPPED_LISTED = 10
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from cluedo_env import CluedoError, checks
-from cluedo_env.variant.cards import MAX_CARDS, MAX_ROW, MIN_SEATS
+from cluedo_env.inner.variants import MAX_CARDS, MAX_ROW, MIN_SEATS
 
 Sizes = tuple[int, ...]
 _UNKNOWN = (None, "?")

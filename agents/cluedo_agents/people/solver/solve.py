@@ -10,9 +10,8 @@ from cluedo_agents.people.solver.case import MAX_BYTES, Case
 from cluedo_agents.people.solver.counting import count_deals
 from cluedo_agents.people.solver.log import read
 from cluedo_agents.players.heuristics.information import question_gains
-from cluedo_env.beliefs.given import exact_if_possible
 from cluedo_env.files import PathLike, blaming, parse_json, read_text
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW
+from cluedo_env.inner.variants import ENVELOPE, FACE_DOWN, MAX_ROW, exact_if_possible
 
 FORMAT = 1
 _ENVELOPES_LISTED = 10

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from cluedo_agents.people.solver.cards import Cards
 from cluedo_agents.people.solver.words import CARD_ENDINGS, Word, finnish_bases, fold, keywords
-from cluedo_env.variant.names import spelling
+from cluedo_env.inner.variants import spelling
 
 # Punctuation that only separates. Any other sign may change the meaning, as in `Green?`, `-Green` and `!Green`.
 _GAP = r"(?:[\s,;|:.()\[\]{}'\"\u2018\u2019“”„«»`_&+=\u2013—→>…•·@]|!(?![\w=])|-(?!\w)|(?<=\w)-)"

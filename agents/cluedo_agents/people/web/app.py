@@ -25,7 +25,7 @@ from cluedo_agents.people.web.state import choice_of, state_of, summary_of
 from cluedo_agents.people.words import words_in
 from cluedo_env import CluedoError, checks
 from cluedo_env.files import parse_json
-from cluedo_env.variant.names import LANGUAGES
+from cluedo_env.inner.variants import LANGUAGES
 
 MAX_REQUEST = 8192
 THREADS = 4

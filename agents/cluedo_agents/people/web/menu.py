@@ -10,7 +10,7 @@ from cluedo_agents.people.words import variant_in_words, words_in
 from cluedo_agents.registry import BUILT_IN
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import unknown
-from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
+from cluedo_env.inner.variants import MAX_SEATS, MIN_SEATS
 
 _VARIANTS: dict[str, dict[str, Any]] = {
     "mansion": {},

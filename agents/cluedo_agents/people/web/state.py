@@ -9,8 +9,7 @@ from cluedo_agents.people.sheets import exact_sheet, filled_sheet, holders, manu
 from cluedo_agents.people.table import Table
 from cluedo_agents.people.words import variant_in_words, words_in
 from cluedo_env import View
-from cluedo_env.render.layout import piece_positions
-from cluedo_env.render.story import happenings
+from cluedo_env.inner.drawing import happenings, piece_positions
 
 
 def state_of(table: Table, language: str) -> dict[str, Any]:

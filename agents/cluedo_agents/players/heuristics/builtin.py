@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.batch.agents import CompiledAgent
+from cluedo_env.inner.batches import CompiledAgent
 
 
 class BuiltIn(CompiledAgent):

@@ -1,12 +1,21 @@
 """Decisions that all the deducers make in the same way."""
 
 from cluedo_agents.players.heuristics.random_play import any_legal
-from cluedo_env.beliefs.sight import Sight
-from cluedo_env.compiler import count_bits, kernel, lowest_bit
-from cluedo_env.encodings.choices import send_far
-from cluedo_env.rules.chance import fraction, random_bits
-from cluedo_env.rules.legal import place_of, showable
-from cluedo_env.rules.state import ASKING, REVEALING, SENDING, SHOWING
+from cluedo_env.inner.kernels import (
+    ASKING,
+    REVEALING,
+    SENDING,
+    SHOWING,
+    Sight,
+    count_bits,
+    fraction,
+    kernel,
+    lowest_bit,
+    place_of,
+    random_bits,
+    send_far,
+    showable,
+)
 
 
 @kernel

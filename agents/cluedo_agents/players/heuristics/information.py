@@ -9,9 +9,8 @@ import math
 import numpy as np
 
 from cluedo_agents.players.heuristics.notes import NOTES
-from cluedo_env.compiler import Record, entry, kernel
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, ROOM, triple_of
-from cluedo_env.variant.edition import Edition
+from cluedo_env.inner.kernels import ROOM, Record, entry, kernel, triple_of
+from cluedo_env.inner.variants import ENVELOPE, FACE_DOWN, Edition
 
 _SURE = 1e-6
 

@@ -14,12 +14,21 @@ from cluedo_agents.players.heuristics.sheet import suggests, thinks
 from cluedo_agents.players.heuristics.style import READING, SETTINGS, STYLE, progress, racing, reads
 from cluedo_agents.players.heuristics.travel import Wishes, travel
 from cluedo_agents.players.heuristics.tuned import GAMBLER
-from cluedo_env.beliefs.sight import Sight, likeliest
-from cluedo_env.compiler import Record, addressed, count_bits, kernel
-from cluedo_env.rules.legal import place_of
-from cluedo_env.rules.state import ACCUSING, NAMING, START
-from cluedo_env.variant.actions import DECLARE, ROLL
-from cluedo_env.variant.cards import ENVELOPE, KINDS
+from cluedo_env.inner.kernels import (
+    ACCUSING,
+    DECLARE,
+    NAMING,
+    ROLL,
+    START,
+    Record,
+    Sight,
+    addressed,
+    count_bits,
+    kernel,
+    likeliest,
+    place_of,
+)
+from cluedo_env.inner.variants import ENVELOPE, KINDS
 
 
 @kernel

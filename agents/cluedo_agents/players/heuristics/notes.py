@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cluedo_env.beliefs.scratch import SCRATCH
-from cluedo_env.compiler import as_record
-from cluedo_env.variant.cards import HOLDERS, MAX_CARDS, MAX_OF_KIND, MAX_SEATS, MAX_TRIPLES
+from cluedo_env.inner.kernels import SCRATCH, as_record
+from cluedo_env.inner.variants import HOLDERS, MAX_CARDS, MAX_OF_KIND, MAX_SEATS, MAX_TRIPLES
 
 _BY_RIVAL = (MAX_SEATS - 1, MAX_CARDS)  # in the order in which they are asked
 

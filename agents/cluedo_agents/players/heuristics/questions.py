@@ -5,13 +5,24 @@ import math
 from cluedo_agents.players.heuristics.information import blocking, note_gains, prepare
 from cluedo_agents.players.heuristics.reading import lean
 from cluedo_agents.players.heuristics.style import progress, racing, reads
-from cluedo_env.beliefs.sight import Sight, believe
-from cluedo_env.compiler import Record, count_bits, kernel
-from cluedo_env.rules.chance import fraction, random_bits
-from cluedo_env.rules.legal import place_of, unpeeked
-from cluedo_env.rules.step import seat_of
-from cluedo_env.variant.actions import SUGGEST
-from cluedo_env.variant.cards import ENVELOPE, HOLDERS, NOBODY, ROOM, SUSPECT, WEAPON, triple_of
+from cluedo_env.inner.kernels import (
+    ROOM,
+    SUGGEST,
+    SUSPECT,
+    WEAPON,
+    Record,
+    Sight,
+    believe,
+    count_bits,
+    fraction,
+    kernel,
+    place_of,
+    random_bits,
+    seat_of,
+    triple_of,
+    unpeeked,
+)
+from cluedo_env.inner.variants import ENVELOPE, HOLDERS, NOBODY
 
 
 @kernel

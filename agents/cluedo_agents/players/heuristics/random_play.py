@@ -3,12 +3,20 @@
 from typing import Any
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
-from cluedo_env.beliefs.sight import Sight, unseen_cards
-from cluedo_env.compiler import Record, addressed, kernel
-from cluedo_env.rules.chance import below, pick, random_bits
-from cluedo_env.rules.legal import list_legal
-from cluedo_env.rules.state import ACCUSING
-from cluedo_env.variant.cards import KINDS, triple_in
+from cluedo_env.inner.kernels import (
+    ACCUSING,
+    Record,
+    Sight,
+    addressed,
+    below,
+    kernel,
+    list_legal,
+    pick,
+    random_bits,
+    triple_in,
+    unseen_cards,
+)
+from cluedo_env.inner.variants import KINDS
 
 
 @kernel

@@ -1,8 +1,7 @@
 """The reader's guesswork: odds that lean toward the cards that rivals keep naming."""
 
-from cluedo_env.beliefs.sight import Sight, weigh_envelopes
-from cluedo_env.compiler import Record, kernel
-from cluedo_env.variant.cards import ENVELOPE, KINDS, ROOM, split_triple
+from cluedo_env.inner.kernels import ROOM, Record, Sight, kernel, split_triple, weigh_envelopes
+from cluedo_env.inner.variants import ENVELOPE, KINDS
 
 _TINY = 1e-12
 

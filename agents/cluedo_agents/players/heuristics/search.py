@@ -12,15 +12,32 @@ from cluedo_agents.players.heuristics.random_play import Random
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker, suggests
 from cluedo_agents.players.heuristics.style import STYLE
 from cluedo_env import checks
-from cluedo_env.beliefs.sight import Sight, believe, forget_world_beliefs, likeliest, sight_in_world
-from cluedo_env.beliefs.worlds import imagine
-from cluedo_env.compiler import Record, addressed, call_address, copy_record, kernel
-from cluedo_env.encodings.choices import goal_count
-from cluedo_env.rules.chance import random_bits
-from cluedo_env.rules.legal import list_legal, place_of
-from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START
-from cluedo_env.rules.step import BY_CHANCE, apply_action
-from cluedo_env.variant.actions import DECLARE
+from cluedo_env.inner.kernels import (
+    ACCUSING,
+    BY_CHANCE,
+    DECLARE,
+    ENDING,
+    GOING_ANYWHERE,
+    MOVING,
+    PLAYING,
+    START,
+    Record,
+    Sight,
+    addressed,
+    apply_action,
+    believe,
+    call_address,
+    copy_record,
+    forget_world_beliefs,
+    goal_count,
+    imagine,
+    kernel,
+    likeliest,
+    list_legal,
+    place_of,
+    random_bits,
+    sight_in_world,
+)
 
 _POLICIES = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)}
 _SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 24)]), ("guide", STYLE)])

@@ -6,12 +6,35 @@ from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_agents.players.heuristics.habits import routine
 from cluedo_agents.players.heuristics.notes import as_notes
 from cluedo_agents.players.heuristics.travel import Wishes, must_roll, travel
-from cluedo_env.beliefs.sight import Sight, believe, envelope_candidates, unseen_cards
-from cluedo_env.compiler import Record, addressed, count_bits, kernel, lowest_bit
-from cluedo_env.rules.chance import below, random_bits
-from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, NAMING, START, SUGGESTING
-from cluedo_env.variant.actions import DECLARE, ROLL, SUGGEST
-from cluedo_env.variant.cards import FACE_DOWN, KINDS, ROOM, SUSPECT, WEAPON, triple_in, triple_of
+from cluedo_env.inner.kernels import (
+    ACCUSING,
+    DECLARE,
+    ENDING,
+    GOING_ANYWHERE,
+    MOVING,
+    NAMING,
+    ROLL,
+    ROOM,
+    START,
+    SUGGEST,
+    SUGGESTING,
+    SUSPECT,
+    WEAPON,
+    Record,
+    Sight,
+    addressed,
+    believe,
+    below,
+    count_bits,
+    envelope_candidates,
+    kernel,
+    lowest_bit,
+    random_bits,
+    triple_in,
+    triple_of,
+    unseen_cards,
+)
+from cluedo_env.inner.variants import FACE_DOWN, KINDS
 
 _THINKING = sum(1 << phase for phase in (START, MOVING, SUGGESTING, ACCUSING, ENDING, GOING_ANYWHERE, NAMING))
 

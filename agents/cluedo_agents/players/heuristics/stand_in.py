@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
-from cluedo_env.beliefs.sight import Sight
-from cluedo_env.compiler import Record, addressed
-from cluedo_env.rules.legal import list_legal
-from cluedo_env.rules.state import ACCUSING
-from cluedo_env.variant.actions import DECLARE
+from cluedo_env.inner.kernels import ACCUSING, DECLARE, Record, Sight, addressed, list_legal
 
 
 @addressed

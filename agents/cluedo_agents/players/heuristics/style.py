@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.beliefs.sight import Sight
-from cluedo_env.compiler import Record, kernel
+from cluedo_env.inner.kernels import Record, Sight, kernel
 
 # Each setting: its least value, its greatest, and the bayesian's. docs/agents.md says what they mean.
 SETTINGS = {

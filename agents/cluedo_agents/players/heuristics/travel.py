@@ -4,13 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedo_env.beliefs.sight import Sight
-from cluedo_env.compiler import kernel
-from cluedo_env.encodings.choices import goal_count
-from cluedo_env.rules.legal import may_stay, place_of
-from cluedo_env.rules.state import ENDING, GOING_ANYWHERE, MOVING
-from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY
-from cluedo_env.variant.walks import MAX_ROLL, MIN_ROLL, ROLL_ODDS
+from cluedo_env.inner.kernels import (
+    DECLARE,
+    ENDING,
+    GOING_ANYWHERE,
+    MAX_ROLL,
+    MIN_ROLL,
+    MOVING,
+    PASS,
+    ROLL,
+    ROLL_ODDS,
+    STAY,
+    Sight,
+    goal_count,
+    kernel,
+    may_stay,
+    place_of,
+)
 
 _NEVER = -1e9
 

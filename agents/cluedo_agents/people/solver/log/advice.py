@@ -9,7 +9,7 @@ from cluedo_agents.people.solver.vocabulary import Phrase, Vocabulary
 from cluedo_agents.people.solver.words import FACT_VERBS, VERBS, Word, fold, is_slip, keywords
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
-from cluedo_env.variant.cards import KINDS
+from cluedo_env.inner.variants import KINDS
 
 _EXAMPLE = "write it like 'Red suggests Green, Dagger, Bedroom; Blue shows Dagger'"
 _REMARK = "write only what is certain, like 'Blue has Green', 'Blue has Green or Rope' or 'Blue lacks Green'"

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from cluedo_agents.people.solver.log.lines import Line, plain
 from cluedo_agents.people.solver.vocabulary import Vocabulary, tokens
 from cluedo_agents.people.solver.words import Word, fold, phrases
-from cluedo_env.variant.cards import KINDS
+from cluedo_env.inner.variants import KINDS
 
 _HEADINGS = {
     "who": """player, who, by, name, suggester, suggested by, asker, asked by, who asked, guesser, guessed by,

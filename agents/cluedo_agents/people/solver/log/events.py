@@ -8,7 +8,7 @@ from cluedo_agents.people.solver.words import Word
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
-from cluedo_env.variant.cards import ENVELOPE
+from cluedo_env.inner.variants import ENVELOPE
 
 _ME = (Word.ME, Word.I_OWN, Word.TO_ME)
 _NOBODY = (Word.NOBODY, Word.NOBODY_OWNS, Word.UNANSWERED)

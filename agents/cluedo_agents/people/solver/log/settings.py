@@ -17,7 +17,7 @@ from cluedo_agents.people.solver.words import VERBS, Word, fold, is_slip, keywor
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
-from cluedo_env.variant.edition import KIND_NAMES
+from cluedo_env.inner.variants import KIND_NAMES
 
 _KEYS = {
     "players": "players, order, turn order, order of play, player order, seating, pelaajat, järjestys, pelijärjestys",

@@ -1,0 +1,24 @@
+import pytest
+
+from cluedo_agents import evaluate
+from cluedo_agents.registry import SLEUTH
+from cluedo_agents.training.config import load_config
+from cluedo_env import Rules
+
+
+def test_the_weights_are_small():
+    assert sum(path.stat().st_size for path in SLEUTH.iterdir()) < 5_000_000
+
+
+def test_the_reader_is_kept_out_of_its_training():
+    config = load_config("sleuth")
+    assert not any("reader" in name for name in [*config.opponents, *config.evaluation.against])
+
+
+@pytest.mark.parametrize(
+    ("against", "players", "least"), [("random", 4, 0.7), ("reader", 4, 0.25), ("gambler", 2, 0.5)]
+)
+def test_it_beats_weak_and_strong_heuristics(against, players, least):
+    result = evaluate("sleuth", against, Rules(players), deals=150)
+    assert result["interval"][0] > least
+    assert (result["agent"], result["greedy"], result["truncated"]) == ("sleuth-v1", False, 0)
