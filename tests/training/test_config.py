@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from cluedo_agents.training.config import load_config
+from cluedo_agents.training.config import earlier_recipes, load_config
 from cluedo_agents.training.overrides import parse_override
-from cluedo_env import Rules
+from cluedo_agents.training.run_folder import settle_config, write_description
+from cluedo_env import CluedoError, Rules
 
 
 def changed(source, *texts):
@@ -58,3 +59,12 @@ def test_a_run_keeps_its_edition_when_the_file_is_gone(cluedo, tiny):
     Path("cards.json").unlink()
     cluedo("train", "--out", "run", "--resume", "--steps", 256)
     assert load_config("run/config.toml").env.rules().cards[-1] == "shed"
+
+
+def test_a_run_of_an_earlier_recipe_resumes_under_its_name(tmp_path):
+    released = load_config(earlier_recipes("quick")[0])
+    assert released.policy.width != load_config("quick").policy.width
+    write_description(tmp_path, released)
+    assert settle_config(tmp_path, "quick", [], resume=True) == released
+    with pytest.raises(CluedoError, match="has another"):
+        settle_config(tmp_path, "ablation", [], resume=True)

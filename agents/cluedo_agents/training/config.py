@@ -233,9 +233,17 @@ def validate(content: dict[str, Any]) -> Config:
     raise CluedoError(f"{'.'.join(path)} = {brief(error['input'])}: {error['msg'][0].lower()}{error['msg'][1:]}")
 
 
+def _shipped_folder() -> Path:
+    return next(each for each in _FOLDERS if (each / "quick.toml").is_file())
+
+
+def earlier_recipes(name: str | None) -> list[Path]:
+    """What earlier releases shipped under a config's name."""
+    return [path for path in sorted(_shipped_folder().glob("earlier/*.toml")) if path.stem.rpartition("-")[0] == name]
+
+
 def _find(source: PathLike) -> Path:
-    folder = next(each for each in _FOLDERS if (each / "quick.toml").is_file())
-    shipped = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    shipped = {path.stem: path for path in sorted(_shipped_folder().glob("*.toml"))}
     if os.path.isfile(source):  # noqa: PTH113 - never raises
         return Path(source)
     if str(source) not in shipped:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cluedo_agents.networks.checkpoint import checkpoints_in
 from cluedo_agents.registry import is_built_in
-from cluedo_agents.training.config import Config, load_config
+from cluedo_agents.training.config import Config, earlier_recipes, load_config
 from cluedo_agents.training.overrides import Override
 from cluedo_agents.versions import package_versions
 from cluedo_agents.workspace import contents
@@ -31,12 +31,15 @@ def settle_config(
         if source is None and not trust:
             _refuse_strange_code(run, stored)
         named = {override.path[0] for override in overrides}
-        for key in Config.model_fields:
-            may_differ = key in _MAY_CHANGE or (key == "seed" and key not in named)
-            if not may_differ and getattr(stored, key) != getattr(wanted, key):
-                raise CluedoError(
-                    f"the run in {run} has another {key!r}; resume without changing it, or use a new --out"
-                )
+        keys = [key for key in Config.model_fields if key not in _MAY_CHANGE and (key != "seed" or key in named)]
+
+        def changed(config: Config) -> list[str]:
+            return [key for key in keys if getattr(stored, key) != getattr(config, key)]
+
+        if changed(wanted) and all(changed(load_config(path, overrides)) for path in earlier_recipes(source)):
+            raise CluedoError(
+                f"the run in {run} has another {changed(wanted)[0]!r}; resume without changing it, or use a new --out"
+            )
         return stored.model_copy(update={key: getattr(wanted, key) for key in named & _MAY_CHANGE})
     if contents(run):
         fix = (
