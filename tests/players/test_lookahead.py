@@ -23,7 +23,7 @@ def test_it_plays_legally_and_the_same_whatever_the_hidden_cards_and_the_batch()
 
 
 def test_worlds_fit_the_view_and_follow_the_guess():
-    view = position(Rules(), 3, 30).view(0)
+    view = position(Rules(), 3, 10).view(0)
     exact = view.probabilities()["envelope"]
     favourite = int(np.flatnonzero((exact[:6] > 0) & (exact[:6] < 0.5))[0])
     guess = exact * np.where(np.arange(21) == favourite, 1000, 1)

@@ -77,12 +77,13 @@ def _suggestion(sight: Sight, candidates: int, rng_key: int) -> int:
 def _pursue(sight: Sight, candidates: int, blockers: int, rng_key: int) -> int:
     """`blockers` are the cards known to be in a rival's hand, which would be shown in place of news."""
     setting, table, cards = sight.setting, sight.table, sight.setting.cards
-    if table.phase == ACCUSING:
-        return setting.first_action.accuse + triple_in(cards, candidates)
-    undecided = 0
+    undecided = firsts = 0
     for kind in range(KINDS):
         of_kind = candidates & cards.kind_mask[kind]
         undecided |= of_kind if count_bits(of_kind) > 1 else 0
+        firsts |= of_kind & -of_kind
+    if table.phase == ACCUSING:  # it may be handed a game in which somebody else declared too early
+        return setting.first_action.accuse + triple_in(cards, firsts)
     if suggests(sight):
         if table.phase == START and setting.accuse_first and not undecided:
             return DECLARE
