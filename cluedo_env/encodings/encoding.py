@@ -42,7 +42,7 @@ class Encoding:
         return _laid_out(self, rules)[1]
 
     def observation_size(self, rules: Rules) -> int:
-        return next(reversed(self.slices(rules).values())).stop
+        return list(self.slices(rules).values())[-1].stop
 
     def action_table(self, rules: Rules) -> tuple[Action, ...]:
         """Every action of this space, by its number."""

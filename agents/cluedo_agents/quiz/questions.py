@@ -110,10 +110,9 @@ def as_question(view: View, seed: int, number: int) -> Question:
 
 
 def _places(view: View) -> list[str]:
-    rivals = [seat for seat in range(view.rules.players) if seat != view.seat]
-    return [
-        prompts.holder_name(holder) for holder in (*rivals, "envelope", *["face_down"] * bool(view.rules.row_length))
-    ]
+    holders: list[int | str] = [seat for seat in range(view.rules.players) if seat != view.seat]
+    holders += ["envelope", "face_down"] if view.rules.row_length else ["envelope"]
+    return list(map(prompts.holder_name, holders))
 
 
 def _prompt(view: View) -> Messages:
