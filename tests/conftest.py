@@ -1,4 +1,5 @@
 import io
+import signal
 from typing import NamedTuple
 
 import pytest
@@ -12,6 +13,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Under nohup or in a background job these are ignored, and the commands that tests start would inherit that and never
+# stop. A handler that does nothing has the same effect here, and is not inherited.
+for _number in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
 
 
 class Result(NamedTuple):

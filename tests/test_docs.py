@@ -54,5 +54,6 @@ def test_the_config_table_has_every_key_with_its_help():
             else:
                 yield prefix + name, field.description
 
-    rows = re.findall(r"^\| `([\w.]+)` \| .* \| (.*) \|$", PAGES["training.md"].read_text(), re.M)
+    table = PAGES["training.md"].read_text().partition("## Config keys")[2]
+    rows = re.findall(r"^\| `([\w.]+)` \| .* \| (.*) \|$", table, re.M)
     assert rows == list(keys(Config()))

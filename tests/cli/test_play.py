@@ -76,7 +76,7 @@ def test_a_signal_loses_nothing_and_a_second_game_takes_another_file(cluedo, tmp
     next(line for line in process.stdout if "go ROOM" in line)
     cluedo("play", "--seed", 2)
     process.send_signal(stop)
-    assert process.wait() == 0
+    assert process.wait(timeout=120) == 0
     assert "--resume cluedo-game-1.json" in process.communicate()[0]
     first, second = Game.load("cluedo-game-1.json"), Game.load("cluedo-game-2.json")
     assert (first.deal, second.deal) == (Game(seed=1).deal, Game(seed=2).deal)
