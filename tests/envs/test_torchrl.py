@@ -33,12 +33,24 @@ def disabled():
 
 @pytest.mark.parametrize("make", [single, same_step, disabled])
 def test_gym_wrapper_plays_legal_actions_through_several_episodes(make):
-    env = make()
-    torchrl.check_env_specs(env)
+    torchrl.check_env_specs(make())
+    env = make()  # a used one may begin with stale rows: see docs/environments.md
     env.set_seed(0)
     steps = env.rollout(12, first_legal, break_when_any_done=False)
     assert steps["next", "done"].sum() > 3
     assert set(steps["next", "reward"].unique().tolist()) == {0, 1}
+
+
+def test_a_reset_with_flags_leaves_no_stale_rows():
+    import torch
+    from tensordict import TensorDict
+
+    env = same_step()
+    env.set_seed(0)
+    for _ in range(10):
+        first = env.reset(TensorDict({"_reset": torch.ones(4, 1, dtype=torch.bool)}, [4]))
+        assert (first["action_mask"].numpy() == env.base_env._env.action_masks()).all()
+        env.step(first_legal(first))
 
 
 def test_pettingzoo_wrapper_with_the_state():
