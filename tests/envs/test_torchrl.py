@@ -47,10 +47,11 @@ def test_a_reset_with_flags_leaves_no_stale_rows():
 
     env = same_step()
     env.set_seed(0)
+    first = env.reset()
     for _ in range(10):
+        env.step(first_legal(first))
         first = env.reset(TensorDict({"_reset": torch.ones(4, 1, dtype=torch.bool)}, [4]))
         assert (first["action_mask"].numpy() == env.base_env._env.action_masks()).all()
-        env.step(first_legal(first))
 
 
 def test_pettingzoo_wrapper_with_the_state():
