@@ -10,6 +10,7 @@ from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.training import hardware, schedules
 from cluedo_agents.training.buffer import SeatBuffer
 from cluedo_agents.training.config import load_config
+from cluedo_agents.training.legal import LegalActions
 from cluedo_agents.training.overrides import parse_override
 from cluedo_agents.training.policy import CardPolicy, policy_keywords, spaces_of
 from cluedo_agents.training.trainer import Trainer
@@ -187,3 +188,19 @@ def test_trimming_is_only_turned_off_once_glibc_has_taken_an_mmap_threshold(most
 
     hardware.keep_freed_memory(mallopt)
     assert taken == expected
+
+
+def test_the_list_of_legal_actions_agrees_with_torchs_categorical():
+    torch.manual_seed(0)
+    masks = torch.rand(300, 9) < 0.3
+    masks[torch.arange(300), torch.randint(9, (300,))] = True
+    logits, legal = 100 * torch.randn(300, 1) + 2 * torch.randn(300, 9), LegalActions(masks)
+    expected = torch.distributions.Categorical(logits=logits.masked_fill(~masks, -torch.inf))
+    log_probs = legal.log_probs(logits)
+    torch.testing.assert_close(log_probs, expected.logits[masks], rtol=0, atol=1e-4)
+    drawn = torch.stack([legal.sample(log_probs, torch.full((300,), u)) for u in np.linspace(0, 1 - 1e-7, 500)])
+    assert masks.gather(1, drawn.T).all()
+    torch.testing.assert_close(torch.eye(9)[drawn].mean(0), expected.probs, rtol=0, atol=0.005)
+    torch.testing.assert_close(
+        legal.of_actions(log_probs, drawn[250]), expected.log_prob(drawn[250]), rtol=0, atol=1e-4
+    )

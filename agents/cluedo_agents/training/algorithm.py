@@ -18,11 +18,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor, nn
 
 from cluedo_agents.networks.design import Design
-from cluedo_agents.networks.distribution import entropy_of, masked_log_probs, probabilities, sample
 from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import Decisions, SeatBuffer
 from cluedo_agents.training.config import Config
 from cluedo_agents.training.league import League
+from cluedo_agents.training.legal import LegalActions
 from cluedo_agents.training.optimizers import OPTIMIZERS
 from cluedo_agents.training.policy import CardPolicy, policy_keywords, spaces_of
 from cluedo_agents.training.processes import Processes
@@ -137,14 +137,16 @@ class SelfPlayPPO(MaskablePPO):
         rows.observations.copy_(torch.from_numpy(observations[part]))
         rows.masks.copy_(torch.from_numpy(masks[part]))
         rows.envelopes.copy_(torch.from_numpy(envelopes[part]))
-        log_probs, values, _ = self.policy.run_network(rows.observations, rows.masks)
-        rows.actions.copy_(sample(log_probs, uniforms[part]))
-        rows.log_probs.copy_(log_probs.gather(1, rows.actions[:, None])[:, 0])
+        logits, values, _ = self.policy.run_network(rows.observations)
+        legal = LegalActions(rows.masks)
+        log_probs = legal.log_probs(logits)
+        rows.actions.copy_(legal.sample(log_probs, uniforms[part]))
+        rows.log_probs.copy_(legal.of_actions(log_probs, rows.actions))
         rows.values.copy_(values[:, 0])
         if self.reference is not None:
-            rows.reference.copy_(masked_log_probs(self.reference(rows.observations)[0], rows.masks))
+            legal.write(rows.reference, legal.log_probs(self.reference(rows.observations)[0]))
         elif self.kl_coef:
-            rows.reference.copy_(log_probs)
+            legal.write(rows.reference, log_probs)
 
     @torch.no_grad()
     def _worth_at_turn_limit(self, games: Games) -> np.ndarray:
@@ -165,7 +167,8 @@ class SelfPlayPPO(MaskablePPO):
         batches = -(-self.n_steps * self.n_envs * len(self._processes) // self.batch_size)
         for _ in range(self.n_epochs):
             shuffled = buffer.finished[torch.randperm(len(buffer.finished), device=self.device)]
-            for rows in shuffled.tensor_split(batches):
+            for drawn in shuffled.tensor_split(batches):
+                rows = drawn[(drawn % self.n_envs).argsort()]  # by game, which keeps tables of one size together
                 advantages = buffer.advantages[rows]
                 if len(rows) > 1:
                     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
@@ -198,17 +201,18 @@ class SelfPlayPPO(MaskablePPO):
         return torch.cat([each.flatten() for each in gradients]), torch.stack(losses).detach()
 
     def losses(self, decisions: Decisions, advantages: Tensor, returns: Tensor) -> Losses:
-        log_probs, values, guess = self.policy.run_network(decisions.observations, decisions.masks)
-        log_ratio = log_probs.gather(1, decisions.actions[:, None])[:, 0] - decisions.log_probs
+        logits, values, guess = self.policy.run_network(decisions.observations)
+        legal = LegalActions(decisions.masks)
+        log_probs = legal.log_probs(logits)
+        weights = log_probs.exp() / len(logits)  # for an expectation in each row, and the mean over the rows
+        log_ratio = legal.of_actions(log_probs, decisions.actions) - decisions.log_probs
         ratio, clip, zero = log_ratio.exp(), self.clip_range(1), values.new_zeros(())  # type: ignore[operator]
         return Losses(
             policy_gradient_loss=-torch.min(advantages * ratio, advantages * ratio.clamp(1 - clip, 1 + clip)).mean(),
-            entropy_loss=-entropy_of(log_probs).mean(),
+            entropy_loss=weights @ log_probs,
             value_loss=(values[:, 0] - returns).square().mean(),
             guess_loss=zero if guess is None else -(guess * decisions.envelopes).sum(1).mean(),
-            kl_loss=(probabilities(log_probs) * (log_probs - decisions.reference)).sum(1).mean()
-            if self.kl_coef
-            else zero,
+            kl_loss=weights @ (log_probs - legal.read(decisions.reference)) if self.kl_coef else zero,
             approx_kl=(ratio - 1 - log_ratio).mean(),
         )
 

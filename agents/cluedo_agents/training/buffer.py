@@ -26,7 +26,7 @@ class Decisions(NamedTuple):
     log_probs: Tensor  # of the action taken
     values: Tensor
     envelopes: Tensor  # flags by card: the label for the network's guess
-    reference: Tensor  # an earlier policy's log-probabilities of all actions, if the loss has a KL term
+    reference: Tensor  # an earlier policy's log-probabilities of the legal actions, if the loss has a KL term
 
     def take(self, rows: Tensor) -> "Decisions":
         return Decisions(*(column.index_select(0, rows) for column in self))

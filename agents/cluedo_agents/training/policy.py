@@ -78,18 +78,19 @@ class CardPolicy(MaskableActorCriticPolicy):
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | policy_keywords(self.design)
 
-    def run_network(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor, Tensor | None]:
-        """The actions' log-probabilities, the value, and the guess at the envelope if the network makes one."""
+    def run_network(self, observations: Any) -> Outputs:
         if self._autocast:
             with torch.autocast(observations.device.type, torch.bfloat16):
                 logits, value, guess = Outputs(*self.network(observations.float()))
         else:
             logits, value, guess = Outputs(*self.network(observations.float()))
-        flags = None if masks is None else torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
-        return masked_log_probs(logits.float(), flags), value.float(), guess
+        return Outputs(logits.float(), value.float(), guess)
 
     def _checked(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
-        log_probs, value, _ = self.run_network(observations, masks)
+        """The actions' log-probabilities, and the value."""
+        logits, value, _ = self.run_network(observations)
+        flags = None if masks is None else torch.as_tensor(masks, device=logits.device).bool().reshape(logits.shape)
+        log_probs = masked_log_probs(logits, flags)
         if log_probs[:, 0].isnan().any():
             raise CluedoError(
                 "CardPolicy's outputs are not numbers: either the observations were normalised (it reads them as they "
@@ -114,4 +115,4 @@ class CardPolicy(MaskableActorCriticPolicy):
         return self.action_dist.proba_distribution(self._checked(obs, action_masks)[0])
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self.run_network(obs, None)[1]
+        return self.run_network(obs).value

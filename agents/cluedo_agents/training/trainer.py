@@ -44,11 +44,14 @@ def _games_for(config: Config, processes: Processes) -> Games:
     env = config.env
     if env.games % len(processes):
         raise CluedoError(f"{len(processes)} processes cannot share {env.games} games evenly; change env.games")
+    count = env.games // len(processes)
     return Games(
         env.rules(),
-        env.games // len(processes),
+        count,
         0,
-        **env.model_dump(include={"actions", "beliefs", "events", "tallies", "players", "shaping"}),
+        # Side by side, small tables spare the network the work on their empty seats.
+        players=np.sort(np.resize(env.players, count)),
+        **env.model_dump(include={"actions", "beliefs", "events", "tallies", "shaping"}),
         skip_forced=True,
         gamma=config.ppo.gamma,
         threads=processes.own_threads(config.threads),
