@@ -15,7 +15,8 @@ from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_env import Agent, checks
 from cluedo_env.errors import CluedoError, brief, require_extra, unknown
-from cluedo_env.inner.batches import agents
+from cluedo_env.inner.batches import find_agent as find_in_any_package
+from cluedo_env.inner.batches import reraise_if_stopping
 
 MAX_NAME = 1000
 CHAMPION, SLEUTH = (Path(__file__).with_name(name) for name in ("champion", "sleuth"))
@@ -104,7 +105,7 @@ def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent
     try:
         agent = _imported(module, attribute)(**settings)
     except BaseException as error:
-        agents.reraise_if_stopping(error)
+        reraise_if_stopping(error)
         raise CluedoError(
             f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {' '.join(str(error).split())}; "
             "give module:Class for a module in this folder or installed"
@@ -147,7 +148,7 @@ def is_built_in(text: str) -> bool:
 
 def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
     """The agent for a built-in name with optional settings, a run folder or checkpoint, or `module:Class`."""
-    return agents.find_agent(name)
+    return find_in_any_package(name)
 
 
 def is_ours(text: str) -> bool:

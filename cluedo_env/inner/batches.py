@@ -1,10 +1,10 @@
 """For those who run many games: batches, the agents at their seats, seeds and threads."""
 
-from cluedo_env.batch import agents
 from cluedo_env.batch.agents import (
     CompiledAgent,
     call_batched,
     encoding_of,
+    find_agent,
     is_batched,
     reraise_if_stopping,
     takes_context,
@@ -34,12 +34,12 @@ __all__ = [
     "CluedoVectorEnv",
     "CompiledAgent",
     "Opponents",
-    "agents",
     "call_batched",
     "core_count",
     "derive_seed",
     "draw_fractions",
     "encoding_of",
+    "find_agent",
     "is_batched",
     "reraise_if_stopping",
     "sight_of",

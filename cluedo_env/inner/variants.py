@@ -2,7 +2,8 @@
 
 from cluedo_env.beliefs.given import Counts, Evidence, exact_if_possible
 from cluedo_env.encodings.encoding import MAX_EVENTS, Encoding
-from cluedo_env.game import record
+from cluedo_env.game.record import MAX_BYTES as MAX_RECORD_BYTES
+from cluedo_env.game.record import read as read_record
 from cluedo_env.variant.actions import ACTION_KINDS, MAX_ACTIONS, SPACES, Action
 from cluedo_env.variant.board import BOARDS
 from cluedo_env.variant.cards import (
@@ -39,6 +40,7 @@ __all__ = [
     "MAX_CARDS",
     "MAX_EVENTS",
     "MAX_OF_KIND",
+    "MAX_RECORD_BYTES",
     "MAX_ROW",
     "MAX_SEATS",
     "MAX_TRIPLES",
@@ -58,6 +60,6 @@ __all__ = [
     "display_name",
     "exact_if_possible",
     "load_edition",
-    "record",
+    "read_record",
     "spelling",
 ]

@@ -8,7 +8,7 @@ from typing import Any
 from cluedo_agents.people.sheets import MARKS, SHEETS, holders
 from cluedo_env import CluedoError, Game, checks
 from cluedo_env.files import blaming, read_json
-from cluedo_env.inner.variants import record
+from cluedo_env.inner.variants import MAX_RECORD_BYTES
 
 FILE_NAME = "cluedo-game-{}.json"
 _MOST = 1_000_000
@@ -60,7 +60,7 @@ class SavedGame:
 
 
 def open_record(path: Path, seed: int | None = None) -> SavedGame:
-    content = read_json(path, record.MAX_BYTES)
+    content = read_json(path, MAX_RECORD_BYTES)
     with blaming(path):
         game = Game.from_record(content, seed)
         extras, players = {checks.word(key): value for key, value in content.items()}, game.rules.players

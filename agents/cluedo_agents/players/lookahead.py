@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from cluedo_agents.networks.distribution import masked_log_probs, probabilities
+from cluedo_agents.networks.distribution import probabilities, sample
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import IllegalActionError, Rules, View
 from cluedo_env.inner.batches import FINISHED, SHAPING_SCALE, Batch, draw_fractions
@@ -24,7 +24,6 @@ MAX_ROLLOUTS = 100_000
 _CANDIDATES = 4
 _LEAST_ODDS = 0.02  # of a candidate. A rollout's evidence would not lift a less likely action to the top.
 _MOST_ROWS = 4096  # rollouts at a time
-_FORWARD_ROWS = 1024
 # η grows with the number of worlds toward this, and is half of it at _HALF_TRUST worlds.
 _ETA, _HALF_TRUST = 50.0, 32
 _UNSEARCHED = ("accuse", "show", "reveal", "peek")  # no round of play tells more about these than the network knows
@@ -101,19 +100,14 @@ class Lookahead:
             chosen.update(zip(indexes, self._decide(rules, [views[index] for index in indexes]), strict=True))
         return list(chosen.values())
 
-    @torch.inference_mode()
-    def _run_network(self, rules: Rules, observations: Array, masks: Array) -> tuple[Array, Array, Array]:
-        """The actions' odds, the values and the guesses."""
-        network, inputs = self.policy.network_for(rules), torch.as_tensor(observations, device=self.policy.device)
-        logits, values, guesses = map(torch.cat, zip(*map(network, inputs.split(_FORWARD_ROWS)), strict=True))
-        odds = probabilities(masked_log_probs(logits, torch.as_tensor(masks, device=logits.device)))
-        return odds.numpy(force=True), values[:, 0].numpy(force=True), guesses.exp().numpy(force=True)
-
     def _decide(self, rules: Rules, views: list[View]) -> list[int]:
         form = self._encoding
         observations = np.stack([view.observation(form.beliefs, form.events, form.tallies) for view in views])
         masks = np.stack([view.action_mask(form.actions, form.beliefs) for view in views])
-        odds, _, guesses = self._run_network(rules, observations, masks)
+        self.check_rules(rules)
+        log_probs, _, guess = self.policy.judge(observations, masks)
+        assert guess is not None  # every built-in network makes one
+        odds, guesses = probabilities(log_probs).numpy(force=True), guess.exp().numpy(force=True)
         decisions = [self._shortlist(*each) for each in zip(views, odds, guesses, strict=True)]
         chosen = [decision.actions[0] for decision in decisions]
         open_ones = [index for index, decision in enumerate(decisions) if len(decision.actions) > 1]
@@ -165,13 +159,14 @@ class Lookahead:
             if not len(rows := rows[~is_over]):
                 break
             observations, masks, reports = batch.observe(rows, self._encoding)
-            odds, estimates, _ = self._run_network(rules, observations, masks)
+            log_probs, critic, _ = self.policy.judge(observations, masks)
+            estimates = critic[:, 0].numpy(force=True)
             is_back = (table["to_move"][rows] == seats[rows]) & (table["active"][rows] == seats[rows])
             is_back &= table["turn"][rows] > turns[rows]
             # The critic also expects the shaping that is still to be paid.
             values[rows[is_back]] = (estimates - SHAPING_SCALE * reports["entropy"])[is_back].clip(0, 1)
-            rows, sums = rows[~is_back], odds[~is_back].cumsum(axis=1)
+            rows, log_probs = rows[~is_back], log_probs[torch.from_numpy(~is_back)]
             batch.run(draw_fractions, (), rows, uniforms := np.empty(len(rows), np.float32))
-            draws = uniforms[:, None] * sums[:, -1:] * (1 - 1e-6)
-            actions = batch.translate(rows, (sums > draws).argmax(axis=1), self._encoding)[0]
+            choices = sample(log_probs, torch.as_tensor(uniforms, device=log_probs.device))
+            actions = batch.translate(rows, choices.numpy(force=True), self._encoding)[0]
         return values

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import masked_log_probs, probabilities, sample
+from cluedo_agents.networks.interface import Outputs
 from cluedo_env import ArrayAgent, CluedoError, Rules, View, checks
 
 _MOST_ROWS = 1024  # more fall out of a CPU's cache
@@ -65,22 +66,19 @@ class NetworkAgent(ArrayAgent):
         for _, network in self._variants.values():
             network.to(device)
 
-    def network_for(self, rules: Rules) -> nn.Module:
-        self.check_rules(rules)
-        return self._variants[self._widths(rules)][1]
-
     @torch.inference_mode()
-    def log_probs(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Tensor:
-        """Of every action, on the network's device, whether or not the agent is greedy."""
+    def judge(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Outputs:
+        """The network's outputs on its device, with the logits masked and normalised to log-probabilities."""
         if (variant := self._variants.get((observations.shape[1], masks.shape[1]))) is None:
             raise CluedoError(f"these arrays are not of a variant that {self.version} knows; call check_rules first")
         inputs = torch.as_tensor(observations, device=self.device)
-        logits = [variant[1](part)[0] for part in inputs.split(_MOST_ROWS if inputs.is_cpu else len(inputs))]
-        return masked_log_probs(torch.cat(logits), torch.as_tensor(masks, device=inputs.device))
+        parts = map(variant[1], inputs.split(_MOST_ROWS if inputs.is_cpu else len(inputs)))
+        logits, *others = (torch.cat(each) for each in zip(*parts, strict=True) if each[0] is not None)
+        return Outputs(masked_log_probs(logits, torch.as_tensor(masks, device=inputs.device)), *others)
 
     def action_odds(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.float32]:
         """By [row, action], the probability that the agent plays it."""
-        log_probs = self.log_probs(observations, masks)
+        log_probs = self.judge(observations, masks).logits
         greediest = torch.zeros_like(log_probs).scatter_(1, log_probs.argmax(1, keepdim=True), 1)
         return (greediest if self.greedy else probabilities(log_probs)).numpy(force=True)
 
@@ -97,7 +95,7 @@ class NetworkAgent(ArrayAgent):
     def act_arrays(
         self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]
     ) -> NDArray[np.integer]:
-        log_probs = self.log_probs(observations, masks)
+        log_probs = self.judge(observations, masks).logits
         chosen = log_probs.argmax(1) if self.greedy else sample(log_probs, torch.as_tensor(luck, device=self.device))
         return chosen.numpy(force=True)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from cluedo_env import Game
 from cluedo_env.inner.drawing import Happening, happenings
-from cluedo_env.inner.variants import record
+from cluedo_env.inner.variants import read_record
 
 
 def positions(finished: Game) -> Iterator[Game]:
     """One game object, before the first action and after each."""
-    rules, script, actions = record.read(finished.record())
+    rules, script, actions = read_record(finished.record())
     game = Game(rules, 0, **script)
     yield game
     for action in actions:
