@@ -1,7 +1,7 @@
 """Training's speed: python benchmarks/training_speed.py [PART ...] [--baseline CHECKOUT]
 
 The parts are `default` (the default run's processor time and win rates), `self-play` (samples a second with networks
-at all seats), `cores` (two against one) and `busy` (two threads against one, beside two busy processes). The first
+at all seats), `cores` (two threads or processes against one) and `busy` (two threads against one, beside two busy processes). The first
 two are also run on the baseline, a checkout of another commit. It needs Linux, and uses the first two cores that it
 may run on: choose them with taskset. `cores` and `busy` go by the clock, so they need those cores to themselves.
 """
@@ -26,16 +26,24 @@ PARTS = ("default", "self-play", "cores", "busy")
 
 # As the command does it, but with a mark after each update. The first rollouts load and compile, and are left out.
 _RATE = """
-import json, os, sys, time
+import json, os, time
 from pathlib import Path
 os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 from cluedo_agents.training.config import load_config
 from cluedo_agents.training.trainer import Trainer
 marks = {}
-trainer = Trainer(load_config(sys.argv[1]), Path(sys.argv[2]))
-trainer.train(lambda steps, _: marks.setdefault(steps, (time.process_time(), time.perf_counter())))
-first, last = sorted(marks)[2], max(marks)
-print(json.dumps([(last - first) / (stop - start) for start, stop in zip(marks[first], marks[last])]))
+def train(*processes):
+    trainer = Trainer(load_config("config.toml"), Path("run"), *processes)
+    trainer.train(lambda steps, _: marks.setdefault(steps, (time.process_time(), time.perf_counter())))
+if "RANK" in os.environ:
+    from cluedo_agents.training.processes import joined
+    with joined() as processes:
+        train(processes)
+else:
+    train()
+if marks:  # only the first process has any
+    first, last = sorted(marks)[2], max(marks)
+    print(json.dumps([(last - first) / (stop - start) for start, stop in zip(marks[first], marks[last])]))
 """
 
 
@@ -60,11 +68,21 @@ def quick(checkout: Path, **changes: object) -> dict:
     return config | {"steps": options.steps, "checkpoint_seconds": 1e6, "evaluation": {"against": []}} | changes
 
 
-def rates(checkout: Path, config: dict, cores: list[int]) -> tuple[float, float]:
+def rates(checkout: Path, config: dict, cores: list[int], processes: int = 1) -> tuple[float, float]:
     """Samples for each second of processor time, and of the clock."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.toml").write_text(tomli_w.dumps(config))
-        return tuple(json.loads(python(checkout, cores, "-c", _RATE, "config.toml", "run", folder=folder)))
+        Path(folder, "rate.py").write_text(_RATE)
+        torchrun = [
+            "-m",
+            "torch.distributed.run",
+            "--standalone",
+            "--local-addr=127.0.0.1",
+            f"--nproc-per-node={processes}",
+        ]
+        return tuple(
+            json.loads(python(checkout, cores, *(torchrun if processes > 1 else []), "rate.py", folder=folder))
+        )
 
 
 def default_run(checkout: Path) -> float:
@@ -77,9 +95,11 @@ def default_run(checkout: Path) -> float:
         def cluedo(*arguments: object) -> None:
             python(checkout, CORES, "-m", "cluedo_agents", *arguments, folder=folder)
 
+        config = tomllib.loads((checkout / "configs" / "quick.toml").read_text()) | {"threads": options.threads}
+        Path(folder, "config.toml").write_text(tomli_w.dumps(config))
         cluedo("train", "--steps", 1, "--out", "compiling")
         before, start = spent(), time.perf_counter()
-        cluedo("train", "--out", "run", "--seed", options.seed)
+        cluedo("train", "--config", "config.toml", "--out", "run", "--seed", options.seed)
         seconds = spent() - before
         print(f"{checkout}: {seconds:.0f} s of processor time, {time.perf_counter() - start:.0f} s by the clock")
         for rival in ("logician", "gambler"):
@@ -109,8 +129,8 @@ def self_play() -> None:
     compare("Samples a processor second, with networks at all seats, on one core", **before, this=rate(ROOT, ROOT))
 
 
-def by_clock(threads: int, cores: list[int]):
-    return lambda: rates(ROOT, quick(ROOT, threads=threads), cores)[1]
+def by_clock(threads: int, cores: list[int], processes: int = 1):
+    return lambda: rates(ROOT, quick(ROOT, threads=threads), cores, processes)[1]
 
 
 def busy() -> None:
@@ -130,6 +150,7 @@ parser.add_argument("--baseline-cache", type=Path, default=Path(tempfile.gettemp
 parser.add_argument("--steps", type=int, default=160_000, help="in each measure of a rate")
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--seed", type=int, default=0, help="of the default run")
+parser.add_argument("--threads", type=int, default=2, help="of the default run")
 options = parser.parse_args()
 if set(options.parts) - set(PARTS):
     parser.error(f"the parts are {', '.join(PARTS)}")
@@ -143,6 +164,7 @@ for part in options.parts or PARTS:
     elif part == "self-play":
         self_play()
     elif part == "cores":
-        compare("Samples a second", one_core=by_clock(1, CORES[:1]), two_cores=by_clock(2, CORES))
+        both = {"two_threads": by_clock(2, CORES), "two_processes": by_clock(1, CORES, processes=2)}
+        compare("Samples a second", one_core=by_clock(1, CORES[:1]), **both)
     else:
         busy()
