@@ -10,8 +10,9 @@ def test_the_weights_are_small():
     assert sum(path.stat().st_size for path in SLEUTH.iterdir()) < 5_000_000
 
 
-def test_the_reader_is_kept_out_of_its_training():
-    config = load_config("sleuth")
+@pytest.mark.parametrize("stage", ["sleuth-start", "sleuth"])
+def test_the_reader_is_kept_out_of_its_training(stage):
+    config = load_config(stage)
     assert not any("reader" in name for name in [*config.opponents, *config.evaluation.against])
 
 

@@ -231,6 +231,7 @@ def test_a_pickle_is_never_opened(refused):
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").glob("*.toml")))
 def test_every_shipped_config_trains(cluedo, name):
     small = "env.games=8", "ppo.rollout=2", "evaluation.against=[]", "threads=1"
-    cluedo("train", "--config", name, "--steps", 32, *(f"--set={setting}" for setting in small))
+    for stage in ["sleuth-start", name] if name == "sleuth" else [name]:
+        cluedo("train", "--config", stage, "--steps", 32, *(f"--set={setting}" for setting in small))
     first, last = (read_checkpoint(folder).tensors("model") for folder in checkpoints_in(Path("runs", name)))
     assert any(not torch.equal(first[key], last[key]) for key in first)
