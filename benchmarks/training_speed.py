@@ -1,9 +1,10 @@
 """Training's speed: python benchmarks/training_speed.py [PART ...] [--baseline CHECKOUT]
 
 The parts are `default` (the default run's processor time and win rates), `self-play` (samples a second with networks
-at all seats), `cores` (two threads or processes against one) and `busy` (two threads against one, beside two busy processes). The first
-two are also run on the baseline, a checkout of another commit. It needs Linux, and uses the first two cores that it
-may run on: choose them with taskset. `cores` and `busy` go by the clock, so they need those cores to themselves.
+at all seats), `cores` (two threads or processes against one) and `busy` (two threads against one, beside two busy
+processes). The first two are also run on the baseline, a checkout of another commit. It needs Linux, and uses the
+first two cores that it may run on: choose them with taskset. `cores` and `busy` go by the clock, so they need those
+cores to themselves.
 """
 
 import argparse

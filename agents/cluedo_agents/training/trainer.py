@@ -50,7 +50,7 @@ def _games_for(config: Config, processes: Processes) -> Games:
         count,
         0,
         # Side by side, small tables spare the network the work on their empty seats.
-        players=np.sort(np.resize(env.players, count)),
+        players=sorted(np.resize(env.players, count).tolist()),
         **env.model_dump(include={"actions", "beliefs", "events", "tallies", "shaping"}),
         skip_forced=True,
         gamma=config.ppo.gamma,
