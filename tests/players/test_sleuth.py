@@ -17,7 +17,8 @@ def test_the_reader_is_kept_out_of_its_training(stage):
 
 
 @pytest.mark.parametrize(
-    ("against", "players", "least"), [("random", 4, 0.7), ("reader", 4, 0.25), ("gambler", 6, 1 / 6)]
+    ("against", "players", "least"),
+    [("random", 4, 0.7), ("reader", 4, 0.25), ("gambler", 2, 0.5), ("gambler", 6, 1 / 6)],
 )
 def test_it_beats_weak_and_strong_heuristics(against, players, least):
     result = evaluate("sleuth", against, Rules(players), deals=150)

@@ -28,7 +28,7 @@ def game(rng, names, answers, **more):
 @pytest.mark.parametrize("answers", RULES)
 @pytest.mark.parametrize("names", [*TABLES, FINNS], ids=lambda names: next(iter(names)))
 def test_every_style_means_the_same(names, answers):
-    for seed in range(4):
+    for seed in range(8):
         table = game(rng := random.Random(f"{seed} {names} {answers}"), names, answers)
         expected = meaning(from_json.read_case(as_json(table), Path()))
         logs = [as_log(rng, table), *[as_spreadsheet(rng, table)] * (answers == "first")]
@@ -52,7 +52,7 @@ def slips(rng, word):
 @pytest.mark.parametrize("names", [*TABLES[:2], FINNS], ids=lambda names: next(iter(names)))
 def test_a_slip_in_any_word_is_refused_or_changes_nothing(names):
     refused = 0
-    for seed in range(20):
+    for seed in range(40):
         table = game(rng := random.Random(f"{seed} {names}"), names, RULES[seed % 3], turns=3)
         log = as_log(rng, table)
         expected = meaning(from_json.read_case(as_json(table), Path()))
@@ -64,7 +64,7 @@ def test_a_slip_in_any_word_is_refused_or_changes_nothing(names):
                 assert meaning(typed) == expected, typed
             except CluedoError:
                 refused += 1
-    assert refused > 60
+    assert refused > 120
 
 
 def all_deals(players):
