@@ -24,6 +24,7 @@ import tomli_w
 ROOT = Path(__file__).parents[1]
 CORES = sorted(os.sched_getaffinity(0))[:2]
 PARTS = ("default", "self-play", "cores", "busy")
+_TORCHRUN = ("-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1")
 
 # As the command does it, but with a mark after each update. The first rollouts load and compile, and are left out.
 _RATE = """
@@ -64,9 +65,13 @@ def python(checkout: Path, cores: list[int], *arguments: object, folder: str) ->
     ).stdout
 
 
+def default_config(checkout: Path) -> dict:
+    return tomllib.loads((checkout / "configs" / "quick.toml").read_text())
+
+
 def quick(checkout: Path, **changes: object) -> dict:
-    config = tomllib.loads((checkout / "configs" / "quick.toml").read_text())
-    return config | {"steps": options.steps, "checkpoint_seconds": 1e6, "evaluation": {"against": []}} | changes
+    short = {"steps": options.steps, "checkpoint_seconds": 1e6, "evaluation": {"against": []}}
+    return default_config(checkout) | short | changes
 
 
 def rates(checkout: Path, config: dict, cores: list[int], processes: int = 1) -> tuple[float, float]:
@@ -74,16 +79,8 @@ def rates(checkout: Path, config: dict, cores: list[int], processes: int = 1) ->
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.toml").write_text(tomli_w.dumps(config))
         Path(folder, "rate.py").write_text(_RATE)
-        torchrun = [
-            "-m",
-            "torch.distributed.run",
-            "--standalone",
-            "--local-addr=127.0.0.1",
-            f"--nproc-per-node={processes}",
-        ]
-        return tuple(
-            json.loads(python(checkout, cores, *(torchrun if processes > 1 else []), "rate.py", folder=folder))
-        )
+        launcher = [*_TORCHRUN, f"--nproc-per-node={processes}"] if processes > 1 else []
+        return tuple(json.loads(python(checkout, cores, *launcher, "rate.py", folder=folder)))
 
 
 def default_run(checkout: Path) -> float:
@@ -96,7 +93,7 @@ def default_run(checkout: Path) -> float:
         def cluedo(*arguments: object) -> None:
             python(checkout, CORES, "-m", "cluedo_agents", *arguments, folder=folder)
 
-        config = tomllib.loads((checkout / "configs" / "quick.toml").read_text()) | {"threads": options.threads}
+        config = default_config(checkout) | {"threads": options.threads}
         Path(folder, "config.toml").write_text(tomli_w.dumps(config))
         cluedo("train", "--steps", 1, "--out", "compiling")
         before, start = spent(), time.perf_counter()
