@@ -23,7 +23,7 @@ def measures() -> dict:
 
     from cluedo_env import Games, Rules
 
-    package = "cluedo_agents.speed" if find_spec("cluedo_agents.speed") else "cluedo_agents.bench"  # its name in 0.1
+    package = "cluedo_agents.bench" if find_spec("cluedo_agents.bench") else "cluedo_agents.speed"  # its released name
     costs, rates = (import_module(f"{package}.{name}") for name in ("costs", "rates"))
 
     def rate(work):

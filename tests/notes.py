@@ -5,7 +5,7 @@ import io
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cluedo_agents.people.solver.log.read import read_case
+from cluedo_agents.solver.log.read import read_case
 
 MANSION = (
     ["plum", "white", "scarlet", "green", "mustard", "peacock"],

@@ -5,7 +5,7 @@ import re
 import pytest
 from pydantic import BaseModel
 
-from cluedo_agents.people.solver.solve import solve_file
+from cluedo_agents.solver.solve import solve_file
 from cluedo_agents.training.config import Config
 from cluedo_env import Rules, observation_slices
 from cluedo_env.encodings.layout import sections

@@ -11,17 +11,17 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from cluedo_env.batch.records import DRIVER
+from cluedo_env.batch.records import AGENT_SLOT
+from cluedo_env.beliefs.infostate import InfoState, InfoStateArrays, infostate_from
 from cluedo_env.beliefs.scratch import BELIEFS, SCRATCH
-from cluedo_env.beliefs.sight import Sight, SightArrays, sight_from
 from cluedo_env.compiler import address_of, call_address, entry
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, brief
 from cluedo_env.game.game import View
 from cluedo_env.rules.state import OWN, TABLE
 from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.compiled import VARIANT
 from cluedo_env.variant.rules import Rules
-from cluedo_env.variant.setting import SETTING
 
 ENTRY_POINTS = "cluedo.agents"
 
@@ -60,13 +60,13 @@ class _Seeded:
 
 
 @cache
-def _sight_type() -> Any:
-    *records, scratch = map(numba.from_dtype, (SETTING, TABLE, OWN, BELIEFS, SCRATCH))
-    return numba.types.NamedTuple([*records, numba.float32[:, ::1], scratch], Sight)
+def _infostate_type() -> Any:
+    *records, scratch = map(numba.from_dtype, (VARIANT, TABLE, OWN, BELIEFS, SCRATCH))
+    return numba.types.NamedTuple([*records, numba.float32[:, ::1], scratch], InfoState)
 
 
 class CompiledAgent(_Seeded, ABC):
-    """An agent that is a kernel `(sight, settings, rng_key) -> action`, so that a batch runs it natively."""
+    """An agent that is a kernel `(infostate, settings, rng_key) -> action`, so that a batch runs it natively."""
 
     reads_history = False
     picks_at_random = False
@@ -80,35 +80,37 @@ class CompiledAgent(_Seeded, ABC):
         """An array of one record, which the kernel gets."""
 
     def address(self) -> int:
-        return address_of(self.kernel(), _sight_type(), numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64)
+        return address_of(
+            self.kernel(), _infostate_type(), numba.from_dtype(self.settings(MIN_SEATS).dtype), numba.int64
+        )
 
-    def driver(self) -> np.ndarray:
-        drivers = np.zeros(1, DRIVER)
-        drivers["address"], drivers["reads_history"] = self.address(), self.reads_history
+    def slot(self) -> np.ndarray:
+        slots = np.zeros(1, AGENT_SLOT)
+        slots["address"], slots["reads_history"] = self.address(), self.reads_history
         for players in range(MIN_SEATS, MAX_SEATS + 1):
             words = self.settings(players).view(np.int64)
-            drivers["settings"]["words"][0, players, : len(words)] = words
-        return drivers
+            slots["settings"]["words"][0, players, : len(words)] = words
+        return slots
 
     def __getstate__(self) -> dict[str, Any]:
         # An address holds only in this process.
-        return {key: value for key, value in vars(self).items() if key != "_driver"}
+        return {key: value for key, value in vars(self).items() if key != "_slot"}
 
     def act(self, view: View) -> int:
         # Such a pick needs all 63 bits. Elsewhere the key is only hashed, and 62 keep seeded play as it was released.
         bits = 63 if self.picks_at_random or view.phase == "peek" else 62
         rng_key = int(self._generator(view).integers(1 << bits))
-        if not hasattr(self, "_driver"):
-            self._driver = self.driver()
-        return int(_act(*view.for_kernels(), self._driver, rng_key))
+        if not hasattr(self, "_slot"):
+            self._slot = self.slot()
+        return int(_act(*view.for_kernels(), self._slot, rng_key))
 
 
 @entry
-def _act(arrays: SightArrays, history: np.ndarray, drivers: np.ndarray, rng_key: int) -> int:
-    sight, driver = sight_from(arrays), drivers[0]
-    for step in range(len(history) if driver.reads_history else 0):
-        sight.scratch.history[step] = history[step]
-    return call_address(driver.address, sight, driver.settings[sight.table.players], rng_key)
+def _act(arrays: InfoStateArrays, history: np.ndarray, slots: np.ndarray, rng_key: int) -> int:
+    infostate, slot = infostate_from(arrays), slots[0]
+    for step in range(len(history) if slot.reads_history else 0):
+        infostate.scratch.history[step] = history[step]
+    return call_address(slot.address, infostate, slot.settings[infostate.table.players], rng_key)
 
 
 class ArrayAgent(_Seeded, ABC):
@@ -129,11 +131,11 @@ class ArrayAgent(_Seeded, ABC):
     def check_rules(self, rules: Rules) -> None:
         """Raise a `CluedoError` if this agent cannot play that variant. By default it can play any."""
 
-    def driver(self) -> np.ndarray:
-        drivers = np.zeros(1, DRIVER)
-        drivers["skips_forced"] = True
-        drivers["encoding"] = encoding_of(self).array
-        return drivers
+    def slot(self) -> np.ndarray:
+        slots = np.zeros(1, AGENT_SLOT)
+        slots["skips_forced"] = True
+        slots["encoding"] = encoding_of(self).array
+        return slots
 
     def act(self, view: View) -> int:
         self.check_rules(view.rules)

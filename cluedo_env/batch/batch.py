@@ -8,7 +8,7 @@ import numpy as np
 from cluedo_env.batch import kernels
 from cluedo_env.batch.agents import ArrayAgent, CompiledAgent
 from cluedo_env.batch.core import BatchCore
-from cluedo_env.batch.records import CALLER, HISTORY_FULL, LINEUP, MAX_DRIVERS
+from cluedo_env.batch.records import CALLER, HISTORY_FULL, LINEUP, MAX_SLOTS
 from cluedo_env.batch.seated import Failure, Seated, Supply
 from cluedo_env.errors import CluedoError
 from cluedo_env.rules.state import SCRIPT
@@ -20,7 +20,7 @@ _MOST_REDEALS = 1000
 
 
 class Batch(BatchCore):
-    """`on_error(row, seat, error)` hears of a Python agent's failure, and must give the seat another driver."""
+    """`on_error(row, seat, error)` hears of a Python agent's failure, and must give the seat another slot."""
 
     def __init__(self, rules: Rules, players: Sequence[int] | Array, threads: int = 1) -> None:
         super().__init__(rules, players, threads)
@@ -29,37 +29,37 @@ class Batch(BatchCore):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        for driver, seated in self._seated.items():
+        for slot, seated in self._seated.items():
             if isinstance(seated.agent, CompiledAgent):
-                self.arrays.drivers[driver] = seated.agent.driver()[0]
+                self.arrays.slots[slot] = seated.agent.slot()[0]
 
-    def driver_for(self, given: object) -> int:
-        """The driver for a name or a live agent, made if it is new."""
-        for driver, seated in self._seated.items():
+    def slot_for(self, given: object) -> int:
+        """The slot for a name or a live agent, made if it is new."""
+        for slot, seated in self._seated.items():
             if seated.given is given or (isinstance(given, str) and seated.given == given):
-                return driver
+                return slot
         return self.add_agent(given)
 
     def add_agent(self, given: object, supply: Supply | None = None) -> int:
-        """A new driver. With `supply`, the agent only shows how to ask the instances that play."""
+        """A new slot. With `supply`, the agent only shows how to ask the instances that play."""
         seated = Seated(given, self, supply)
-        driver = next((free for free in range(CALLER + 1, MAX_DRIVERS) if free not in self._seated), CALLER)
-        if driver == CALLER:
-            raise CluedoError(f"at most {MAX_DRIVERS - 1} different agents can be in play at once; name fewer")
+        slot = next((free for free in range(CALLER + 1, MAX_SLOTS) if free not in self._seated), CALLER)
+        if slot == CALLER:
+            raise CluedoError(f"at most {MAX_SLOTS - 1} different agents can be in play at once; name fewer")
         agent = seated.agent
-        self.arrays.drivers[driver] = agent.driver()[0] if isinstance(agent, CompiledAgent | ArrayAgent) else 0
-        self._seated[driver] = seated
-        return driver
+        self.arrays.slots[slot] = agent.slot()[0] if isinstance(agent, CompiledAgent | ArrayAgent) else 0
+        self._seated[slot] = seated
+        return slot
 
     def drop_idle_agents(self, keep: set[int]) -> None:
-        for driver in self._seated.keys() - keep - set(np.unique(self.seatings["driver"]).tolist()):
-            del self._seated[driver]
+        for slot in self._seated.keys() - keep - set(np.unique(self.seatings["slot"]).tolist()):
+            del self._seated[slot]
 
     def names(self) -> Array:
-        """By driver, each agent as it was given."""
-        names = np.full(MAX_DRIVERS, None)
-        for driver, seated in self._seated.items():
-            names[driver] = seated.given
+        """By slot, each agent as it was given."""
+        names = np.full(MAX_SLOTS, None)
+        for slot, seated in self._seated.items():
+            names[slot] = seated.given
         return names
 
     def deal(self, rows: Array, script: Array, lineup: Array) -> None:
@@ -73,9 +73,9 @@ class Batch(BatchCore):
 
     def begin(self, rows: Array, script: Array = NO_SCRIPT, lineup: Array = NO_LINEUP) -> None:
         self.run(kernels.begin, (script, lineup), rows)
-        for driver, seated in list(self._seated.items()):  # a failure may add a stand-in
+        for slot, seated in list(self._seated.items()):  # a failure may add a stand-in
             if seated.hears_of_new_games:
-                indices, seats = np.nonzero(self.seatings["driver"][rows] == driver)
+                indices, seats = np.nonzero(self.seatings["slot"][rows] == slot)
                 taken = seats < self.states["table"]["players"][rows[indices]]
                 seated.begin(self, rows[indices[taken]], seats[taken], self._fail)
 
@@ -93,8 +93,8 @@ class Batch(BatchCore):
                 result[places] = waits
             if (waits == HISTORY_FULL).any():
                 self.lengthen_histories()
-            for driver in np.unique(waits[waits > CALLER]).tolist():
-                self._seated[driver].serve(self, rows[waits == driver], self._fail)
+            for slot in np.unique(waits[waits > CALLER]).tolist():
+                self._seated[slot].serve(self, rows[waits == slot], self._fail)
             busy = np.flatnonzero((waits > CALLER) | (waits == HISTORY_FULL))
             rows = rows[busy]
             waits = waits[busy]

@@ -8,7 +8,7 @@ import numpy as np
 from cluedo_env import checks
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
-from cluedo_env.batch.records import CALLER, DRIVER, LEARNER, MAX_DRIVERS, REPORT, SEATING, TO_MOVE
+from cluedo_env.batch.records import AGENT_SLOT, CALLER, LEARNER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
 from cluedo_env.batch.threads import LEAST_ROWS, MAX_THREADS, spread
 from cluedo_env.beliefs.scratch import BELIEFS
 from cluedo_env.encodings.encoding import Encoding
@@ -37,13 +37,13 @@ class BatchCore:
         self.states["table"]["players"] = players
         self.seatings["learner"] = NOBODY
         self.arrays = BatchArrays(
-            settings=rules.setting,
-            drivers=np.zeros(MAX_DRIVERS, DRIVER),
+            variants=rules.compiled,
+            slots=np.zeros(MAX_SLOTS, AGENT_SLOT),
             states=self.states,
             seatings=self.seatings,
             histories=np.zeros((count, _FIRST_STEPS), STEP),
             beliefs=np.zeros((count, max(sizes)), BELIEFS),
-            odds=np.zeros((count, max(sizes), HOLDERS, len(rules.cards)), np.float32),
+            marginals=np.zeros((count, max(sizes), HOLDERS, len(rules.cards)), np.float32),
         )
         self._variants = {size: rules if size == rules.players else rules.with_players(size) for size in sizes}
         self._encoded: dict[Encoding, tuple[Array, int, int]] = {}
@@ -54,8 +54,8 @@ class BatchCore:
 
     def skip_forced(self, encoding: Encoding) -> None:
         """Ask the caller only where it has a choice in this action space."""
-        self.arrays.drivers["skips_forced"][CALLER] = True
-        self.arrays.drivers["encoding"][CALLER] = encoding.array[0]
+        self.arrays.slots["skips_forced"][CALLER] = True
+        self.arrays.slots["encoding"][CALLER] = encoding.array[0]
 
     def seed(self, seeds: Any) -> None:
         self.states["seed"], self.states["episode"] = seeds, 0

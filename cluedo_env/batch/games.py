@@ -223,8 +223,8 @@ class Games:
 
     def seating(self, rows: Any = slice(None)) -> NDArray[np.object_]:
         """By [game, seat], the agent as it was given. The caller's seats and empty ones have None."""
-        drivers = self._batch.seatings["driver"][rows, : len(self._seats)]
-        return self._batch.names()[drivers]
+        slots = self._batch.seatings["slot"][rows, : len(self._seats)]
+        return self._batch.names()[slots]
 
     def events(self) -> tuple[NDArray[np.int16], NDArray[np.int64]]:
         """For the seat to move: its events by [game, event, field], padded with -1, and how many each game has."""

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedo_env.batch.lookahead import fetch_knowledge, fetch_turn
+from cluedo_env.batch.prefetch import fetch_knowledge, fetch_turn
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, TO_MOVE
-from cluedo_env.beliefs.sight import Sight, sheet_entropy
+from cluedo_env.beliefs.infostate import InfoState, sheet_entropy
 from cluedo_env.compiler import Record, call_address, entry, inlined, kernel, prefetch
 from cluedo_env.encodings.choices import ILLEGAL, action_for, checked_action, list_choices, write_mask
 from cluedo_env.encodings.events import write_events
@@ -22,20 +22,25 @@ Array = np.ndarray
 
 
 class BatchArrays(NamedTuple):
-    settings: Array  # one, for all games
-    drivers: Array  # by driver
+    variants: Array  # one, for all games
+    slots: Array  # by slot
     states: Array  # the rest are by game
     seatings: Array
     histories: Array
     beliefs: Array  # and then by seat
-    odds: Array
+    marginals: Array
 
 
 @inlined
-def sight_of(arrays: BatchArrays, scratch: Array, row: int, seat: int) -> Sight:
+def infostate_of(arrays: BatchArrays, scratch: Array, row: int, seat: int) -> InfoState:
     state = arrays.states[row]
-    return Sight(
-        arrays.settings[0], state.table, state.own[seat], arrays.beliefs[row, seat], arrays.odds[row, seat], scratch[0]
+    return InfoState(
+        arrays.variants[0],
+        state.table,
+        state.own[seat],
+        arrays.beliefs[row, seat],
+        arrays.marginals[row, seat],
+        scratch[0],
     )
 
 
@@ -55,21 +60,21 @@ def _draw_seating(state: Record, lineup: Record, seating: Record) -> None:
     players = state.table.players
     drawn = below(random_bits(state.key, LINEUP, 0), players)
     seating.learner = drawn if lineup.learner == NOBODY else lineup.learner
-    seating.driver[seating.learner] = CALLER
+    seating.slot[seating.learner] = CALLER
     seating.callers = 1 << seating.learner
     for rival in range(1, players):
         draw = fraction(random_bits(state.key, LINEUP, 1 if lineup.one_draw else rival))
-        driver, seat = 0, (seating.learner + rival) % players
-        while draw >= lineup.bounds[rival - 1, driver]:
-            driver += 1
-        seating.driver[seat] = driver
-        seating.callers |= (driver == CALLER) << seat
+        slot, seat = 0, (seating.learner + rival) % players
+        while draw >= lineup.bounds[rival - 1, slot]:
+            slot += 1
+        seating.slot[seat] = slot
+        seating.callers |= (slot == CALLER) << seat
 
 
 @entry
 def begin(arrays: BatchArrays, _: Array, scripts: Array, lineups: Array, rows: Array) -> None:
     for row in rows:
-        begin_game(arrays.settings[0], arrays.states[row], scripts[0])
+        begin_game(arrays.variants[0], arrays.states[row], scripts[0])
         for seat in range(arrays.beliefs.shape[1]):
             arrays.beliefs[row, seat].revision = 0
         if lineups[0].in_use:
@@ -86,22 +91,22 @@ def advance(arrays: BatchArrays, scratch: Array, rows: Array, waits: Array) -> i
         history = arrays.histories[row]
         table, wait = state.table, FINISHED
         while table.outcome == PLAYING and (not seating.callers or seating.callers & ~table.out):
-            wait = HISTORY_FULL if table.steps == len(history) else seating.driver[table.to_move]
+            wait = HISTORY_FULL if table.steps == len(history) else seating.slot[table.to_move]
             if wait == HISTORY_FULL:
                 break
-            driver = arrays.drivers[wait]
-            sight = sight_of(arrays, scratch, row, table.to_move)
-            if driver.address:
-                if driver.reads_history:
-                    redact(sight.setting, history, table.steps, table.to_move, sight.scratch.history)
+            slot = arrays.slots[wait]
+            infostate = infostate_of(arrays, scratch, row, table.to_move)
+            if slot.address:
+                if slot.reads_history:
+                    redact(infostate.variant, history, table.steps, table.to_move, infostate.scratch.history)
                 action = call_address(
-                    driver.address, sight, driver.settings[table.players], _agents_key(state, seating)
+                    slot.address, infostate, slot.settings[table.players], _agents_key(state, seating)
                 )
-            elif driver.skips_forced and list_choices(sight, driver.encoding) == 1:
-                action = action_for(sight, driver.encoding, sight.scratch.actions[0])
+            elif slot.skips_forced and list_choices(infostate, slot.encoding) == 1:
+                action = action_for(infostate, slot.encoding, infostate.scratch.actions[0])
             else:
                 break
-            play(sight.setting, state, history, action, BY_CHANCE)
+            play(infostate.variant, state, history, action, BY_CHANCE)
             wait = FINISHED
         waits[index] = wait
         pending += wait != CALLER and wait != FINISHED
@@ -116,8 +121,8 @@ def translate(
     illegal = 0
     for index, row in enumerate(rows):
         fetch_turn(arrays.states, rows, index)
-        sight = sight_of(arrays, scratch, row, max(arrays.states[row].table.to_move, 0))
-        actions[index] = checked_action(sight, encodings[0], choices[index])
+        infostate = infostate_of(arrays, scratch, row, max(arrays.states[row].table.to_move, 0))
+        actions[index] = checked_action(infostate, encodings[0], choices[index])
         illegal += actions[index] == ILLEGAL
     return illegal
 
@@ -126,7 +131,7 @@ def translate(
 def apply(arrays: BatchArrays, _: Array, rows: Array, actions: Array) -> None:
     for index, row in enumerate(rows):
         if actions[index] != ILLEGAL:
-            play(arrays.settings[0], arrays.states[row], arrays.histories[row], actions[index], BY_CHANCE)
+            play(arrays.variants[0], arrays.states[row], arrays.histories[row], actions[index], BY_CHANCE)
 
 
 @entry
@@ -152,7 +157,7 @@ def decide(
 def _fetch_for_observer(arrays: BatchArrays, row: int, who: int, with_beliefs: bool) -> None:
     table = arrays.states[row].table
     seat = _observer(table, arrays.seatings[row], who)
-    fetch_knowledge(table, arrays.beliefs[row, seat], arrays.odds[row, seat], with_beliefs)
+    fetch_knowledge(table, arrays.beliefs[row, seat], arrays.marginals[row, seat], with_beliefs)
 
 
 @entry
@@ -176,17 +181,17 @@ def observe(
             _fetch_for_observer(arrays, rows[next_index], who, encoding.beliefs != 0)
         table, report = arrays.states[row].table, reports[index]
         seat = _observer(table, arrays.seatings[row], who)
-        sight = sight_of(arrays, scratch, row, seat)
-        write_observation(sight, arrays.histories[row], layouts[0], observations[index])
+        infostate = infostate_of(arrays, scratch, row, seat)
+        write_observation(infostate, arrays.histories[row], layouts[0], observations[index])
         if next_index > index:
             prefetch(observations[next_index], observations[next_index].nbytes)
-        write_mask(sight, encoding, masks[index])
+        write_mask(infostate, encoding, masks[index])
         report.won = table.winner == seat
         report.eliminated = table.out >> seat & 1 == 1
         report.truncated = table.outcome == TRUNCATED and not report.eliminated
         report.terminated = report.eliminated or table.outcome not in (PLAYING, TRUNCATED)
         report.turn = table.turn
-        report.entropy = sight.beliefs.entropy if encoding.beliefs else sheet_entropy(sight)
+        report.entropy = infostate.beliefs.entropy if encoding.beliefs else sheet_entropy(infostate)
 
 
 @entry
@@ -194,7 +199,7 @@ def list_events(arrays: BatchArrays, _: Array, who: int, rows: Array, events: Ar
     for index, row in enumerate(rows):
         state = arrays.states[row]
         own = state.own[_observer(state.table, arrays.seatings[row], who)]
-        write_events(arrays.settings[0], state.table, own, arrays.histories[row], events[index])
+        write_events(arrays.variants[0], state.table, own, arrays.histories[row], events[index])
 
 
 @entry

@@ -8,7 +8,7 @@ import numpy as np
 from cluedo_env import checks
 from cluedo_env.batch.batch import Batch
 from cluedo_env.batch.core import MAX_GAMES
-from cluedo_env.batch.records import CALLER, LINEUP, MAX_DRIVERS
+from cluedo_env.batch.records import CALLER, LINEUP, MAX_SLOTS
 from cluedo_env.errors import CluedoError
 from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS, NOBODY
 
@@ -23,10 +23,10 @@ def table_sizes(players: object) -> list[int]:
 
 
 def _weights(batch: Batch, entry: Opponents, with_caller: bool) -> np.ndarray:
-    weights = np.zeros(MAX_DRIVERS)
+    weights = np.zeros(MAX_SLOTS)
     for agent, weight in entry.items() if isinstance(entry, Mapping) else [(entry, 1)]:
-        driver = CALLER if agent is None and with_caller else batch.driver_for(agent)
-        weights[driver] += checks.number(weight, "an opponent's weight", 0, 1e12)
+        slot = CALLER if agent is None and with_caller else batch.slot_for(agent)
+        weights[slot] += checks.number(weight, "an opponent's weight", 0, 1e12)
     if not weights.any():
         raise CluedoError("no opponent has any weight; give at least one a weight above 0")
     return weights

@@ -8,7 +8,7 @@ from cluedo_env.variant.cards import MAX_SEATS
 OPAQUE = np.dtype([("words", "i8", 48)])
 """Room for a compiled agent's settings. Its kernel sees them as a record of its own type."""
 
-DRIVER = np.dtype(
+AGENT_SLOT = np.dtype(
     [
         ("address", "i8"),  # of the agent's kernel, or 0 if Python plays
         ("reads_history", "i8"),
@@ -17,15 +17,15 @@ DRIVER = np.dtype(
         ("settings", OPAQUE, MAX_SEATS + 1),  # by the number of players
     ]
 )
-"""An agent, as the kernels know it. Its number in a batch is its *driver*."""
+"""An agent, as the kernels know it. Its number in a batch is its *slot*."""
 
-MAX_DRIVERS = 256
+MAX_SLOTS = 256
 CALLER = 0
-"""The driver of the seats that the caller of `step` plays."""
+"""The slot of the seats that the caller of `step` plays."""
 FINISHED, HISTORY_FULL = -1, -2
-"""What a game waits for, where that is not a driver."""
+"""What a game waits for, where that is not a slot."""
 
-SEATING = np.dtype([("driver", "i2", MAX_SEATS), ("learner", "i2"), ("callers", "i2"), ("salt", "i2")])
+SEATING = np.dtype([("slot", "i2", MAX_SEATS), ("learner", "i2"), ("callers", "i2"), ("salt", "i2")])
 """Who plays a game's seats.
 
 With a lineup, `learner` is the seat that is always the caller's, and `callers` is the mask of all its seats: the game
@@ -40,7 +40,7 @@ LINEUP = np.dtype(
         ("in_use", "i8"),
         ("learner", "i8"),  # NOBODY to draw the seat
         ("one_draw", "i8"),  # the same draw serves all rival seats
-        ("bounds", "f8", (MAX_SEATS - 1, MAX_DRIVERS)),  # running sums of odds, from the learner's left
+        ("bounds", "f8", (MAX_SEATS - 1, MAX_SLOTS)),  # running sums of odds, from the learner's left
     ]
 )
 """How a seating is drawn for each new game."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cluedo_env.beliefs.counting import EXACT_BELOW, count_deals, count_envelopes
 from cluedo_env.beliefs.evidence import EVIDENCE
-from cluedo_env.beliefs.posterior import EXACT_BELOW, count_deals, count_envelopes
 from cluedo_env.beliefs.scratch import thread_scratch
 from cluedo_env.compiler import entry
 from cluedo_env.rules.tallies import add_clause

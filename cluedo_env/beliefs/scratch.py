@@ -39,7 +39,7 @@ SCRATCH = np.dtype(
         ("script", SCRIPT),
         ("worlds", STATE, 2),  # an imagined game, and a copy to play on
         ("world_beliefs", BELIEFS, MAX_SEATS),  # those of its seats
-        ("world_odds", "f4", (MAX_SEATS, HOLDERS, MAX_CARDS)),
+        ("world_marginals", "f4", (MAX_SEATS, HOLDERS, MAX_CARDS)),
         ("plans", [("action", "i8"), ("merit", "f8"), ("gain", "f8"), ("squares", "f8")], 64),
         ("history", STEP, MAX_STEPS),  # as the deciding seat saw it, for agents that ask for it
         ("imagined", STEP, MAX_STEPS),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from cluedo_env.beliefs.counting import sample_cards
 from cluedo_env.beliefs.evidence import gather
-from cluedo_env.beliefs.posterior import sample_cards
-from cluedo_env.beliefs.sight import Sight
+from cluedo_env.beliefs.infostate import InfoState
 from cluedo_env.compiler import Record, kernel
 from cluedo_env.rules.chance import pick, random_bits
 from cluedo_env.rules.history import UNSEEN_SHOW, play
@@ -14,35 +14,35 @@ from cluedo_env.variant.cards import FACE_DOWN, MAX_SEATS, NOBODY
 
 
 @kernel
-def sample_deal(sight: Sight, rng_key: int, deal: Record) -> None:
-    gather(sight.setting.cards, sight.table, sight.own, sight.scratch.evidence)
-    sample_cards(sight.setting.cards, sight.scratch, rng_key, deal)
-    unseen = deal.cards[FACE_DOWN] & ~sight.own.seen[FACE_DOWN]
-    for position in range(sight.table.size[FACE_DOWN]):
-        card = sight.own.row[position]
+def sample_deal(infostate: InfoState, rng_key: int, deal: Record) -> None:
+    gather(infostate.variant.cards, infostate.table, infostate.own, infostate.scratch.evidence)
+    sample_cards(infostate.variant.cards, infostate.scratch, rng_key, deal)
+    unseen = deal.cards[FACE_DOWN] & ~infostate.own.seen[FACE_DOWN]
+    for position in range(infostate.table.size[FACE_DOWN]):
+        card = infostate.own.row[position]
         deal.row[position] = pick(random_bits(rng_key, 1, position), unseen) if card == NOBODY else card
         unseen &= ~(1 << deal.row[position])
 
 
 @kernel
-def imagine(sight: Sight, history: np.ndarray, rng_key: int, world: Record, written: np.ndarray) -> None:
+def imagine(infostate: InfoState, history: np.ndarray, rng_key: int, world: Record, written: np.ndarray) -> None:
     """Replay the seat's history on a sampled deal, so that the rivals know what they then would.
 
     A card that the seat did not see shown is drawn uniformly from those that could have been.
     The dice to come depend on `rng_key` alone.
     """
-    table, script = sight.table, sight.scratch.script
-    sample_deal(sight, rng_key, script.deal)
+    table, script = infostate.table, infostate.scratch.script
+    sample_deal(infostate, rng_key, script.deal)
     script.fixes_deal = script.fixes_first = script.fixes_characters = 1
     script.first = table.first
     for seat in range(MAX_SEATS):
         script.character[seat] = table.character[seat]
     world.seed, world.episode, world.table.players = rng_key, 0, table.players
-    begin_game(sight.setting, world, script)
+    begin_game(infostate.variant, world, script)
     for step in range(table.steps):
         action, seat, result = int(history[step].action), history[step].seat, history[step].result
         if action == UNSEEN_SHOW:
-            action = sight.setting.first_action.show + pick(
+            action = infostate.variant.first_action.show + pick(
                 random_bits(rng_key, 2, step), showable(world.table, world.own[seat])
             )
-        play(sight.setting, world, written, action, result)
+        play(infostate.variant, world, written, action, result)

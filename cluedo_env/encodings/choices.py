@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from cluedo_env.beliefs.sight import Sight, first_unrefuted, is_unrefuted, likeliest, unseen_cards, weigh_envelopes
+from cluedo_env.beliefs.infostate import (
+    InfoState,
+    first_unrefuted,
+    is_unrefuted,
+    likeliest,
+    unseen_cards,
+    weigh_envelopes,
+)
 from cluedo_env.compiler import Record, kernel, lowest_bit
 from cluedo_env.rules.legal import add_each, add_range, contains, draws_at, list_legal, place_of, unpeeked
 from cluedo_env.rules.state import ACCUSING, ASKING, ENDING, MOVING, NAMING, SENDING, START
@@ -17,13 +24,13 @@ ILLEGAL = -1
 
 
 @kernel
-def _choice_for(sight: Sight, action: int) -> int:
+def _choice_for(infostate: InfoState, action: int) -> int:
     """The compact choice for a legal action other than a walk or an accusation. A goal's choice is its place."""
-    full, compact = sight.setting.first_action, sight.setting.first_choice
+    full, compact = infostate.variant.first_action, infostate.variant.first_choice
     if action >= full.move:
         return action - full.move
     if action >= full.send:
-        return compact.pawn + (action - full.send) // sight.setting.cards.rooms
+        return compact.pawn + (action - full.send) // infostate.variant.cards.rooms
     if action >= full.name:
         return compact.card + action - full.name
     if action >= full.ask:
@@ -33,92 +40,94 @@ def _choice_for(sight: Sight, action: int) -> int:
     if action >= SUGGEST:
         return compact.suggest + action - SUGGEST  # the cards follow the suggestions in both spaces
     if action == STAY:
-        return place_of(sight.table, sight.own.seat)
+        return place_of(infostate.table, infostate.own.seat)
     return int(compact.declare if action == DECLARE else compact.pass_ if action == PASS else compact.roll)
 
 
 @kernel
-def bonus_stop(sight: Sight) -> int:
+def bonus_stop(infostate: InfoState) -> int:
     """The bonus square within this roll that is nearest to accusing, or ILLEGAL."""
-    setting, table, legal, best = sight.setting, sight.table, sight.scratch.actions, ILLEGAL
-    for index in range(list_legal(setting, table, sight.own, legal) if setting.bonus_cards else 0):
-        stop = legal[index] - setting.first_action.move
-        nearer = best == ILLEGAL or setting.turns_to_accuse[stop] < setting.turns_to_accuse[best]
-        if draws_at(setting, table, stop) and nearer:
+    variant, table, legal, best = infostate.variant, infostate.table, infostate.scratch.actions, ILLEGAL
+    for index in range(list_legal(variant, table, infostate.own, legal) if variant.bonus_cards else 0):
+        stop = legal[index] - variant.first_action.move
+        nearer = best == ILLEGAL or variant.turns_to_accuse[stop] < variant.turns_to_accuse[best]
+        if draws_at(variant, table, stop) and nearer:
             best = stop
     return best
 
 
 @kernel
-def send_far(sight: Sight, pawn: int) -> int:
+def send_far(infostate: InfoState, pawn: int) -> int:
     """The action that sends a pawn to the room farthest from accusing, other than the one that it is in."""
-    setting, place = sight.setting, sight.table.pawn[pawn]
+    variant, place = infostate.variant, infostate.table.pawn[pawn]
     best = int(place == 0)
-    for room in range(setting.cards.rooms):
-        if room != place and setting.turns_to_accuse[room] > setting.turns_to_accuse[best]:
+    for room in range(variant.cards.rooms):
+        if room != place and variant.turns_to_accuse[room] > variant.turns_to_accuse[best]:
             best = room
-    return setting.first_action.send + pawn * setting.cards.rooms + best
+    return variant.first_action.send + pawn * variant.cards.rooms + best
 
 
 @kernel
-def goal_count(setting: Record) -> int:
+def goal_count(variant: Record) -> int:
     """The places that a pawn may head for: the rooms, and the centre if that is where one accuses."""
-    return setting.centre + 1 - setting.accuse_anywhere
+    return variant.centre + 1 - variant.accuse_anywhere
 
 
 @kernel
-def _list_envelopes(sight: Sight, encoding: Record, choices: np.ndarray) -> int:
-    cards, unseen, count = sight.setting.cards, unseen_cards(sight), 0
+def _list_envelopes(infostate: InfoState, encoding: Record, choices: np.ndarray) -> int:
+    cards, unseen, count = infostate.variant.cards, unseen_cards(infostate), 0
     if encoding.beliefs:
-        weigh_envelopes(sight, False)
+        weigh_envelopes(infostate, False)
     for triple in range(cards.triples):
         if encoding.beliefs:
-            is_possible = sight.scratch.envelopes[triple] > 0
+            is_possible = infostate.scratch.envelopes[triple] > 0
         else:
-            is_possible = is_unrefuted(sight.table, unseen, cards.triple_cards[triple])
-        count = add_range(choices, count, sight.setting.first_choice.accuse + triple, int(is_possible))
+            is_possible = is_unrefuted(infostate.table, unseen, cards.triple_cards[triple])
+        count = add_range(choices, count, infostate.variant.first_choice.accuse + triple, int(is_possible))
     return count
 
 
 @kernel
-def list_choices(sight: Sight, encoding: Record) -> int:
+def list_choices(infostate: InfoState, encoding: Record) -> int:
     """Write the seat's choices to `scratch.actions`, and return how many there are."""
-    setting, table, own = sight.setting, sight.table, sight.own
-    compact, choices = setting.first_choice, sight.scratch.actions
+    variant, table, own = infostate.variant, infostate.table, infostate.own
+    compact, choices = variant.first_choice, infostate.scratch.actions
     if encoding.space == FULL or own.seat != table.to_move:
-        return list_legal(setting, table, own, choices)
+        return list_legal(variant, table, own, choices)
     if table.phase == MOVING:
-        goals = (1 << goal_count(setting)) - 1 & ~(1 << min(place_of(table, own.seat), compact.bonus))
-        return add_each(choices, 0, 0, goals | (bonus_stop(sight) != ILLEGAL) << compact.bonus)
+        goals = (1 << goal_count(variant)) - 1 & ~(1 << min(place_of(table, own.seat), compact.bonus))
+        return add_each(choices, 0, 0, goals | (bonus_stop(infostate) != ILLEGAL) << compact.bonus)
     if table.phase == ACCUSING:
         if encoding.space == COMPACT:
             return add_range(choices, 0, compact.declare, 1)
-        return _list_envelopes(sight, encoding, choices)
-    legal, count = list_legal(setting, table, own, choices), 0
+        return _list_envelopes(infostate, encoding, choices)
+    legal, count = list_legal(variant, table, own, choices), 0
     for index in range(legal):
-        if SUGGEST <= choices[index] < setting.first_action.show:
+        if SUGGEST <= choices[index] < variant.first_action.show:
             return add_range(choices, count, compact.suggest, legal - index)  # the rest are all the suggestions
-        choice = _choice_for(sight, choices[index])
+        choice = _choice_for(infostate, choices[index])
         if count == 0 or choice != choices[count - 1]:
             count = add_range(choices, count, choice, 1)
     return count
 
 
 @kernel
-def action_for(sight: Sight, encoding: Record, choice: int) -> int:
+def action_for(infostate: InfoState, encoding: Record, choice: int) -> int:
     """The full action for a choice that is on offer."""
-    setting, table, place = sight.setting, sight.table, place_of(sight.table, sight.own.seat)
-    full, compact = setting.first_action, setting.first_choice
+    variant, table, place = infostate.variant, infostate.table, place_of(infostate.table, infostate.own.seat)
+    full, compact = variant.first_action, variant.first_choice
     if encoding.space == FULL:
         return choice
     if choice >= compact.accuse:
         return full.accuse + choice - compact.accuse
     if table.phase == ACCUSING:
-        return full.accuse + (likeliest(sight)[0] if encoding.beliefs else first_unrefuted(sight))
+        return full.accuse + (likeliest(infostate)[0] if encoding.beliefs else first_unrefuted(infostate))
     if table.phase == MOVING:
-        return full.move + (bonus_stop(sight) if choice == compact.bonus else setting.toward[place, table.roll, choice])
+        return full.move + (
+            bonus_stop(infostate) if choice == compact.bonus else variant.toward[place, table.roll, choice]
+        )
     if table.phase == SENDING:
-        return send_far(sight, choice - compact.pawn)
+        return send_far(infostate, choice - compact.pawn)
     if table.phase == ASKING:
         return full.ask + choice - compact.pawn
     if table.phase == NAMING:
@@ -126,7 +135,7 @@ def action_for(sight: Sight, encoding: Record, choice: int) -> int:
     if choice >= compact.suggest:
         return SUGGEST + choice - compact.suggest
     if choice == compact.peek:
-        return full.peek + lowest_bit(unpeeked(table, sight.own.seat))
+        return full.peek + lowest_bit(unpeeked(table, infostate.own.seat))
     if choice == compact.declare and table.phase in (START, ENDING):
         return DECLARE
     if choice > compact.declare:
@@ -135,19 +144,19 @@ def action_for(sight: Sight, encoding: Record, choice: int) -> int:
 
 
 @kernel
-def checked_action(sight: Sight, encoding: Record, choice: int) -> int:
+def checked_action(infostate: InfoState, encoding: Record, choice: int) -> int:
     """The full action for any number, or ILLEGAL."""
-    if not contains(sight.scratch.actions, list_choices(sight, encoding), choice):
+    if not contains(infostate.scratch.actions, list_choices(infostate, encoding), choice):
         return ILLEGAL
-    return action_for(sight, encoding, choice)
+    return action_for(infostate, encoding, choice)
 
 
 @kernel
-def write_mask(sight: Sight, encoding: Record, mask: np.ndarray) -> None:
+def write_mask(infostate: InfoState, encoding: Record, mask: np.ndarray) -> None:
     """Flag the choices on offer. Where there is none, the first is flagged, since learners need one."""
     for index in range(len(mask)):
         mask[index] = False
-    count = list_choices(sight, encoding)
+    count = list_choices(infostate, encoding)
     for index in range(count):
-        mask[sight.scratch.actions[index]] = True
+        mask[infostate.scratch.actions[index]] = True
     mask[0] |= count == 0

@@ -28,15 +28,15 @@ def _from_observer(table: Record, own: Record, seat: int) -> int:
 
 
 @kernel
-def write_event(setting: Record, table: Record, own: Record, history: np.ndarray, index: int, row: np.ndarray) -> None:
+def write_event(variant: Record, table: Record, own: Record, history: np.ndarray, index: int, row: np.ndarray) -> None:
     """One step of a history, which need not be redacted, as the seat saw it."""
-    first, cards = setting.first_action, setting.cards
+    first, cards = variant.first_action, variant.cards
     step, event = history[index], _as_event(row)
-    action, other = action_as_seen(setting, step, own.seat), NONE
+    action, other = action_as_seen(variant, step, own.seat), NONE
     event.suspect = event.weapon = event.room = event.card = event.place = event.result = NONE
     if action >= first.move:
         event.kind, event.place, event.result = _MOVE, action - first.move, step.result
-        event.room = cards.first_room + event.place if event.place < setting.centre else NONE
+        event.room = cards.first_room + event.place if event.place < variant.centre else NONE
     elif action == UNSEEN_SHOW:
         event.kind, other = _SHOW, step.result
     elif action == actions.STAY:
@@ -48,7 +48,7 @@ def write_event(setting: Record, table: Record, own: Record, history: np.ndarray
         before = history[max(index - 1, 0)]
         place = before.result if before.action == actions.STAY else before.action - first.move
         event.kind, other = actions.SUGGEST, step.result
-        three = cards.triple_cards[suggested_triple(setting, action, place)]
+        three = cards.triple_cards[suggested_triple(variant, action, place)]
         event.suspect, event.weapon, event.room = split_triple(three)
     elif action < first.peek:
         event.kind, event.card, other = _SHOW, action - first.show, step.result
@@ -66,23 +66,23 @@ def write_event(setting: Record, table: Record, own: Record, history: np.ndarray
         event.kind, event.result = _ACCUSE, step.result
         event.suspect, event.weapon, event.room = split_triple(cards.triple_cards[action - first.accuse])
     event.seat, event.other = _from_observer(table, own, step.seat), _from_observer(table, own, other)
-    event.pawn = table.character[step.seat] if setting.has_board else NONE
+    event.pawn = table.character[step.seat] if variant.has_board else NONE
 
 
 @kernel
-def write_events(setting: Record, table: Record, own: Record, history: np.ndarray, rows: np.ndarray) -> None:
+def write_events(variant: Record, table: Record, own: Record, history: np.ndarray, rows: np.ndarray) -> None:
     for index in range(table.steps):
-        write_event(setting, table, own, history, index, rows[index])
+        write_event(variant, table, own, history, index, rows[index])
 
 
 @kernel
 def write_scaled_events(
-    setting: Record, table: Record, own: Record, history: np.ndarray, spare: np.ndarray, numbers: np.ndarray
+    variant: Record, table: Record, own: Record, history: np.ndarray, spare: np.ndarray, numbers: np.ndarray
 ) -> None:
     """The latest events that `numbers` has room for. `spare` is room for one row."""
     first = max(table.steps - len(numbers) // _COLUMNS, 0)
     for index in range(first, table.steps):
-        write_event(setting, table, own, history, index, spare)
+        write_event(variant, table, own, history, index, spare)
         at = np.uint64((index - first) * _COLUMNS)
         for column in range(np.uint64(_COLUMNS)):
             numbers[at + column] = np.float32(spare[column] + 1) * _SHARES[column]

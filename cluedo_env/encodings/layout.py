@@ -8,8 +8,8 @@ import numpy as np
 from cluedo_env.encodings.events import EVENT_FIELDS
 from cluedo_env.rules.state import PHASES
 from cluedo_env.variant.cards import MAX_SEATS
+from cluedo_env.variant.compiled import EFFECT_COUNT
 from cluedo_env.variant.rules import Rules
-from cluedo_env.variant.setting import EFFECT_COUNT
 
 
 class Section(NamedTuple):

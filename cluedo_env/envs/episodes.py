@@ -178,7 +178,7 @@ class Episodes:
         """For each game, the rivals from the learner's left, as they were given."""
         seatings, players = self.batch.seatings[rows], self.batch.states["table"]["players"][rows]
         seats = (seatings["learner"][:, None] + np.arange(1, MAX_SEATS)) % players[:, None]
-        names = self.batch.names()[seatings["driver"][np.arange(len(rows))[:, None], seats]]
+        names = self.batch.names()[seatings["slot"][np.arange(len(rows))[:, None], seats]]
         return [each[: size - 1] for each, size in zip(names.tolist(), players.tolist(), strict=True)]
 
     def checked_row(self, index: object) -> int:

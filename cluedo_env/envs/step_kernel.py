@@ -31,7 +31,7 @@ class StepResults(NamedTuple):
 @kernel
 def _fetch_game(arrays: BatchArrays, row: int) -> None:
     """A hint to the processor, which changes no result."""
-    beliefs, odds = arrays.beliefs[row], arrays.odds[row, arrays.seatings[row].learner]
+    beliefs, odds = arrays.beliefs[row], arrays.marginals[row, arrays.seatings[row].learner]
     prefetch(arrays.states[row], arrays.states.itemsize)
     prefetch(beliefs, beliefs.nbytes)
     prefetch(odds, odds.nbytes)

@@ -57,7 +57,7 @@ class Game:
             EFFECTS.index(checks.choice(effect, "effect", EFFECTS))
             for effect in checks.items(draws, "draws", 0, MAX_STEPS)
         ]
-        referee.begin(self.rules.setting, self._states, build_script(self.rules, deal, first, characters))
+        referee.begin(self.rules.compiled, self._states, build_script(self.rules, deal, first, characters))
 
     @classmethod
     def from_state(cls, rules: Rules, states: np.ndarray, history: np.ndarray) -> "Game":
@@ -109,7 +109,7 @@ class Game:
 
     def legal_actions(self) -> list[int]:
         actions = np.empty(MAX_ACTIONS, np.int16)
-        return actions[: referee.legal(self.rules.setting, self._states, actions)].tolist()
+        return actions[: referee.legal(self.rules.compiled, self._states, actions)].tolist()
 
     def describe(self, action: int) -> str:
         return self.rules.action_table[action_number(self.rules, action)].text
@@ -152,7 +152,7 @@ class Game:
         if steps >= len(self._history):
             self._history = lengthened(self._history, steps + 64)
         spare = np.empty(MAX_ACTIONS, np.int16)
-        if not referee.try_action(self.rules.setting, self._states, self._history, spare, action, chance):
+        if not referee.try_action(self.rules.compiled, self._states, self._history, spare, action, chance):
             legal = [self.describe(each) for each in self.legal_actions()]
             fix = f"seat {self.to_move} may play {'; '.join(legal[:4])}{'; ...' * (len(legal) > 4)}"
             raise IllegalActionError(

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from cluedo_env import checks
 from cluedo_env.beliefs.given import exact_if_possible
+from cluedo_env.beliefs.infostate import InfoStateArrays
 from cluedo_env.beliefs.scratch import BELIEFS, thread_scratch
-from cluedo_env.beliefs.sight import SightArrays
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.encodings.events import CELL, EVENT_FIELDS
 from cluedo_env.game import view_kernels as kernels
@@ -36,15 +36,15 @@ class Knowledge:
         self._table, self._own = np.zeros(1, TABLE), np.zeros(1, OWN)
         self._beliefs, self._odds = np.zeros(1, BELIEFS), np.empty((HOLDERS, len(rules.cards)), np.float32)
         seen = np.zeros(len(history), STEP)
-        self._history = seen[: kernels.extract(rules.setting, states, history, seat, self._table, self._own, seen)]
+        self._history = seen[: kernels.extract(rules.compiled, states, history, seat, self._table, self._own, seen)]
 
     @property
-    def _sight(self) -> SightArrays:
-        return SightArrays(self.rules.setting, self._table, self._own, self._beliefs, self._odds, thread_scratch())
+    def _infostate(self) -> InfoStateArrays:
+        return InfoStateArrays(self.rules.compiled, self._table, self._own, self._beliefs, self._odds, thread_scratch())
 
-    def for_kernels(self) -> tuple[SightArrays, np.ndarray]:
-        """The seat's sight and its redacted history, for compiled agents."""
-        return self._sight, self._history
+    def for_kernels(self) -> tuple[InfoStateArrays, np.ndarray]:
+        """The seat's information state and its redacted history, for compiled agents."""
+        return self._infostate, self._history
 
     def _public(self, field: str) -> Any:
         return self._table[field][0].tolist()
@@ -146,12 +146,12 @@ class Knowledge:
     def events(self) -> NDArray[np.int16]:
         """The same as integers: a row for each event, and a column for each of `EVENT_FIELDS`."""
         rows = np.empty((len(self._history), len(EVENT_FIELDS)), CELL)
-        kernels.events(self._sight, self._history, rows)
+        kernels.events(self._infostate, self._history, rows)
         return rows
 
     def legal_actions(self) -> list[int]:
         actions = np.empty(MAX_ACTIONS, np.int16)
-        return actions[: kernels.legal(self._sight, actions)].tolist()
+        return actions[: kernels.legal(self._infostate, actions)].tolist()
 
     def describe(self, action: int) -> str:
         return self.rules.action_table[action_number(self.rules, action)].text
@@ -163,7 +163,7 @@ class Knowledge:
     def observation(self, beliefs: bool = True, events: int = 0, tallies: bool = True) -> NDArray[np.float32]:
         encoding = Encoding(beliefs=beliefs, events=events, tallies=tallies)
         numbers = np.empty(encoding.observation_size(self.rules), np.float32)
-        kernels.observe(self._sight, self._history, encoding.layout_array(self.rules), numbers)
+        kernels.observe(self._infostate, self._history, encoding.layout_array(self.rules), numbers)
         return numbers
 
     def action_mask(self, actions: str = "full", beliefs: bool = True) -> NDArray[np.bool_]:
@@ -171,7 +171,7 @@ class Knowledge:
         encoding = Encoding(actions, beliefs)
         mask = np.zeros(len(encoding.action_table(self.rules)), bool)
         if self.to_move == self.seat:
-            kernels.mask(self._sight, encoding.array, mask)
+            kernels.mask(self._infostate, encoding.array, mask)
         return mask
 
     def expand(self, action: int, actions: str = "compact", beliefs: bool = True) -> int:
@@ -179,11 +179,11 @@ class Knowledge:
         encoding = Encoding(actions, beliefs)
         mask = self.action_mask(actions, beliefs)
         checks.offered(action, mask)
-        return int(kernels.expand(self._sight, encoding.array, int(action)))
+        return int(kernels.expand(self._infostate, encoding.array, int(action)))
 
     @cached_property
     def _counts(self) -> tuple[float, NDArray[np.float64]]:
-        return kernels.count(self._sight), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()
+        return kernels.count(self._infostate), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()
 
     def deal_count(self) -> int | float:
         """How many deals fit what this seat knows, whatever the order of the face-down row. From 2**53, a float."""
@@ -212,19 +212,19 @@ class Knowledge:
 
     def envelopes(self) -> NDArray[np.float64]:
         """The exact odds of each whole envelope, by suspect, weapon and room."""
-        total, shape = kernels.count_envelopes(self._sight), self.rules.card_set.shape
+        total, shape = kernels.count_envelopes(self._infostate), self.rules.card_set.shape
         return np.minimum(thread_scratch()["envelopes"][0, : np.prod(shape)].reshape(shape) / total, 1.0)
 
     def sample_deal(self, rng: Randomness = None) -> Deal:
         """A deal drawn uniformly from those that fit what this seat knows."""
         deals = np.zeros(1, DEAL)
-        kernels.draw_deal(self._sight, _draw_key(rng), deals)
+        kernels.draw_deal(self._infostate, _draw_key(rng), deals)
         return read_deal(self.rules, deals[0])
 
     def sample_world(self, rng: Randomness) -> tuple[np.ndarray, np.ndarray]:
         """The state and the history of a whole game on such a deal."""
         states, history = np.zeros(1, STATE), np.zeros(len(self._history), STEP)
-        kernels.draw_game(self._sight, self._history, _draw_key(rng), states, history)
+        kernels.draw_game(self._infostate, self._history, _draw_key(rng), states, history)
         return states, history
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.beliefs.sight import SightArrays, count_for, sight_from, weigh_envelopes
+from cluedo_env.beliefs.infostate import InfoStateArrays, count_for, infostate_from, weigh_envelopes
 from cluedo_env.beliefs.worlds import imagine, sample_deal
 from cluedo_env.compiler import copy_record, entry
 from cluedo_env.encodings.choices import action_for, write_mask
@@ -24,47 +24,47 @@ def extract(settings: Array, states: Array, history: Array, seat: int, tables: A
 
 
 @entry
-def legal(arrays: SightArrays, actions: Array) -> int:
-    return list_legal(arrays.settings[0], arrays.tables[0], arrays.owns[0], actions)
+def legal(arrays: InfoStateArrays, actions: Array) -> int:
+    return list_legal(arrays.variants[0], arrays.tables[0], arrays.owns[0], actions)
 
 
 @entry
-def observe(arrays: SightArrays, history: Array, layouts: Array, numbers: Array) -> None:
-    write_observation(sight_from(arrays), history, layouts[0], numbers)
+def observe(arrays: InfoStateArrays, history: Array, layouts: Array, numbers: Array) -> None:
+    write_observation(infostate_from(arrays), history, layouts[0], numbers)
 
 
 @entry
-def events(arrays: SightArrays, history: Array, rows: Array) -> None:
-    write_events(arrays.settings[0], arrays.tables[0], arrays.owns[0], history, rows)
+def events(arrays: InfoStateArrays, history: Array, rows: Array) -> None:
+    write_events(arrays.variants[0], arrays.tables[0], arrays.owns[0], history, rows)
 
 
 @entry
-def mask(arrays: SightArrays, encodings: Array, flags: Array) -> None:
-    write_mask(sight_from(arrays), encodings[0], flags)
+def mask(arrays: InfoStateArrays, encodings: Array, flags: Array) -> None:
+    write_mask(infostate_from(arrays), encodings[0], flags)
 
 
 @entry
-def expand(arrays: SightArrays, encodings: Array, choice: int) -> int:
-    return action_for(sight_from(arrays), encodings[0], choice)
+def expand(arrays: InfoStateArrays, encodings: Array, choice: int) -> int:
+    return action_for(infostate_from(arrays), encodings[0], choice)
 
 
 @entry
-def count(arrays: SightArrays) -> float:
+def count(arrays: InfoStateArrays) -> float:
     """The counts stay in the scratch."""
-    return count_for(sight_from(arrays))
+    return count_for(infostate_from(arrays))
 
 
 @entry
-def count_envelopes(arrays: SightArrays) -> float:
+def count_envelopes(arrays: InfoStateArrays) -> float:
     """The counts stay in the scratch."""
-    return weigh_envelopes(sight_from(arrays), False)
+    return weigh_envelopes(infostate_from(arrays), False)
 
 
 @entry
-def draw_deal(arrays: SightArrays, rng_key: int, deals: Array) -> None:
-    sample_deal(sight_from(arrays), rng_key, deals[0])
+def draw_deal(arrays: InfoStateArrays, rng_key: int, deals: Array) -> None:
+    sample_deal(infostate_from(arrays), rng_key, deals[0])
 
 
 @entry
-def draw_game(arrays: SightArrays, history: Array, rng_key: int, states: Array, written: Array) -> None:
-    imagine(sight_from(arrays), history, rng_key, states[0], written)
+def draw_game(arrays: InfoStateArrays, history: Array, rng_key: int, states: Array, written: Array) -> None:
+    imagine(infostate_from(arrays), history, rng_key, states[0], written)

@@ -17,26 +17,26 @@ UNSEEN_SHOW = -1
 
 
 @kernel
-def play(setting: Record, state: Record, history: np.ndarray, action: int, chance: int) -> None:
+def play(variant: Record, state: Record, history: np.ndarray, action: int, chance: int) -> None:
     """Apply a legal action and write it down. The history must have room for it."""
     step = history[state.table.steps]
     step.action, step.seat = action, state.table.to_move
-    step.result = apply_action(setting, state, action, chance)
+    step.result = apply_action(variant, state, action, chance)
 
 
 @kernel
-def action_as_seen(setting: Record, step: Record, viewer: int) -> int:
+def action_as_seen(variant: Record, step: Record, viewer: int) -> int:
     """A card that is shown is seen only by the two seats that it passes between (rule 11)."""
-    is_show = setting.first_action.show <= step.action < setting.first_action.peek
+    is_show = variant.first_action.show <= step.action < variant.first_action.peek
     return UNSEEN_SHOW if is_show and viewer != step.seat and viewer != step.result else int(step.action)
 
 
 @kernel
-def redact(setting: Record, history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
+def redact(variant: Record, history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
     """Copy a history without the cards that the viewer did not see."""
     for index in range(steps):
         step, seen = history[index], into[index]
-        seen.action, seen.seat, seen.result = action_as_seen(setting, step, viewer), step.seat, step.result
+        seen.action, seen.seat, seen.result = action_as_seen(variant, step, viewer), step.seat, step.result
 
 
 def lengthened(histories: np.ndarray, more: int) -> np.ndarray:

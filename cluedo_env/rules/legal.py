@@ -20,7 +20,7 @@ from cluedo_env.rules.state import (
 )
 from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY, SUGGEST
 from cluedo_env.variant.cards import FACE_DOWN
-from cluedo_env.variant.setting import STOP_WORDS
+from cluedo_env.variant.compiled import STOP_WORDS
 
 
 @kernel
@@ -35,9 +35,9 @@ def may_stay(table: Record) -> bool:
 
 
 @kernel
-def draws_at(setting: Record, table: Record, place: int) -> bool:
+def draws_at(variant: Record, table: Record, place: int) -> bool:
     """Whether stopping here draws a bonus card (rule 15)."""
-    return setting.is_bonus[place] != 0 and table.has_drawn == 0 and place != table.turn_began
+    return variant.is_bonus[place] != 0 and table.has_drawn == 0 and place != table.turn_began
 
 
 @kernel
@@ -70,21 +70,21 @@ def add_range(actions: np.ndarray, count: int, first: int, length: int) -> int:
 
 
 @kernel
-def list_legal(setting: Record, table: Record, own: Record, actions: np.ndarray) -> int:
+def list_legal(variant: Record, table: Record, own: Record, actions: np.ndarray) -> int:
     """Write the seat's legal actions in rising order, and return how many there are."""
     if own.seat != table.to_move:
         return 0
     phase, place, count = table.phase, place_of(table, own.seat), 0
-    cards, first = setting.cards, setting.first_action
-    if phase == START and not setting.has_board:
-        count = add_each(actions, 0, 0, setting.accuse_first << DECLARE)
+    cards, first = variant.cards, variant.first_action
+    if phase == START and not variant.has_board:
+        count = add_each(actions, 0, 0, variant.accuse_first << DECLARE)
         count = add_range(actions, count, SUGGEST, cards.triples)
     elif phase == START:
-        count = add_each(actions, 0, 0, 1 << ROLL | may_stay(table) << STAY | setting.accuse_first << DECLARE)
-        count = add_each(actions, count, first.move, setting.links[place])
+        count = add_each(actions, 0, 0, 1 << ROLL | may_stay(table) << STAY | variant.accuse_first << DECLARE)
+        count = add_each(actions, count, first.move, variant.links[place])
     elif phase == MOVING:
         for word in range(STOP_WORDS):
-            count = add_each(actions, count, first.move + 64 * word, setting.stops[place, table.roll, word])
+            count = add_each(actions, count, first.move + 64 * word, variant.stops[place, table.roll, word])
     elif phase == SUGGESTING:
         count = add_range(actions, 0, SUGGEST, cards.suspects * cards.weapons)
     elif phase in (SHOWING, REVEALING):

@@ -4,7 +4,7 @@ from cluedo_env.compiler import Record, clear, copy_record, kernel
 from cluedo_env.rules.chance import DEALING, SEATING, below, pick, random_bits
 from cluedo_env.rules.step import begin_turn
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, HOLDERS, KINDS, MAX_ROW, MAX_SEATS, MIN_SEATS, NOBODY
-from cluedo_env.variant.setting import EFFECT_COUNT
+from cluedo_env.variant.compiled import EFFECT_COUNT
 
 
 @kernel
@@ -25,9 +25,9 @@ def _shuffle_and_deal(cards: Record, deal: Record, table: Record, key: int) -> N
 
 
 @kernel
-def _seat_players(setting: Record, table: Record, script: Record, key: int) -> None:
-    free = (1 << setting.cards.suspects) - 1
-    for seat in range(table.players if setting.has_board else 0):
+def _seat_players(variant: Record, table: Record, script: Record, key: int) -> None:
+    free = (1 << variant.cards.suspects) - 1
+    for seat in range(table.players if variant.has_board else 0):
         drawn = pick(random_bits(key, SEATING, seat), free)
         free &= ~(1 << drawn)
         table.character[seat] = script.character[seat] if script.fixes_characters else drawn
@@ -35,7 +35,7 @@ def _seat_players(setting: Record, table: Record, script: Record, key: int) -> N
 
 
 @kernel
-def begin_game(setting: Record, state: Record, script: Record) -> None:
+def begin_game(variant: Record, state: Record, script: Record) -> None:
     """Begin the next game of the state's seed, for the number of players that it has."""
     table = state.table
     seed = state.seed
@@ -46,16 +46,16 @@ def begin_game(setting: Record, state: Record, script: Record) -> None:
     table.players = players
     table.winner = NOBODY
     table.revision = 1
-    _seat_players(setting, table, script, state.key)
+    _seat_players(variant, table, script, state.key)
     table.size[ENVELOPE] = KINDS
-    table.size[FACE_DOWN] = setting.row_length if players == MIN_SEATS else 0
+    table.size[FACE_DOWN] = variant.row_length if players == MIN_SEATS else 0
     for order in range(players):
-        table.size[(table.first + order) % players] = setting.hand_size[players, order]
+        table.size[(table.first + order) % players] = variant.hand_size[players, order]
     if script.fixes_deal:
         copy_record(state.deal, script.deal)
     else:
-        _shuffle_and_deal(setting.cards, state.deal, table, state.key)
-    table.face_up = setting.cards.all
+        _shuffle_and_deal(variant.cards, state.deal, table, state.key)
+    table.face_up = variant.cards.all
     for holder in range(HOLDERS):
         table.face_up &= ~state.deal.cards[holder]
     for seat in range(players):
@@ -64,10 +64,10 @@ def begin_game(setting: Record, state: Record, script: Record) -> None:
         own.hand = state.deal.cards[seat]
         for position in range(MAX_ROW):
             own.row[position] = NOBODY
-    for suspect in range(setting.cards.suspects):
-        table.pawn[suspect] = setting.starts[suspect]
-    for weapon in range(setting.cards.weapons):
-        table.weapon[weapon] = setting.centre
+    for suspect in range(variant.cards.suspects):
+        table.pawn[suspect] = variant.starts[suspect]
+    for weapon in range(variant.cards.weapons):
+        table.weapon[weapon] = variant.centre
     for effect in range(EFFECT_COUNT):
-        table.deck[effect] = setting.deck[effect]
+        table.deck[effect] = variant.deck[effect]
     begin_turn(table, table.first)

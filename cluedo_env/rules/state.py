@@ -3,7 +3,7 @@
 import numpy as np
 
 from cluedo_env.variant.cards import HOLDERS, MAX_CARDS, MAX_OF_KIND, MAX_ROW, MAX_SEATS, MAX_TRIPLES
-from cluedo_env.variant.setting import EFFECT_COUNT
+from cluedo_env.variant.compiled import EFFECT_COUNT
 
 PHASES = (
     *("start", "move", "suggest", "show", "peek", "accuse", "end"),

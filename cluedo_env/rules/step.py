@@ -22,7 +22,7 @@ from cluedo_env.rules.state import (
 from cluedo_env.rules.tallies import add_clause, tally_question
 from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY, SUGGEST
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, NOBODY, split_triple
-from cluedo_env.variant.setting import EFFECT_COUNT
+from cluedo_env.variant.compiled import EFFECT_COUNT
 
 BY_CHANCE = -1
 """In place of a given dice total or bonus effect: let the game's own streams decide."""
@@ -50,19 +50,19 @@ def _end_game(table: Record, outcome: int) -> None:
 
 
 @kernel
-def _end_turn(setting: Record, table: Record) -> None:
+def _end_turn(variant: Record, table: Record) -> None:
     table.summoned &= ~(1 << table.active)
     table.roll = 0
     table.turn += 1
     still_in = (1 << table.players) - 1 & ~table.out
     if table.winner != NOBODY:
         _end_game(table, SOLVED)
-    elif setting.last_player_wins and count_bits(still_in) == 1:
+    elif variant.last_player_wins and count_bits(still_in) == 1:
         table.winner = lowest_bit(still_in)
         _end_game(table, LAST_PLAYER)
     elif not still_in:
         _end_game(table, UNSOLVED)
-    elif table.turn >= setting.max_turns:
+    elif table.turn >= variant.max_turns:
         _end_game(table, TRUNCATED)
     else:
         seat = left_of(table, table.active)
@@ -72,14 +72,14 @@ def _end_turn(setting: Record, table: Record) -> None:
 
 
 @kernel
-def _wind_up(setting: Record, table: Record) -> None:
+def _wind_up(variant: Record, table: Record) -> None:
     """End the turn, after a last chance to accuse where the variant gives one."""
     table.question = 0
-    if setting.accuse_last:
+    if variant.accuse_last:
         table.phase = ENDING
         table.to_move = table.active
     else:
-        _end_turn(setting, table)
+        _end_turn(variant, table)
 
 
 @kernel
@@ -95,7 +95,7 @@ def _roll(state: Record, total: int) -> int:
 
 
 @kernel
-def _draw_bonus(setting: Record, state: Record, effect: int) -> int:
+def _draw_bonus(variant: Record, state: Record, effect: int) -> int:
     # Drawing at random from what is left is the same as drawing from the top of a shuffled deck.
     table, left = state.table, 0
     for each in range(EFFECT_COUNT):
@@ -109,25 +109,25 @@ def _draw_bonus(setting: Record, state: Record, effect: int) -> int:
     table.deck[effect] -= 1
     if left == 1:
         for each in range(EFFECT_COUNT):
-            table.deck[each] = setting.deck[each]
+            table.deck[each] = variant.deck[each]
     table.has_drawn = 1
     table.phase = ROLLING_AGAIN + effect
     return effect
 
 
 @kernel
-def _move(setting: Record, state: Record, place: int, effect: int) -> int:
+def _move(variant: Record, state: Record, place: int, effect: int) -> int:
     table = state.table
     table.pawn[table.character[table.active]] = place
     table.roll = 0
-    if place < setting.centre:
+    if place < variant.centre:
         table.phase = SUGGESTING
-    elif place == setting.centre:
+    elif place == variant.centre:
         table.phase = ACCUSING
-    elif draws_at(setting, table, place):
-        return _draw_bonus(setting, state, effect)
+    elif draws_at(variant, table, place):
+        return _draw_bonus(variant, state, effect)
     else:
-        _wind_up(setting, table)
+        _wind_up(variant, table)
     return NO_RESULT
 
 
@@ -148,22 +148,22 @@ def _summon(table: Record, pawn: int, room: int) -> None:
 
 
 @kernel
-def suggested_triple(setting: Record, action: int, place: int) -> int:
+def suggested_triple(variant: Record, action: int, place: int) -> int:
     """The triple of a suggestion. On a board, its room is the place where it is made (rule 9)."""
-    return (action - SUGGEST) * setting.cards.rooms + place if setting.has_board else action - SUGGEST
+    return (action - SUGGEST) * variant.cards.rooms + place if variant.has_board else action - SUGGEST
 
 
 @kernel
-def _suggest(setting: Record, state: Record, action: int) -> int:
+def _suggest(variant: Record, state: Record, action: int) -> int:
     table = state.table
     asker = int(table.active)
     room = place_of(table, asker)
-    triple = suggested_triple(setting, action, room)
-    table.question = setting.cards.triple_cards[triple]
-    if setting.has_board:
+    triple = suggested_triple(variant, action, room)
+    table.question = variant.cards.triple_cards[triple]
+    if variant.has_board:
         suspect, weapon, _ = split_triple(table.question)
         _summon(table, suspect, room)
-        table.weapon[weapon - setting.cards.first_weapon] = room
+        table.weapon[weapon - variant.cards.first_weapon] = room
     table.revision += 1
     seat = left_of(table, asker)
     while seat != asker and not state.deal.cards[seat] & table.question:
@@ -178,34 +178,34 @@ def _suggest(setting: Record, state: Record, action: int) -> int:
     elif unpeeked(table, asker):
         table.phase = PEEKING
     else:
-        _wind_up(setting, table)
+        _wind_up(variant, table)
     return answerer
 
 
 @kernel
-def _show(setting: Record, state: Record, card: int) -> int:
+def _show(variant: Record, state: Record, card: int) -> int:
     table = state.table
     asker = int(table.active)
     state.own[table.to_move].shown[asker] |= 1 << card
     state.own[asker].seen[table.to_move] |= 1 << card
     state.own[asker].revision += 1
-    _wind_up(setting, table)
+    _wind_up(variant, table)
     return asker
 
 
 @kernel
-def _peek(setting: Record, state: Record, position: int) -> None:
+def _peek(variant: Record, state: Record, position: int) -> None:
     table = state.table
     own, card = state.own[table.active], state.deal.row[position]
     table.peeked[table.active] |= 1 << position
     own.row[position] = card
     own.seen[FACE_DOWN] |= 1 << card
     own.revision += 1
-    _wind_up(setting, table)
+    _wind_up(variant, table)
 
 
 @kernel
-def _name(setting: Record, state: Record, card: int) -> int:
+def _name(variant: Record, state: Record, card: int) -> int:
     table, holder = state.table, NOBODY
     for seat in range(table.players):
         if state.deal.cards[seat] >> card & 1:
@@ -214,13 +214,13 @@ def _name(setting: Record, state: Record, card: int) -> int:
         else:
             table.lacks[seat] |= 1 << card
     table.revision += 1
-    _wind_up(setting, table)
+    _wind_up(variant, table)
     return holder
 
 
 @kernel
-def _accuse(setting: Record, state: Record, triple: int) -> int:
-    table, cards = state.table, setting.cards.triple_cards[triple]
+def _accuse(variant: Record, state: Record, triple: int) -> int:
+    table, cards = state.table, variant.cards.triple_cards[triple]
     right = cards == state.deal.cards[ENVELOPE]
     table.accused[table.active] = cards
     table.revision += 1
@@ -229,45 +229,45 @@ def _accuse(setting: Record, state: Record, triple: int) -> int:
         table.has[ENVELOPE] = cards
     else:
         table.out |= 1 << table.active
-    _end_turn(setting, table)
+    _end_turn(variant, table)
     return int(right)
 
 
 @kernel
-def apply_action(setting: Record, state: Record, action: int, chance: int) -> int:
+def apply_action(variant: Record, state: Record, action: int, chance: int) -> int:
     """Carry out a legal action, with a given dice total or bonus effect or BY_CHANCE.
 
     Returns what everybody sees come of it: the total, the effect, the room stayed in, who answers, who is shown the
     card, who holds the named card, whether the accusation is right, or NO_RESULT.
     """
-    table, first = state.table, setting.first_action
+    table, first = state.table, variant.first_action
     table.steps += 1
     if action >= first.move:
-        return _move(setting, state, action - first.move, chance)
+        return _move(variant, state, action - first.move, chance)
     if action == ROLL:
         return _roll(state, chance)
     if action == STAY:
         table.phase = SUGGESTING
         return place_of(table, table.active)
     if action == PASS:
-        _end_turn(setting, table)
+        _end_turn(variant, table)
     elif action == DECLARE:
         table.phase = ACCUSING
     elif action < first.show:
-        return _suggest(setting, state, action)
+        return _suggest(variant, state, action)
     elif action < first.peek:
-        return _show(setting, state, action - first.show)
+        return _show(variant, state, action - first.show)
     elif action < first.ask:
-        _peek(setting, state, action - first.peek)
+        _peek(variant, state, action - first.peek)
     elif action < first.name:
         table.phase = REVEALING
         table.to_move = seat_of(table, action - first.ask)
     elif action < first.send:
-        return _name(setting, state, action - first.name)
+        return _name(variant, state, action - first.name)
     elif action < first.accuse:
-        pawn, room = divmod(action - first.send, setting.cards.rooms)
+        pawn, room = divmod(action - first.send, variant.cards.rooms)
         _summon(table, pawn, room)
-        _wind_up(setting, table)
+        _wind_up(variant, table)
     else:
-        return _accuse(setting, state, action - first.accuse)
+        return _accuse(variant, state, action - first.accuse)
     return NO_RESULT

@@ -21,4 +21,4 @@ def expected_turns(rules: Rules, start: object, goal: object) -> float:
     places = place_number(rules, start), place_number(rules, goal)
     if places[1] > len(rules.card_set.rooms):
         raise CluedoError(f"expected turns are to a room or the centre, not to the square {brief(goal)}")
-    return float(rules.setting["turns"][0][places])
+    return float(rules.compiled["turns"][0][places])

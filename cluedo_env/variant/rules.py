@@ -14,12 +14,12 @@ from cluedo_env.variant import data_files
 from cluedo_env.variant.actions import Action, action_table
 from cluedo_env.variant.board import BOARDS, Board, load_board
 from cluedo_env.variant.cards import KINDS, MAX_ROW, MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.compiled import compile_variant, hand_sizes
 from cluedo_env.variant.deck import DEFAULT_DECK, Deck, load_deck
 from cluedo_env.variant.edition import Edition
 from cluedo_env.variant.editions import EditionSource, edition_of, has_usual_cards, load_edition
 from cluedo_env.variant.fitting import fit_board
 from cluedo_env.variant.presets import PRESETS
-from cluedo_env.variant.setting import build_setting, hand_sizes
 
 BOARDLESS = ("none", "speed-clue")
 LEFTOVERS = ("face_up", "dealt")
@@ -93,7 +93,7 @@ class Rules:
         with blaming(f"board {board.name}"):
             edition = given or edition_of(board)
             self._assign(floor_plan=fit_board(board, edition), card_set=edition)
-            _ = self.setting  # building it checks that the board can be played
+            _ = self.variant  # building it checks that the board can be played
 
     def _seat(self, players: object) -> None:
         self._assign(players=checks.whole(players, "players", MIN_SEATS, MAX_SEATS))
@@ -138,8 +138,8 @@ class Rules:
         return action_table(self.card_set, self.floor_plan)
 
     @cached_property
-    def setting(self) -> np.ndarray:
-        return build_setting(
+    def compiled(self) -> np.ndarray:
+        return compile_variant(
             self.card_set,
             self.floor_plan or self.boardless,
             self.bonus_deck,

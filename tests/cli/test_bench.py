@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cluedo_agents.speed import batched_peers, peers, rates, suite
-from cluedo_agents.speed.timing import Rate
+from cluedo_agents.bench import batched_peers, peers, rates, suite
+from cluedo_agents.bench.timing import Rate
 
 
 def test_bench_reports_ratios_to_a_peer_of_the_same_run(cluedo):

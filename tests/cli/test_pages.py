@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from browser import PHONE
-from cluedo_agents.people.replay.animation import wrap
+from cluedo_agents.play.replay.animation import wrap
 from cluedo_agents.registry import CHAMPION
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedo_agents import make_agent
-from cluedo_agents.people.solver.solve import solve_file
 from cluedo_agents.registry import BUILT_IN
+from cluedo_agents.solver.solve import solve_file
 from cluedo_agents.training.config import load_config
 from cluedo_env import CluedoError, Game, Rules
 from support import DATA, ROOT, TINY_CONFIG, position

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from cluedo_agents import evaluate
-from cluedo_agents.people.solver.solve import solve_file
+from cluedo_agents.solver.solve import solve_file
 from cluedo_env import Game, Rules, view_as_text
 from support import DATA
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cluedo_agents.people.solver import from_json
-from cluedo_agents.people.solver.log.read import read_case
-from cluedo_agents.people.solver.solve import solve_case
+from cluedo_agents.solver import from_json
+from cluedo_agents.solver.log.read import read_case
+from cluedo_agents.solver.solve import solve_case
 from cluedo_env import CluedoError
 
 FOUR = "players: Ann, Ben, Cat, Dev\n"
@@ -143,6 +143,6 @@ def test_a_contradiction_with_an_or_is_told_where():
 
 
 def test_too_many_open_alternatives_are_refused(monkeypatch):
-    monkeypatch.setattr("cluedo_agents.people.solver.counting.MAX_BRANCHES", 30)
+    monkeypatch.setattr("cluedo_agents.solver.counting.MAX_BRANCHES", 30)
     with pytest.raises(CluedoError, match=r"line 3: .* limit of 30 cases"):
         solved(FOUR + "Ben has Green or Plum\nCat has Rope or Dagger")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cluedo_agents.people.solver.log.read import read_case
+from cluedo_agents.solver.log.read import read_case
 from cluedo_env import CluedoError
 from notes import meaning
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cluedo_agents.people.solver import from_json
-from cluedo_agents.people.solver.log.read import read_case
-from cluedo_agents.people.solver.solve import solve_case
+from cluedo_agents.solver import from_json
+from cluedo_agents.solver.log.read import read_case
+from cluedo_agents.solver.solve import solve_case
 from cluedo_env import CluedoError
 from notes import FINNS, TABLES, as_json, as_log, as_spreadsheet, meaning, play
 

@@ -1,0 +1,101 @@
+"""One agent against a table of another, with seats rotated on the same deals."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from cluedo_agents.arena.entrants import Entrant, checked_isolation, entered
+from cluedo_agents.arena.intervals import mean_interval
+from cluedo_agents.arena.pace import Pace
+from cluedo_agents.arena.tables import MAX_DEALS, Played, deal_seeds, play_tables, rotations
+from cluedo_agents.versions import package_versions
+from cluedo_env import Rules, checks
+from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
+from cluedo_env.variant.rules import checked_rules
+
+FORMAT = 1
+SIDES = ("agent", "against")
+_FORFEITS_SHOWN = 3
+
+
+def _play(rules: Rules, entrants: Sequence[Entrant], seeds: np.ndarray, threads: int) -> Iterator[tuple[int, Played]]:
+    """Chunks of whole deals, each with the number of its first."""
+    players, first = rules.players, 0
+    tables = rotations([0] + [1] * (players - 1))
+    pace = Pace(entrants, max(players, threads * any(each.searches for each in entrants)))
+    while first < len(seeds):
+        chunk, began = seeds[first : first + max(pace.games // players, 1)], time.monotonic()
+        played = play_tables(rules, entrants, np.tile(tables, (len(chunk), 1, 1)), chunk, threads)
+        pace.note(len(played.table), time.monotonic() - began, int(played.table["steps"].max()))
+        yield first, played
+        first += len(chunk)
+
+
+def evaluate(
+    agent: Any,
+    against: Any,
+    rules: Rules | None = None,
+    deals: int = 1000,
+    seed: int = 0,
+    *,
+    threads: int = 1,
+    stream: str = "evaluation",
+    on_played: Callable[[int, Played], None] | None = None,
+    isolate: bool = False,
+    time_limit: float | None = None,
+) -> dict[str, Any]:
+    """Play each deal with `agent` in each seat in turn, and return what `cluedo evaluate --json` writes."""
+    rules, deals = checked_rules(rules), checks.whole(deals, "deals", 1, MAX_DEALS)
+    isolate, time_limit = checked_isolation(isolate, time_limit)
+    players, seeds = rules.players, deal_seeds(checks.seed(seed), np.arange(deals), stream)
+    won, outcomes, turns = np.zeros((deals, players), bool), np.zeros(len(OUTCOMES), int), 0
+    forfeits: Counter[str] = Counter()
+    examples = []
+    with entered([agent, against], rules, isolate, time_limit) as entrants:
+        for entrant in entrants:
+            entrant.take_counts()  # those of a live agent's earlier games
+        for first, played in _play(rules, entrants, seeds, threads):
+            wins = played.winners.reshape(-1, players) == np.arange(players)
+            won[first : first + len(wins)] = wins
+            outcomes += played.outcome_counts
+            turns += int(played.table["turn"].sum())
+            for forfeit in played.forfeits:
+                side = SIDES[forfeit.seat != forfeit.row % players]
+                forfeits[side] += 1
+                if forfeits[side] <= _FORFEITS_SHOWN:
+                    examples.append(
+                        {"by": side, "seat": forfeit.seat, "error": forfeit.error, "record": forfeit.record}
+                    )
+            if on_played:
+                on_played(first, played)
+        counts = {side: entrant.take_counts() for side, entrant in zip(SIDES, entrants, strict=True)}
+    one, rest = (entrant.profile for entrant in entrants)
+    return {
+        "format": FORMAT,
+        "agent": one.version,
+        "against": rest.version,
+        "greedy": one.greedy,
+        "against_greedy": rest.greedy,
+        "players": players,
+        "deals": deals,
+        "seed": int(seed),
+        "isolate": isolate,
+        "time_limit": time_limit,
+        "games": won.size,
+        "wins": int(won.sum()),
+        "win_rate": float(won.mean()),
+        "interval": mean_interval(won.mean(axis=1)),
+        "fair_share": 1 / players,
+        "win_rate_by_seat": won.mean(axis=0).tolist(),
+        "unsolved": int(outcomes[UNSOLVED]),
+        "truncated": int(outcomes[TRUNCATED]),
+        "last_player": int(outcomes[LAST_PLAYER]),
+        "mean_turns": turns / won.size,
+        "forfeits": {**{side: forfeits[side] for side in SIDES}, "examples": examples},
+        "counts": counts,
+        "rules": rules.to_json(),
+        "versions": package_versions(),
+    }

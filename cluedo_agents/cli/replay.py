@@ -1,0 +1,46 @@
+"""`cluedo replay`."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cluedo_agents.cli import common
+from cluedo_agents.play.saved import open_record
+from cluedo_env import checks
+from cluedo_env.files import write_atomic
+from cluedo_env.variant.names import LANGUAGES
+
+QUICK_STEPS = 500
+"""A game that is longer gets a progress bar."""
+
+
+def replay(
+    record: Annotated[Path, Argument(help="A game's record.")],
+    out: Annotated[Path | None, Option(help="The page to write. [default: beside the record, as .html]")] = None,
+    gif: Annotated[Path | None, Option(help="Also write an animation to this file.")] = None,
+    language: common.Language = "en",
+) -> None:
+    """Turn a record into one offline page, with the board, the story and every seat's beliefs."""
+    from cluedo_agents.play.replay.animation import replay_gif
+    from cluedo_agents.play.replay.page import replay_page
+
+    language = checks.choice(language, "language", LANGUAGES)
+    saved = open_record(record)
+    out = out or record.with_suffix(".html")
+    common.check_writable(out, record)
+    common.check_writable(gif, record, out)
+    steps = len(saved.game.history())
+    if gif:
+        with _progress("frames", steps) as update:
+            write_atomic(gif, replay_gif(saved.game, language, update))
+        print(f"Wrote {gif}")
+    with _progress("steps", steps) as update:
+        write_atomic(out, replay_page(saved, record.stem, language, update))
+    print(f"Wrote {out}")
+
+
+def _progress(title: str, steps: int) -> AbstractContextManager[Callable[[int], None]]:
+    return common.progress(title, steps) if steps > QUICK_STEPS else nullcontext(lambda _: None)

@@ -1,0 +1,55 @@
+"""`cluedo solve`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cluedo_agents.cli import common
+from cluedo_env import checks
+from cluedo_env.files import blaming, write_json
+from cluedo_env.render.text import percent
+from cluedo_env.variant.names import LANGUAGES, display_name
+
+
+def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:
+    def listed(cards: list[str]) -> str:
+        return ", ".join(names[card] for card in cards)
+
+    deals, sheet = result["deals"], result["probabilities"]
+    common.print_table(
+        f"Deals that fit: {deals:,}" if isinstance(deals, int) else f"Deals that fit: about {deals:.3g}",
+        ["card", *next(iter(sheet.values()))],
+        [(names[card], *map(percent, odds.values())) for card, odds in sheet.items()],
+    )
+    envelopes = [(listed(each["cards"]), percent(each["probability"])) for each in result["envelopes"][:5]]
+    common.print_table("The likeliest envelopes", ["cards", "chance"], envelopes)
+    if result["questions"]:
+        questions = [(listed(each["cards"]), f"{each['bits']:.2f}") for each in result["questions"]]
+        common.print_table(
+            "The most informative next question, for each room", ["cards", "bits (estimated)"], questions
+        )
+
+
+def solve(
+    file: Annotated[Path, Argument(help="A typed log or JSON, of at most 1,000 events and 300 kB.")],
+    json_file: common.JsonFile = None,
+    language: common.Language = "en",
+    explain: Annotated[bool, Option("--explain", help="Also print what each line was taken to mean.")] = False,
+) -> None:
+    """The exact clue sheet for a game played at a real table."""
+    from cluedo_agents.solver import reading
+    from cluedo_agents.solver.solve import read_file, solve_case
+
+    language = checks.choice(language, "language", LANGUAGES)
+    common.check_writable(json_file, file)
+    case = read_file(file)
+    names = case.typed_cards or [display_name(card, language) for card in case.cards]
+    if explain:  # before solving, since it is most wanted when no deal fits
+        print(*reading.explanation(case, names), sep="\n", end="\n\n")
+    with blaming(file):
+        result = solve_case(case)
+    print(*reading.summary(case, whole=explain), sep="\n", end="\n\n")
+    _print_result(result, dict(zip(case.cards, names, strict=True)))
+    if json_file:
+        write_json(json_file, result)

@@ -1,0 +1,134 @@
+"""`cluedo sweep`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from cluedo_agents.cli import common
+from cluedo_agents.cli.stopping import stops_at_once
+from cluedo_env import CluedoError, checks
+from cluedo_env.errors import require_extra
+
+if TYPE_CHECKING:
+    from cluedo_agents.sweep.runs import Column, Run
+    from cluedo_agents.sweep.settings import Setting
+
+MAX_RUNS = 10_000
+_DEFAULT_OPPONENTS = ("logician", "gambler")
+
+Texts = list[str] | None
+
+
+def sweep(
+    config: Annotated[str, Option(help="A TOML file, or a shipped config's name.")] = "quick",
+    keys: Annotated[
+        Texts, Option("--set", metavar="KEY=A,B", help="A config key and its values. All combinations are trained.")
+    ] = None,
+    arms: Annotated[
+        Texts, Option("--arm", metavar="'NAME: KEY=A; KEY=B'", help="A named set of changes, to compare with others.")
+    ] = None,
+    seeds: Annotated[int, Option(help="Runs of each setting, with seeds that count up from the config's.")] = 3,
+    out: Annotated[Path, Option(help="The sweep's folder. The same command continues in it.")] = Path("runs/sweep"),
+    against: Annotated[
+        Texts, Option(help="Score each run against a table of this agent. [default: those of evaluation.against]")
+    ] = None,
+    challenger: Annotated[Texts, Option(help="Also score this agent against a table of each run's copies.")] = None,
+    deals: common.Deals = 1000,
+    workers: Annotated[int | None, Option(help="Runs at a time. [default: as many as the cores hold]")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Train on this Ray cluster: HOST:PORT or auto.")] = None,
+) -> None:
+    """Train settings with several seeds each, and compare them."""
+    for extra in ("sweep", "train"):
+        require_extra(extra, "a sweep")
+    from cluedo_agents.arena.tables import MAX_DEALS
+    from cluedo_agents.sweep.folder import check_usable, lay_out
+    from cluedo_agents.sweep.report import write_reports
+    from cluedo_agents.sweep.settings import read_settings
+    from cluedo_agents.sweep.summary import summarise
+    from cluedo_agents.workspace import locked
+
+    deals = checks.whole(deals, "--deals", 1, MAX_DEALS)
+    workers = None if workers is None else checks.whole(workers, "--workers", 1, MAX_RUNS)
+    settings = read_settings(config, keys or (), arms or ())
+    seeds = checks.whole(seeds, "--seeds", 1, MAX_RUNS // len(settings))
+    columns = _columns(settings, against or (), challenger or ())
+    check_usable(out)
+    with locked(out), stops_at_once("stopped; the same command continues from the runs' last checkpoints"):
+        runs = lay_out(out.absolute(), settings, seeds, columns, deals)
+        # Seed by seed, so that a sweep that is cut short has tried every setting.
+        errors = _finish_all([row[number] for number in range(seeds) for row in runs], workers, ray)
+        results = summarise(out.absolute(), settings, runs, errors)
+        files = write_reports(out, results)
+    _print(results)
+    print(f"Written to {out}: {', '.join(files)}")
+    if errors:
+        folder, error = next(iter(errors.items()))
+        raise CluedoError(
+            f"{len(errors)} of {seeds * len(settings)} runs failed; results.json has each reason, and the same command "
+            f"tries them again. The first, {folder.relative_to(out.absolute())}: {error}"
+        )
+
+
+def _columns(settings: Sequence["Setting"], against: Sequence[str], challengers: Sequence[str]) -> list["Column"]:
+    from cluedo_agents.registry import make_agent
+    from cluedo_agents.sweep.runs import Column
+
+    configs = [setting.config for setting in settings]
+    in_curves = [name for config in configs for name in config.evaluation.against]
+    columns = [Column(name.strip()) for name in against or in_curves or _DEFAULT_OPPONENTS]
+    columns += [Column(name.strip(), challenges=True) for name in challengers]
+    in_training = [name for config in configs for name, weight in config.opponents.items() if weight]
+    for name in dict.fromkeys([*(column.agent for column in columns), *in_curves, *in_training]):
+        make_agent(name)  # a wrong name is refused now, not after hours
+    return list(dict.fromkeys(columns))
+
+
+def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> dict[Path, str]:
+    """Returns why runs failed, by their folders."""
+    from cluedo_agents.sweep.workers import on_cores, on_ray
+    from cluedo_env.batch.threads import core_count
+
+    untrained, unscored = [], []
+    for run in runs:
+        if not (stored := run.read()):
+            untrained.append(run)
+        elif run.unscored(stored):
+            unscored.append(run)
+    print(f"{len(runs):,} runs, of which {len(runs) - len(untrained):,} are already trained", file=sys.stderr)
+    workers = workers or max(core_count() // max(run.config.threads for run in runs), 1)
+    # A node may not have a trained run's files, so those runs are scored here.
+    sources = [on_cores(untrained + unscored, workers)]
+    if ray is not None and untrained:
+        sources = [on_ray(untrained, ray), on_cores(unscored, workers)]
+    errors: dict[Path, str] = {}
+    done = len(runs) - len(untrained) - len(unscored)
+    with common.progress("runs", len(runs)) as update:
+        update(done)
+        for source in sources:
+            with closing(source):
+                for run, error in source:
+                    errors |= {run.folder: error} if error else {}
+                    update(done := done + 1, f"({len(errors)} failed)" if errors else "")
+    return errors
+
+
+def _print(results: dict[str, Any]) -> None:
+    def cell(score: dict[str, Any] | None) -> str:
+        if not score:
+            return "failed"
+        return f"{score['win_rate']:.3f}" + (f" ({common.span(score['interval'])})" if score["interval"] else "")
+
+    rows = [
+        (setting["name"], len(setting["runs"]), *(cell(setting["scores"].get(name)) for name in results["columns"]))
+        for setting in results["settings"]
+    ]
+    intervals = "with 95% intervals over the seeds" if results["seeds"] > 1 else "with no intervals, from one seed"
+    title = f"Win rates on {results['deals']:,} fresh deals a run, {intervals}"
+    common.print_table(title, ["setting", "seeds", *results["columns"]], rows)
+    scores = [score for row in results["settings"] for run in row["runs"] for score in run["scores"].values()]
+    if forfeits := sum(score["forfeits"] for score in scores):
+        print(f"note: these games had {forfeits:,} forfeits; runs.csv says where")

@@ -1,0 +1,84 @@
+"""`Design`: all that is needed to build a network that stored weights fit."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from torch import nn
+
+from cluedo_agents.networks.cards import CardScorer
+from cluedo_agents.networks.interface import NetworkSpec
+from cluedo_agents.networks.own import CLASS_NAME, build_own
+from cluedo_agents.networks.plain import Plain
+from cluedo_agents.networks.sequence import SequenceScorer
+from cluedo_agents.networks.styles import StyleScorer
+from cluedo_env import CluedoError, Rules, checks
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.errors import unknown
+from cluedo_env.variant.rules import RULE_KEYWORDS
+
+MAX_WIDTH = 2048
+NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
+    "cards": CardScorer,
+    "mlp": Plain,
+    "sequence": SequenceScorer,
+    "styles": StyleScorer,
+}
+
+
+def network_name(given: object) -> str:
+    """One of ours in its usual spelling, or `module:Class`."""
+    if isinstance(given, str) and re.fullmatch(CLASS_NAME, given.strip()):
+        return given.strip()
+    if checks.word(given) not in NETWORKS:
+        raise unknown("network", given, [*NETWORKS, "module:Class"])
+    return checks.word(given)
+
+
+@dataclass(frozen=True)
+class Design:
+    network: str = "cards"
+    width: int = 48
+    context: int = 128
+    actions: str = "compact"
+    beliefs: bool = True
+    events: int = 0
+    tallies: bool = True
+    rules: Rules = field(default_factory=Rules)
+    options: dict[str, Any] = field(default_factory=dict)  # keywords for a class of the user's own
+
+    @property
+    def is_built_in(self) -> bool:
+        return network_name(self.network) in NETWORKS
+
+    @property
+    def spec(self) -> NetworkSpec:
+        return NetworkSpec(
+            self.rules,
+            Encoding(self.actions, self.beliefs, self.events, self.tallies),
+            checks.whole(self.width, "width", 1, MAX_WIDTH),
+            checks.whole(self.context, "context", 2, MAX_WIDTH),
+        )
+
+    def build(self) -> nn.Module:
+        """A network that is not built in is imported: never call this on a stranger's design without their trust."""
+        if not self.is_built_in:
+            return build_own(network_name(self.network), self.spec, self.options)
+        if self.options:
+            raise CluedoError(f"the {self.network} network takes no options; they are for a class of your own")
+        return NETWORKS[network_name(self.network)](self.spec)
+
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"rules": self.rules.to_json()}
+
+    @classmethod
+    def from_json(cls, content: object) -> "Design":
+        required = ["network", "width", "context", "actions", "beliefs"]
+        found = checks.fields(
+            content, "the network's design", required, ["events", "tallies", "rules", "options", "board"]
+        )
+        # Format 1 has a board in place of the rules.
+        rules = {"board": found.pop("board")} if "board" in found else found.get("rules")
+        found["rules"] = Rules(**checks.fields(rules, "the network's rules", [], RULE_KEYWORDS))
+        return cls(**found)

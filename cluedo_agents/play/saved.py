@@ -1,0 +1,109 @@
+"""A record as people's commands keep it: the game, who played it, and what the person had to help them."""
+
+import itertools
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cluedo_agents.play.sheets import MARKS, SHEETS, holders
+from cluedo_env import CluedoError, Game, checks
+from cluedo_env.files import blaming, read_json
+from cluedo_env.game.record import MAX_BYTES as MAX_RECORD_BYTES
+
+FILE_NAME = "cluedo-game-{}.json"
+_MOST = 1_000_000
+
+
+@dataclass
+class Forfeit:
+    seat: int
+    step: int
+    """How many actions had been played when the seat's agent failed."""
+    error: str
+
+
+@dataclass
+class Aids:
+    """The record's `person`."""
+
+    sheet: str = "filled"
+    sheets_used: list[str] = field(default_factory=list)
+    marks: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By card and holder."""
+    hints: list[int] = field(default_factory=list)
+    """The steps at which one was asked for."""
+    shown_for: dict[str, str] = field(default_factory=dict)
+    """Why the table chooses the cards that a seat shows, by seat."""
+
+    def use_sheet(self, sheet: str) -> None:
+        self.sheet = sheet
+        self.sheets_used = [each for each in SHEETS if each == sheet or each in self.sheets_used]
+
+    def mark(self, card: str, holder: str, mark: str) -> None:
+        """An empty mark rubs the cell out."""
+        row = self.marks.get(card, {}) | {holder: mark}
+        self.marks[card] = {column: each for column, each in row.items() if each}
+
+
+@dataclass
+class SavedGame:
+    game: Game
+    agents: list[str | None]
+    """By seat. None is the person, or a seat that the record says nothing of."""
+    forfeits: list[Forfeit] = field(default_factory=list)
+    aids: Aids = field(default_factory=Aids)
+
+    def to_json(self) -> dict[str, Any]:
+        forfeits = {"forfeits": list(map(asdict, self.forfeits))} if self.forfeits else {}
+        aids = {"person": asdict(self.aids)} if self.aids != Aids() else {}
+        return self.game.record() | {"agents": self.agents} | forfeits | aids
+
+
+def open_record(path: Path, seed: int | None = None) -> SavedGame:
+    content = read_json(path, MAX_RECORD_BYTES)
+    with blaming(path):
+        game = Game.from_record(content, seed)
+        extras, players = {checks.word(key): value for key, value in content.items()}, game.rules.players
+        agents = checks.items(extras.get("agents") or [None] * players, "the record's agents", players, players)
+        if not all(name is None or isinstance(name, str) for name in agents):
+            raise CluedoError("the record's agents must be names; restore a copy")
+        forfeits = checks.items(extras.get("forfeits") or [], "the record's forfeits", 0, _MOST)
+        return SavedGame(game, agents, [_forfeit(each, game) for each in forfeits], _aids(extras.get("person"), game))
+
+
+def _forfeit(content: object, game: Game) -> Forfeit:
+    found = checks.fields(content, "a forfeit", ["seat", "step", "error"])
+    seat = checks.whole(found["seat"], "a forfeit's seat", 0, game.rules.players - 1)
+    return Forfeit(seat, checks.whole(found["step"], "a forfeit's step", 0, _MOST), str(found["error"]))
+
+
+def _aids(content: object, game: Game) -> Aids:
+    defaults, columns = asdict(Aids()), list(map(str, holders(game.view(0))))
+    found = defaults | checks.fields(content or {}, "the record's person", [], list(defaults))
+    marks = {
+        card: {
+            holder: checks.choice(mark, "mark", MARKS)
+            for holder, mark in checks.fields(row, "a card's marks", [], columns).items()
+        }
+        for card, row in checks.fields(found["marks"], "the marks", [], game.rules.cards).items()
+    }
+    return Aids(
+        checks.choice(found["sheet"], "sheet", SHEETS),
+        [checks.choice(each, "sheet", SHEETS) for each in checks.items(found["sheets_used"], "sheets_used", 0, 3)],
+        marks,
+        [checks.whole(step, "a hint's step", 0, _MOST) for step in checks.items(found["hints"], "hints", 0, _MOST)],
+        {seat: str(why) for seat, why in checks.fields(found["shown_for"], "shown_for", [], columns).items()},
+    )
+
+
+def claim_file(folder: Path) -> Path:
+    """Create the first free `cluedo-game-N.json`, so that no other game can take the name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    numbers = itertools.count(1)
+    while True:
+        path = folder / FILE_NAME.format(next(numbers))
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        return path

@@ -1,0 +1,199 @@
+"""Running one person's game against agents, for the terminal and for the browser alike."""
+
+import multiprocessing
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+import numpy as np
+
+from cluedo_agents.play.saved import Forfeit, SavedGame, claim_file
+from cluedo_agents.registry import is_built_in, make_agent
+from cluedo_env import Agent, CluedoError, IllegalActionError, StopRun, View
+from cluedo_env.batch.agents import CompiledAgent
+from cluedo_env.files import write_json
+from cluedo_env.render.story import happenings
+from cluedo_env.rules.chance import derive_seed
+from cluedo_env.variant.notation import action_number
+
+DEFAULT_AGENT = "gambler"
+SHOW_SECONDS = 0.4
+_COMPILED_SHOW_SECONDS = 0.01  # a compiled agent chooses a card in microseconds
+
+
+class AgentFailure(CluedoError):
+    """A rival could not decide. The message is the agent's own, so it may name hidden cards."""
+
+
+@dataclass(frozen=True)
+class Options:
+    adviser: str = DEFAULT_AGENT
+    seed: int | None = None
+    show_seconds: float = SHOW_SECONDS
+
+
+def seat_person(
+    names: Sequence[str | None], against: Sequence[str] = (), trusted: Sequence[str] = ()
+) -> list[str | None]:
+    """The agent in each seat, and None in the person's: the record's empty seat, or else the first."""
+    mine, rivals = names.index(None) if None in names else 0, len(names) - 1
+    if against and len(against) not in (1, rivals):
+        raise CluedoError(f"--against is given {len(against)} times; give it once, or {rivals} times")
+    others = [name or DEFAULT_AGENT for seat, name in enumerate(names) if seat != mine]
+    for name in () if against else others:
+        if name not in trusted and not is_built_in(name):
+            # A file must not be able to make us import code or call an address.
+            raise CluedoError(f"the saved game names the agent {name!r}, which is not built in; give it with --against")
+    others = list(against) * (rivals // len(against)) if against else others
+    return [*others[:mine], None, *others[mine:]]
+
+
+class Table:
+    """The game is saved after every action, so however the program ends, nothing is lost or played twice.
+
+    `view` is all that the person may be told until the game is over.
+    """
+
+    def __init__(self, saved: SavedGame, options: Options, path: Path) -> None:
+        """`path` is the game's file, or a folder in which it gets a new one."""
+        self.saved, self.path, self.seat = saved, path, saved.agents.index(None)
+        self.view, self.step = saved.game.view(self.seat), len(saved.game.history())
+        self._options = options
+        self._agents: dict[int, Agent] = {}
+        self._stamp = self._stamp_now()
+
+    def _name(self, seat: int) -> str:
+        return self.saved.agents[seat] or self._options.adviser
+
+    def _agent(self, seat: int) -> Agent:
+        """The seat's agent. The person's is their adviser."""
+        if seat not in self._agents:
+            agent, seed = make_agent(self._name(seat)), self._options.seed
+            if hasattr(agent, "check_rules"):
+                agent.check_rules(self.view.rules)
+            if hasattr(agent, "reset"):
+                with self._blaming(seat):
+                    agent.reset(
+                        seat, np.random.default_rng(None if seed is None else derive_seed(seed, f"seat {seat}"))
+                    )
+            self._agents[seat] = agent
+        return self._agents[seat]
+
+    def seat_agents(self) -> None:
+        """Make the agents now, so that one that cannot play is refused before the game has a file."""
+        for seat in range(self.view.rules.players):
+            self._agent(seat)
+
+    @contextmanager
+    def _blaming(self, seat: int) -> Iterator[None]:
+        try:
+            yield
+        except StopRun as error:
+            raise AgentFailure(f"the agent {self._name(seat)} stopped: {error}") from error
+        except (Exception, SystemExit) as error:
+            fix = "choose another --adviser" if seat == self.seat else "continue --against another"
+            raise AgentFailure(
+                f"the agent {self._name(seat)} failed: {type(error).__name__}: {error}; {fix}"
+            ) from error
+
+    def _decide(self, agent: Agent, view: View) -> int:
+        with self._blaming(view.seat):
+            action = action_number(view.rules, agent.act(view))
+            if action not in view.legal_actions():
+                raise IllegalActionError(f"{view.describe(action)!r} is not legal now")
+        return action
+
+    def rival_action(self) -> int:
+        """What the rival who is to move decides. It may take long, and it leaves the game as it is."""
+        seat = self.view.to_move
+        assert seat is not None and seat != self.seat
+        agent, view = self._agent(seat), self.saved.game.view(seat)
+        if view.rules.action_table[view.legal_actions()[0]].kind == "show":
+            return self._card_to_show(agent, view)
+        return self._decide(agent, view)
+
+    def _card_to_show(self, agent: Agent, view: View) -> int:
+        """Every show takes the same time, or a pause would tell that the seat has several of the cards.
+
+        So an agent cannot be waited for here, nor seen to fail. If it does not answer, the table does from then on.
+        """
+        compiled, shown_for = isinstance(agent, CompiledAgent), self.saved.aids.shown_for
+        seconds = _COMPILED_SHOW_SECONDS if compiled else self._options.show_seconds
+        action, deadline = _safest_show(view), time.monotonic() + seconds
+        try:
+            if compiled:
+                action = agent.act(view)
+            elif str(view.seat) not in shown_for:
+                action = _show_threads().apply_async(self._decide, (agent, view)).get(seconds)
+        except multiprocessing.TimeoutError:
+            shown_for[str(view.seat)] = f"the agent {self._name(view.seat)} took over --show-seconds {seconds:g}"
+            del self._agents[view.seat]  # it is still thinking, and its next turn must not wait for that
+        except AgentFailure as error:
+            shown_for[str(view.seat)] = str(error)
+        time.sleep(max(deadline - time.monotonic(), 0))
+        return action
+
+    def hint(self, view: View) -> int:
+        """What the adviser would do. It may take long."""
+        return self._decide(self._agent(self.seat), view)
+
+    def note_hint(self, step: int) -> None:
+        if step not in self.saved.aids.hints:
+            self.saved.aids.hints.append(step)
+            self.save()
+
+    def play(self, action: int) -> None:
+        """Play for whoever is to move. An action that is illegal, or cannot be saved, changes nothing."""
+        game = self.saved.game.copy()
+        game.apply(action)
+        self._write(replace(self.saved, game=game))
+        self.saved.game, self.view, self.step = game, game.view(self.seat), self.step + 1
+
+    def seat_stand_in(self, seat: int, error: str) -> None:
+        self.saved.forfeits.append(Forfeit(seat, self.step, error))
+        self.saved.agents[seat] = DEFAULT_AGENT
+        self.saved.aids.shown_for.pop(str(seat), None)
+        self._agents.pop(seat, None)
+        self.save()
+
+    def remarks(self) -> list[str]:
+        """What the person may learn of the agents once the game is over."""
+        return [
+            f"The table chose cards to show for seat {seat}: {why}" for seat, why in self.saved.aids.shown_for.items()
+        ]
+
+    def _stamp_now(self) -> tuple[int, int] | None:
+        return ((status := self.path.stat()).st_ino, status.st_mtime_ns) if self.path.is_file() else None
+
+    def is_stale(self) -> bool:
+        """Whether another program has written the game's file."""
+        return self._stamp_now() not in (self._stamp, None)
+
+    def save(self) -> None:
+        self._write(self.saved)
+
+    def _write(self, saved: SavedGame) -> None:
+        if self.path.is_dir() or self.is_stale():
+            self.path = claim_file(self.path if self.path.is_dir() else self.path.parent)
+            self._stamp = self._stamp_now()
+        write_json(self.path, saved.to_json())
+        self._stamp = self._stamp_now()
+
+
+@cache
+def _show_threads() -> ThreadPool:
+    """A fixed number, since each maps scratch memory. They are daemons, so a hung agent cannot hold up an exit."""
+    return ThreadPool(5)
+
+
+def _safest_show(view: View) -> int:
+    """A card that the asker has been shown before, if there is one."""
+    shows = [
+        each for each in happenings(view) if (each.kind, each.seat, each.other) == ("show", view.seat, view.active)
+    ]
+    before = [each.cards for each in shows]
+    return max(view.legal_actions(), key=lambda action: view.rules.action_table[action].cards in before)

@@ -1,0 +1,166 @@
+"""`InfoState`, all that a compiled agent is given, and the beliefs that follow from it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cluedo_env.beliefs.card_rows import put_scaled
+from cluedo_env.beliefs.counting import count_deals, count_envelopes
+from cluedo_env.beliefs.evidence import gather, propagate
+from cluedo_env.beliefs.witness import all_candidates_fit
+from cluedo_env.compiler import Record, count_bits, inlined, kernel
+from cluedo_env.variant.cards import ENVELOPE, HOLDERS, KINDS, NOBODY
+
+
+class InfoState(NamedTuple):
+    """One seat's knowledge. The deal, the other hands and the game's key are not reachable from it."""
+
+    variant: Record
+    table: Record
+    own: Record
+    beliefs: Record
+    marginals: np.ndarray  # by [holder, card], after `believe`. It is apart, so that a batch stores only its own cards.
+    scratch: Record
+
+
+class InfoStateArrays(NamedTuple):
+    """A `InfoState` as Python hands it over: each record as an array of one."""
+
+    variants: np.ndarray
+    tables: np.ndarray
+    owns: np.ndarray
+    beliefs: np.ndarray
+    marginals: np.ndarray
+    scratch: np.ndarray
+
+
+@inlined
+def infostate_from(arrays: InfoStateArrays) -> InfoState:
+    return InfoState(
+        arrays.variants[0], arrays.tables[0], arrays.owns[0], arrays.beliefs[0], arrays.marginals, arrays.scratch[0]
+    )
+
+
+@inlined
+def infostate_in_world(variant: Record, world: Record, seat: int, scratch: Record) -> InfoState:
+    """For a seat of one of the scratch's imagined games. Call `forget_world_beliefs` when that game changes."""
+    return InfoState(
+        variant, world.table, world.own[seat], scratch.world_beliefs[seat], scratch.world_marginals[seat], scratch
+    )
+
+
+@kernel
+def forget_world_beliefs(scratch: Record) -> None:
+    for beliefs in scratch.world_beliefs:
+        beliefs.revision = 0
+
+
+@kernel
+def count_for(infostate: InfoState) -> float:
+    """Count the deals that fit what the seat knows into `scratch.counts`, and return their total."""
+    gather(infostate.variant.cards, infostate.table, infostate.own, infostate.scratch.evidence)
+    return count_deals(infostate.variant.cards, infostate.scratch)
+
+
+@kernel
+def believe(infostate: InfoState) -> None:
+    """Bring `beliefs` and `marginals` up to date. They are counted again only if the evidence has changed."""
+    if infostate.beliefs.revision != infostate.table.revision + infostate.own.revision:
+        _update_beliefs(infostate)
+
+
+@kernel
+def _update_beliefs(infostate: InfoState) -> None:
+    cards, beliefs, counts = infostate.variant.cards, infostate.beliefs, infostate.scratch.counts
+    total = count_for(infostate)
+    for holder in range(HOLDERS):
+        put_scaled(infostate.marginals[holder], 0, cards.count, counts[holder], total, 1 / total)
+    beliefs.revision = infostate.table.revision + infostate.own.revision
+    beliefs.likeliest = NOBODY
+    beliefs.entropy = 0.0
+    beliefs.best = 1.0
+    beliefs.candidates = 0
+    for kind in range(KINDS):
+        best = 0.0
+        for card in range(cards.kind_start[kind], cards.kind_start[kind + 1]):
+            odds = counts[ENVELOPE, card] / total
+            best = max(best, odds)
+            beliefs.candidates |= (odds > 0) << card
+            if 0 < odds < 1:
+                beliefs.entropy -= odds * math.log(odds)
+        beliefs.best *= best
+
+
+@kernel
+def envelope_candidates(infostate: InfoState) -> int:
+    """Exactly the cards that some deal has in the envelope. Tries a witness deal first, and counts if that fails."""
+    cards, beliefs, scratch = infostate.variant.cards, infostate.beliefs, infostate.scratch
+    revision = infostate.table.revision + infostate.own.revision
+    if abs(beliefs.revision) != revision:
+        gather(cards, infostate.table, infostate.own, scratch.evidence)
+        if propagate(cards, scratch.evidence, scratch.puzzle) and all_candidates_fit(scratch.puzzle):
+            beliefs.revision = -revision
+            beliefs.candidates = scratch.puzzle.has[ENVELOPE] | scratch.puzzle.can[ENVELOPE]
+        else:
+            believe(infostate)
+    return int(beliefs.candidates)
+
+
+@kernel
+def weigh_envelopes(infostate: InfoState, best_only: bool) -> float:
+    """Count the deals for each envelope into `scratch.envelopes`, and return their total."""
+    gather(infostate.variant.cards, infostate.table, infostate.own, infostate.scratch.evidence)
+    return count_envelopes(infostate.variant.cards, infostate.scratch, best_only)
+
+
+@kernel
+def likeliest(infostate: InfoState) -> tuple[int, float]:
+    """The triple of the likeliest whole envelope, and its exact odds."""
+    believe(infostate)
+    beliefs, envelopes = infostate.beliefs, infostate.scratch.envelopes
+    if beliefs.likeliest == NOBODY:
+        total, best = weigh_envelopes(infostate, True), 0
+        for triple in range(infostate.variant.cards.triples):
+            if envelopes[triple] > envelopes[best]:
+                best = triple
+        beliefs.likeliest, beliefs.likeliest_odds = best, envelopes[best] / total
+    return int(beliefs.likeliest), float(beliefs.likeliest_odds)
+
+
+@kernel
+def unseen_cards(infostate: InfoState) -> int:
+    """The cards that the seat has not seen outside the envelope."""
+    seen = infostate.own.hand | infostate.table.face_up
+    for holder in range(ENVELOPE):
+        seen |= infostate.own.seen[holder] | infostate.table.has[holder]
+    return int(infostate.variant.cards.all & ~seen)
+
+
+@kernel
+def sheet_entropy(infostate: InfoState) -> float:
+    """The envelope's entropy for one who only crosses off the cards seen."""
+    unseen, envelopes = unseen_cards(infostate), 1
+    for kind in range(KINDS):
+        envelopes *= count_bits(unseen & infostate.variant.cards.kind_mask[kind])
+    return math.log(envelopes)
+
+
+@kernel
+def is_unrefuted(table: Record, unseen: int, envelope: int) -> bool:
+    """Whether a mask of three cards has only unseen ones, and nobody has accused it wrongly."""
+    if envelope & ~unseen:
+        return False
+    accused = False
+    for seat in range(table.players):
+        accused |= table.accused[seat] == envelope and table.out >> seat & 1 == 1
+    return not accused
+
+
+@kernel
+def first_unrefuted(infostate: InfoState) -> int:
+    cards, unseen = infostate.variant.cards, unseen_cards(infostate)
+    for triple in range(cards.triples):
+        if is_unrefuted(infostate.table, unseen, cards.triple_cards[triple]):
+            return triple
+    return NOBODY

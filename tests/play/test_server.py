@@ -1,0 +1,261 @@
+"""The browser game's server, without a browser."""
+
+import json
+import re
+import threading
+import urllib.request
+from itertools import chain
+
+import numpy as np
+import pytest
+
+from cluedo_agents import make_agent
+from cluedo_agents.play import table as table_module
+from cluedo_agents.play.saved import open_record
+from cluedo_agents.play.sheets import exact_sheet, filled_sheet
+from cluedo_agents.play.table import Options
+from cluedo_agents.play.web import folder as folder_module
+from cluedo_agents.play.web.app import MAX_REQUEST, make_app
+from cluedo_agents.play.web.folder import Folder
+from cluedo_agents.play.web.guard import Guard
+from cluedo_agents.play.web.menu import Menu
+from cluedo_env import Game, Rules
+from random_variants import random_rules
+from support import DATA, scripted, start
+from table_agents import Ponderer, Sleeper
+
+NEW_GAME = {"key": "a", "variant": "mansion", "rivals": ["gambler", "logician"], "sheet": "manual"}
+
+
+class Site:
+    """A server on a folder, in which `games` are saved first."""
+
+    def __init__(self, folder, *games, against=(), host="127.0.0.1", **options):
+        folder.mkdir(exist_ok=True)
+        for number, game in enumerate(games, 1):
+            agents = [None, *([*against, "gambler"][:1] * (game.rules.players - 1))]
+            (folder / f"cluedo-game-{number}.json").write_text(json.dumps(game.record() | {"agents": agents}))
+        guard = Guard(host)
+        self.token = guard.token
+        self.app = make_app(Menu(Rules(), against), Folder(folder, Options(**options), against), guard, "en")
+
+    def __call__(self, path, body=None, status=200, token=None, **keywords):
+        query = {"token": self.token if token is None else token}
+        method = "POST" if body is not None or "data" in keywords else "GET"
+        body = {} if body is None else {"json": body}
+        response = self.app.test_client().open(path, method=method, query_string=query, **body, **keywords)
+        assert response.status_code == status, response.text
+        return response
+
+
+def gambled(rules, seed):
+    """A game at each of its steps."""
+    game, agent = Game(rules, seed), make_agent("gambler")
+    agent.reset(0, np.random.default_rng(seed))
+    while not game.is_over:
+        yield game
+        game.apply(agent.act(game.view(game.to_move)))
+
+
+@pytest.mark.parametrize(
+    "rules", [Rules(2), Rules(4, bonus_cards=True), Rules(6, "classic-1949"), Rules.preset("large"), random_rules(1)]
+)
+def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, rules):
+    def everything(game, name):
+        site = Site(tmp_path / name, game)
+        step = len(game.history())
+        responses = [site(path) for path in ("/", "/lobby", "/games/1", "/games/1/scene")]
+        responses += [site(f"/games/1/{secret}", status=403) for secret in ("record", "replay")]
+        responses += [site("/games/1/sheet", {"mode": mode}) for mode in ("manual", "filled", "exact")]
+        # Were a rival's action tried in the game, its refusal would tell which cards that seat holds.
+        shows = [number for number, action in enumerate(rules.action_table) if action.kind == "show"]
+        refused = [number for number in shows if number not in game.view(0).legal_actions()]
+        responses += [site("/games/1/move", {"step": step, "action": number}, 400) for number in refused[::3]]
+        responses += [site("/games/1/rival", {"step": step - 1})]
+        return [(response.data, [each for each in response.headers if each[0] != "Date"]) for response in responses]
+
+    games = [game.copy() for game in gambled(rules, 5)]
+    twins = [(game, game.view(0).sample_game(seed)) for game in games for seed in range(3)]
+    twins = [(game, twin) for game, twin in twins if twin.deal != game.deal]
+    # The sharpest case: a rival is about to show, and has more of the cards in one game than in the other.
+    showing = [(game, twin) for game, twin in twins if len(game.legal_actions()) != len(twin.legal_actions())]
+    for index, (game, twin) in enumerate([showing[0], twins[len(twins) // 2], twins[-1]]):
+        assert everything(game, f"real-{index}") == everything(twin, f"twin-{index}")
+
+
+@pytest.mark.parametrize("rival", ["table_agents:Ponderer", "table_agents:Blabber", "gambler"])
+def test_one_matching_card_or_several_gives_the_same_response_at_the_same_time(tmp_path, monkeypatch, rival):
+    class Clock:
+        """Stands still but for sleeping."""
+
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+        def sleep(self, seconds):
+            self.now += seconds
+
+    # White asks, and Scarlet has the kitchen. In the second game Scarlet has Green and the pistol as well.
+    opening = "roll; move 13,5; roll; move kitchen; suggest green pistol"
+    several = scripted(opening)
+    twins = (several.view(0).sample_game(seed) for seed in range(1000))
+    one = next(twin for twin in twins if len(twin.legal_actions()) == 1)
+    assert len(several.legal_actions()) == 3
+    Ponderer.released.clear()
+    results = []
+    for name, game in (("one", one), ("several", several)):
+        monkeypatch.setattr(table_module, "time", clock := Clock())
+        site = Site(tmp_path / name, game, against=[rival], show_seconds=0.05)
+        results.append((site("/games/1/rival", {"step": 5}).data, clock.now))
+    Ponderer.released.set()  # so the response did not wait for it
+    assert results[0] == results[1]
+    assert results[0][1] > 0
+    assert json.loads(results[0][0])["story"][-1]["text"] == "Scarlet shows a card to White."
+    shown_for = open_record(tmp_path / "several" / "cluedo-game-1.json").aids.shown_for
+    assert list(shown_for) == ([] if rival == "gambler" else ["2"])
+
+
+def test_a_rival_that_answers_in_time_chooses_its_own_card(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    Ponderer.released.set()
+    game = scripted("roll; move kitchen; suggest green pistol")
+    site = Site(tmp_path, game, against=["table_agents:Ponderer"], show_seconds=100)
+    assert site("/games/1/rival", {"step": 3}).json["story"][-1]["text"] == "Scarlet shows Kitchen to Plum."
+
+
+def test_a_repeated_request_starts_one_game_and_plays_one_move(tmp_path):
+    site = Site(tmp_path, scripted())
+    assert [site("/games", NEW_GAME).json["number"] for _ in range(2)] == [2, 2]
+    assert site("/games", NEW_GAME | {"key": "b"}).json["number"] == 3
+    states = [site("/games/1/move", {"step": 0, "action": 0}).json for _ in range(2)]
+    assert states[0] == states[1]
+    assert [event.text for event in Game.load(tmp_path / "cluedo-game-1.json").history()] == ["roll"]
+    assert site("/games/1/rival", {"step": 1}).json == states[0]  # it is still the person's move
+
+
+def test_a_slow_rival_holds_up_nothing_else_and_is_asked_once(tmp_path):
+    site = Site(tmp_path, scripted("roll; move 13,5"), against=["table_agents:Sleeper"])
+    waiting = threading.Thread(target=site, args=("/games/1/rival", {"step": 2}))
+    waiting.start()
+    assert Sleeper.thinking.wait(120)
+    assert site("/games/1/rival", {"step": 2}).json["step"] == 2
+    site("/games/1/mark", {"card": 2, "holder": 1, "mark": "no"})
+    Sleeper.released.set()
+    waiting.join()
+    state = Site(tmp_path, against=["table_agents:Sleeper"])("/games/1").json
+    assert (state["step"], state["sheet"]["marks"]) == (3, {"2,1": "no"})
+
+
+def test_a_rival_that_stops_tells_only_the_terminal_and_a_stand_in_can_go_on(tmp_path, capsys):
+    site = Site(tmp_path, scripted("roll; move 13,5"), against=["table_agents:Blabber"])
+    response = site("/games/1/rival", {"step": 2})
+    assert (response.json["trouble"], response.json["step"]) == (True, 2)
+    assert "I hold" not in response.text
+    assert "the service is down, and I hold scarlet" in capsys.readouterr().err
+    assert not site("/games/1/retry", {"step": 2, "stand_in": False}).json["trouble"]
+    assert site("/games/1/rival", {"step": 2}).json["trouble"]
+    site("/games/1/retry", {"step": 2, "stand_in": True})
+    response = site("/games/1/rival", {"step": 2})
+    assert (response.json["step"], response.json["forfeited"]) == (3, [1])
+    assert "I hold" not in response.text + site("/lobby").text + site("/games/1/scene").text
+
+
+def test_the_server_wants_its_token_host_and_origin(tmp_path):
+    site = Site(tmp_path, scripted())
+    for rule in site.app.url_map.iter_rules():
+        body = {} if "POST" in rule.methods else None
+        for token in ("", "ä", site.token[:-1]):
+            assert "token" in site(rule.rule.replace("<int:number>", "1"), body, 403, token).json["error"]
+    for host in ("localhost:9", "127.0.0.1:8765", "[::1]:8765"):
+        site("/", headers={"Host": host, "Origin": f"http://{host}"})
+    for host in ("example.com", "localhost.example.com", "192.0.2.1:8765", "["):
+        assert "host" in site("/", status=403, headers={"Host": host}).json["error"]
+    for origin in ("http://example.com", "http://localhost:9", "null"):
+        site("/games/1/move", {"step": 0, "action": 0}, 403, headers={"Origin": origin})
+    assert site("/games/1").json["step"] == 0
+    open_to_all = Site(tmp_path, host="0.0.0.0")
+    open_to_all("/", headers={"Host": "192.0.2.1:8765"})
+    open_to_all("/", status=403, headers={"Host": "example.com"})
+
+
+def test_only_built_in_agents_and_the_command_lines_are_seated(tmp_path):
+    site = Site(tmp_path, scripted(), against=["support:Drifter"])
+    site("/games", NEW_GAME | {"rivals": ["support:Drifter"]})
+    for name in ("support:Raiser", "gambler:threshold=0.1", str(tmp_path), ["gambler"]):
+        assert "unknown agent" in site("/games", NEW_GAME | {"key": "b", "rivals": [name]}, 400).json["error"]
+    assert "--against" in Site(tmp_path)("/games/1", status=400).json["error"]
+
+
+def test_bad_requests_and_limits_get_one_line(tmp_path, monkeypatch):
+    site = Site(tmp_path, scripted())
+    for change in ({"variant": "../board.json"}, {"variant": "tiny"}, {"rivals": []}, {"sheet": 3}, {"key": None}):
+        site("/games", NEW_GAME | change, 400)
+    for body in ([], {"step": 0}, {"step": 0, "action": "roll"}, {"step": 0, "action": False}):
+        site("/games/1/move", body, 400)
+    for data in (b"\xff", b"[" * 1000):
+        site("/games/1/move", data=data, status=400)
+    site("/games/1/mark", {"card": 21, "holder": 0, "mark": "no"}, 400)
+    site("/games/1/move", data=b" " * (MAX_REQUEST + 1), status=413)
+    site("/games/7", status=404)
+    (tmp_path / "cluedo-game-2.json").write_text(json.dumps(scripted("roll").record() | {"actions": ["show rope"]}))
+    assert "rope" not in site("/games/2", status=400).text
+    assert [game["number"] for game in site("/lobby").json["games"]] == [1]
+    monkeypatch.setattr(folder_module, "MAX_GAMES", 2)
+    assert "limit of 2 games" in site("/games", NEW_GAME, 400).json["error"]
+
+
+def test_a_game_goes_on_after_it_has_left_memory_or_another_program_has_played_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder_module, "MAX_OPEN", 1)
+    site, other = Site(tmp_path, scripted(), scripted()), Site(tmp_path)
+    state = site("/games/1/move", {"step": 0, "action": 0}).json
+    site("/games/2")
+    assert site("/games/1").json == state
+    moved = other("/games/1/move", {"step": 1, "action": state["choices"][-1]["action"]}).json
+    assert site("/games/1/move", {"step": 1, "action": state["choices"][0]["action"]}).json == moved
+
+
+def test_a_killed_server_loses_nothing(tmp_path, refused):
+    server = start("-m", "cluedo_agents", "play", "--web", "--port", 0, "--preset", "speed-clue", cwd=tmp_path)
+    try:
+        address = next(line for line in server.stdout if line.startswith("http")).strip()
+        home, port, query = re.fullmatch(r"(http://127\.0\.0\.1:(\d+))/(\?token=[\w-]{32})", address).groups()
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+        def post(path, body):
+            return json.load(opener.open(home + path + query, json.dumps(body).encode(), timeout=120))
+
+        post("/games", NEW_GAME | {"variant": "speed"})
+        state = post("/games/1/rival", {"step": 0})
+        state = post("/games/1/move", {"step": 0, "action": state["choices"][0]["action"] if state["choices"] else 0})
+        assert "--port" in refused("play", "--web", "--port", port)
+    finally:
+        server.kill()
+        server.communicate()
+    assert state["step"] == 1
+    assert Site(tmp_path / "cluedo-games")("/games/1").json == state
+
+
+@pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True), Rules.preset("speed-clue")])
+def test_the_self_filling_sheet_is_never_wrong(rules):
+    for step, game in enumerate(gambled(rules, 2)):
+        if step % 5 == 0:
+            view = game.view(1)
+            cells = list(zip(chain(*filled_sheet(view)), chain(*exact_sheet(view)), strict=True))
+            assert all(written == exact for written, exact in cells if written in (0, 100))
+    assert {0, 100, None} <= {written for written, _ in cells}
+
+
+def test_the_self_filling_sheet_notes_passes_and_unseen_answers():
+    view = scripted("roll; move 13,5; roll; move kitchen; suggest green pistol; show pistol").view(0)
+    assert filled_sheet(view)[view.rules.cards.index("green")] == [0, None, "maybe", None]
+    view = scripted("roll; move kitchen; suggest green pistol; show pistol").view(0)
+    assert filled_sheet(view)[view.rules.cards.index("green")] == [0, 0, None, None]
+    assert filled_sheet(view)[view.rules.cards.index("pistol")] == [0, 0, 100, 0]
+
+
+def test_a_stored_browser_game_opens_with_its_marks_and_forfeits():
+    path = DATA / "people-1" / "cluedo-game-1.json"
+    assert open_record(path).to_json() == json.loads(path.read_text())
+    assert open_record(path).aids.marks == {"scarlet": {"1": "maybe"}}
+    assert len(Game.load(path).history()) == 3
