@@ -1,22 +1,21 @@
 """From an agent's name to the agent."""
 
-import importlib
 import os
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from cluedo_agents.importing import imported
 from cluedo_agents.language.agent import TEXT_SETTINGS, LanguageAgent
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.heuristics.random_play import Random
 from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_env import Agent, checks
-from cluedo_env.batch.agents import find_agent as find_in_any_package
-from cluedo_env.batch.agents import reraise_if_stopping
-from cluedo_env.errors import CluedoError, brief, require_extra, unknown
+from cluedo_env.agents.traits import find_agent as find_in_any_package
+from cluedo_env.agents.traits import reraise_if_stopping
+from cluedo_env.errors import CluedoError, brief, printable, require_extra, unknown
 
 MAX_NAME = 1000
 CHAMPION, SLEUTH = (Path(__file__).with_name(name) for name in ("champion", "sleuth"))
@@ -76,23 +75,12 @@ def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
     return match[1].strip() if match else name, settings
 
 
-def _imported(module: str, attribute: str) -> Any:
-    # The `cluedo` script does not have the current folder on its path, as `python` does.
-    if "" not in sys.path and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    found: Any = importlib.import_module(module.removesuffix(".py"))
-    for part in attribute.split("."):
-        found = getattr(found, part)
-    return found
-
-
 def _language_agent(settings: dict[str, Any]) -> Agent:
     """It is not among the built-in names, which saved files may use, since it calls an address or imports code."""
     settings = {key.lower(): value for key, value in settings.items()}
     if "function" in settings:
-        module, _, attribute = settings["function"].partition(":")
         try:
-            settings["function"] = _imported(module, attribute)
+            settings["function"] = imported(settings["function"])
         except (Exception, SystemExit) as error:
             raise CluedoError(
                 f"cannot import the function {brief(settings['function'])}: {type(error).__name__}: {error}; "
@@ -103,7 +91,7 @@ def _language_agent(settings: dict[str, Any]) -> Agent:
 
 def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent:
     try:
-        agent = _imported(module, attribute)(**settings)
+        agent = imported(f"{module}:{attribute}")(**settings)
     except BaseException as error:
         reraise_if_stopping(error)
         raise CluedoError(
@@ -164,11 +152,6 @@ def module_named(text: str) -> str | None:
     functions = [value for key, value in settings.items() if key.lower() == "function" and _is_llm(name)]
     match = _CLASS.fullmatch(functions[0] if functions else name)
     return match[1].removesuffix(".py") if match else None
-
-
-def printable(text: str) -> str:
-    """Without line breaks, or the control codes that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def version_of(agent: object) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 
 import gymnasium
 
-from cluedo_env.batch.agents import Agent, ArrayAgent, Context
+from cluedo_env.agents.arrays import ArrayAgent
+from cluedo_env.agents.interface import Agent, Context, Policy
 from cluedo_env.batch.games import Games
 from cluedo_env.encodings.encoding import observation_slices
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
@@ -32,6 +33,7 @@ __all__ = [
     "Game",
     "Games",
     "IllegalActionError",
+    "Policy",
     "Rules",
     "StopRun",
     "Transition",

@@ -71,3 +71,8 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> CluedoError:
     close = difflib.get_close_matches(str(given)[:60].lower(), names, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
     return CluedoError(f"unknown {what} {brief(given)}: {hint}")
+
+
+def printable(text: str) -> str:
+    """Without line breaks, or the control codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

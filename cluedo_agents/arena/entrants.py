@@ -10,8 +10,8 @@ from typing import Any
 from cluedo_agents.arena.isolation import Host
 from cluedo_agents.arena.profiles import Profile, describe_error, made_for
 from cluedo_agents.registry import is_ours, make_agent
-from cluedo_env import ArrayAgent, Rules, checks
-from cluedo_env.batch.agents import CompiledAgent, is_batched
+from cluedo_env import Rules, checks
+from cluedo_env.agents.traits import Traits
 
 _LONGEST_LIMIT = 86_400
 
@@ -25,10 +25,11 @@ class Entrant:
 
     def __init__(self, agent: Any, profile: Profile) -> None:
         self.agent, self.profile = agent, profile
-        self.batched = is_batched(agent)
+        traits = Traits.of(agent)
+        self.batched = traits.batched
         concurrency = getattr(agent, "concurrency", 0)
         self.concurrency = concurrency if isinstance(concurrency, int) and self.batched else 0
-        native = isinstance(agent, CompiledAgent | ArrayAgent)
+        native = traits.compiled or traits.encoding is not None
         self.searches = native and getattr(agent, "reads_history", False)
         self.quick = self.shared and native and profile.code is None and not self.searches
         """One of our heuristics or networks, which play a game in a few milliseconds."""
@@ -123,10 +124,10 @@ def checked_isolation(isolate: object, time_limit: object) -> tuple[bool, float 
 def enter(given: Any, rules: Rules, isolate: bool = False, time_limit: float | None = None) -> Entrant:
     """The entrant for a name or a live agent. Only the project's own agents are never isolated."""
     named = isinstance(given, str | os.PathLike)
-    if isolate and not (is_ours(os.fspath(given)) if named else isinstance(given, CompiledAgent)):
+    if isolate and not (is_ours(os.fspath(given)) if named else Traits.of(given).compiled):
         return _Isolated(Host(given if named else make_agent(given), rules, time_limit))
     agent = made_for(given, rules)
-    if isinstance(agent, CompiledAgent) or getattr(agent, "stateless", False) is True:
+    if Traits.of(agent).stateless:
         return Entrant(agent, Profile.of(agent, given))
     entrant = _Copied(agent, Profile.of(agent, given), given, rules)
     entrant.check_copying()

@@ -17,16 +17,8 @@ import numpy as np
 
 from cluedo_agents.arena.lifeline import when_orphaned
 from cluedo_agents.arena.profiles import Profile, describe_error, made_for
-from cluedo_env import ArrayAgent, CluedoError, Game, Rules, StopRun
-from cluedo_env.batch.agents import (
-    CompiledAgent,
-    call_batched,
-    encoding_of,
-    is_batched,
-    reraise_if_stopping,
-    takes_context,
-    wants_padded_events,
-)
+from cluedo_env import CluedoError, Game, Rules, StopRun
+from cluedo_env.agents.traits import Traits, reraise_if_stopping
 from cluedo_env.variant.notation import action_number
 
 ORDER_BYTES = 8
@@ -61,7 +53,7 @@ def _load_kernels(agent: Any, rules: Rules) -> None:
     view.legal_actions()
     view.expand(int(view.action_mask("compact").argmax()))
     for part in getattr(agent, "__dict__", {}).values():
-        if isinstance(part, CompiledAgent):
+        if Traits.of(part).compiled:
             part.act(view)
 
 
@@ -77,13 +69,13 @@ class _Source:
 
     def describe(self) -> dict[str, Any]:
         self.make()
-        agent = self.agent
+        agent, traits = self.agent, Traits.of(self.agent)
         _load_kernels(agent, self.rules)
         return {
             "profile": asdict(Profile.of(agent, self.given)),
             "class_name": type(agent).__name__,
-            "encoding": asdict(encoding_of(agent)) if isinstance(agent, ArrayAgent) else None,
-            "padded_events": wants_padded_events(agent),
+            "encoding": traits.encoding and asdict(traits.encoding),
+            "padded_events": traits.padded_events,
         }
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
@@ -92,13 +84,11 @@ class _Source:
 
     def decide(self, arguments: tuple[Any, ...], context: Any) -> Any:
         """The action in this child's one game."""
-        if is_batched(self.agent):
-            (answer,) = call_batched(self.agent, arguments, context if takes_context(self.agent) else None)
-        else:
-            answer = self.agent.act(arguments[0][0])
+        traits = Traits.of(self.agent)
+        (answer,) = traits.call(self.agent, arguments, context)
         if isinstance(answer, BaseException):
             raise answer
-        return np.asarray(answer).tolist() if isinstance(self.agent, ArrayAgent) else action_number(self.rules, answer)
+        return np.asarray(answer).tolist() if traits.encoding else action_number(self.rules, answer)
 
 
 def _play(source: _Source, channel: socket.socket) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from cluedo_agents.arena.sources import code_digest
 from cluedo_agents.registry import make_agent, module_named, printable, version_of
-from cluedo_env import ArrayAgent, Rules
+from cluedo_env import Rules
+from cluedo_env.agents.traits import check_plays
 
 _LONGEST_ERROR = 300
 
@@ -13,8 +14,7 @@ _LONGEST_ERROR = 300
 def made_for(given: Any, rules: Rules) -> Any:
     """The agent, once it has agreed to play this variant."""
     agent = make_agent(given)
-    if isinstance(agent, ArrayAgent):
-        agent.check_rules(rules)
+    check_plays(agent, rules)
     return agent
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from torch import nn
 
+from cluedo_agents.importing import QUALIFIED_NAME
 from cluedo_agents.networks.cards import CardScorer
 from cluedo_agents.networks.interface import NetworkSpec
-from cluedo_agents.networks.own import CLASS_NAME, build_own
+from cluedo_agents.networks.own import build_own
 from cluedo_agents.networks.plain import Plain
 from cluedo_agents.networks.sequence import SequenceScorer
 from cluedo_agents.networks.styles import StyleScorer
@@ -29,7 +30,7 @@ NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
 
 def network_name(given: object) -> str:
     """One of ours in its usual spelling, or `module:Class`."""
-    if isinstance(given, str) and re.fullmatch(CLASS_NAME, given.strip()):
+    if isinstance(given, str) and re.fullmatch(QUALIFIED_NAME, given.strip()):
         return given.strip()
     if checks.word(given) not in NETWORKS:
         raise unknown("network", given, [*NETWORKS, "module:Class"])

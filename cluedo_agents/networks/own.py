@@ -1,26 +1,19 @@
 """A network of the user's own, named as `module:Class`."""
 
-import pkgutil
-import sys
-from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from cluedo_agents.importing import imported
 from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_env import CluedoError
-
-CLASS_NAME = r"[^\W\d][\w.]*:[^\W\d][\w.]*"
 
 
 def build_own(name: str, spec: NetworkSpec, options: dict[str, Any]) -> nn.Module:
     """Import the class, build it and try it once. This runs the module's code, so the name must be trusted."""
-    # The `cluedo` script does not have the current folder on its path, as `python` does.
-    if "" not in sys.path and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     try:
-        kind = pkgutil.resolve_name(name.replace(".py:", ":"))
+        kind = imported(name)
         if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
             raise TypeError("it is not a subclass of torch.nn.Module")
         network = kind(spec, **options).eval()

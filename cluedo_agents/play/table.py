@@ -14,7 +14,7 @@ import numpy as np
 from cluedo_agents.play.saved import Forfeit, SavedGame, claim_file
 from cluedo_agents.registry import is_built_in, make_agent
 from cluedo_env import Agent, CluedoError, IllegalActionError, StopRun, View
-from cluedo_env.batch.agents import CompiledAgent
+from cluedo_env.agents.traits import Traits
 from cluedo_env.files import write_json
 from cluedo_env.render.story import happenings
 from cluedo_env.rules.chance import derive_seed
@@ -121,7 +121,7 @@ class Table:
 
         So an agent cannot be waited for here, nor seen to fail. If it does not answer, the table does from then on.
         """
-        compiled, shown_for = isinstance(agent, CompiledAgent), self.saved.aids.shown_for
+        compiled, shown_for = Traits.of(agent).compiled, self.saved.aids.shown_for
         seconds = _COMPILED_SHOW_SECONDS if compiled else self._options.show_seconds
         action, deadline = _safest_show(view), time.monotonic() + seconds
         try:

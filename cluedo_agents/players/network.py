@@ -1,6 +1,5 @@
 """A trained network as an agent."""
 
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import masked_log_probs, probabilities, sample
 from cluedo_agents.networks.interface import Outputs
-from cluedo_env import ArrayAgent, CluedoError, Rules, View, checks
+from cluedo_env import ArrayAgent, CluedoError, Rules, checks
 
 _MOST_ROWS = 1024  # more fall out of a CPU's cache
 
@@ -81,16 +80,6 @@ class NetworkAgent(ArrayAgent):
         log_probs = self.forward(observations, masks).logits
         greediest = torch.zeros_like(log_probs).scatter_(1, log_probs.argmax(1, keepdim=True), 1)
         return (greediest if self.greedy else probabilities(log_probs)).numpy(force=True)
-
-    def action_probabilities(self, view: View) -> dict[int, float]:
-        """By full action. Several compact choices may stand for one."""
-        self.check_rules(view.rules)
-        mask = view.action_mask(self.actions, self.beliefs)
-        odds = self.action_odds(view.observation(self.beliefs, self.events, self.tallies)[None], mask[None])[0]
-        found: dict[int, float] = defaultdict(float)
-        for choice in np.flatnonzero(odds).tolist():
-            found[view.expand(choice, self.actions, self.beliefs)] += float(odds[choice])
-        return dict(found)
 
     def act_arrays(
         self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]

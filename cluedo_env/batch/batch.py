@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from cluedo_env.batch import kernels
-from cluedo_env.batch.agents import ArrayAgent, CompiledAgent
 from cluedo_env.batch.core import BatchCore
-from cluedo_env.batch.records import CALLER, HISTORY_FULL, LINEUP, MAX_SLOTS
+from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LINEUP, MAX_SLOTS
 from cluedo_env.batch.seated import Failure, Seated, Supply
 from cluedo_env.errors import CluedoError
 from cluedo_env.rules.state import SCRIPT
@@ -30,8 +29,7 @@ class Batch(BatchCore):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         for slot, seated in self._seated.items():
-            if isinstance(seated.agent, CompiledAgent):
-                self.arrays.slots[slot] = seated.agent.slot()[0]
+            self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
 
     def slot_for(self, given: object) -> int:
         """The slot for a name or a live agent, made if it is new."""
@@ -46,8 +44,7 @@ class Batch(BatchCore):
         slot = next((free for free in range(CALLER + 1, MAX_SLOTS) if free not in self._seated), CALLER)
         if slot == CALLER:
             raise CluedoError(f"at most {MAX_SLOTS - 1} different agents can be in play at once; name fewer")
-        agent = seated.agent
-        self.arrays.slots[slot] = agent.slot()[0] if isinstance(agent, CompiledAgent | ArrayAgent) else 0
+        self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
         self._seated[slot] = seated
         return slot
 
@@ -86,6 +83,7 @@ class Batch(BatchCore):
 
     def play_on(self, rows: Array) -> Array:
         """Let the agents play until each game is FINISHED or waits for the CALLER, and say which."""
+        every_row = rows
         result = waits = np.empty(len(rows), np.int64)
         places = None
         while self.run(kernels.advance, (), rows, waits):
@@ -101,4 +99,11 @@ class Batch(BatchCore):
             places = busy if places is None else places[busy]
         if places is not None:
             result[places] = waits
+        self.announce_ends(every_row[result == FINISHED])
         return result
+
+    def announce_ends(self, rows: Array) -> None:
+        """These games are over, or will not be played on. Each agent that listens hears so once."""
+        for seated in list(self._seated.values()):
+            if seated.traits.hears_game_over:
+                seated.end(self, rows, self._fail)

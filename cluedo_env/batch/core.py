@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from cluedo_env import checks
+from cluedo_env.agents.compiled import AGENT_SLOT
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
-from cluedo_env.batch.records import AGENT_SLOT, CALLER, LEARNER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
+from cluedo_env.batch.records import CALLER, LEARNER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
 from cluedo_env.batch.threads import LEAST_ROWS, MAX_THREADS, spread
 from cluedo_env.beliefs.scratch import BELIEFS
 from cluedo_env.encodings.encoding import Encoding

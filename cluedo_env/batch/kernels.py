@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedo_env.agents.compiled import GAME_BITS
 from cluedo_env.batch.prefetch import fetch_knowledge, fetch_turn
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, TO_MOVE
 from cluedo_env.beliefs.infostate import InfoState, sheet_entropy
@@ -52,7 +53,9 @@ def _observer(table: Record, seating: Record, who: int) -> int:
 @kernel
 def _agents_key(state: Record, seating: Record) -> int:
     """Random bits for the seat that decides now."""
-    return random_bits(state.key, AGENTS + MAX_SEATS * seating.salt + state.table.to_move, state.table.steps)
+    stream = AGENTS + MAX_SEATS * seating.salt + state.table.to_move
+    for_game = random_bits(state.key, stream, 0)
+    return random_bits(state.key, stream, 1 + state.table.steps) & ~GAME_BITS | for_game & GAME_BITS
 
 
 @kernel

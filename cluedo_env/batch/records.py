@@ -2,22 +2,7 @@
 
 import numpy as np
 
-from cluedo_env.encodings.choices import ENCODING
 from cluedo_env.variant.cards import MAX_SEATS
-
-OPAQUE = np.dtype([("words", "i8", 48)])
-"""Room for a compiled agent's settings. Its kernel sees them as a record of its own type."""
-
-AGENT_SLOT = np.dtype(
-    [
-        ("address", "i8"),  # of the agent's kernel, or 0 if Python plays
-        ("reads_history", "i8"),
-        ("skips_forced", "i8"),
-        ("encoding", ENCODING),
-        ("settings", OPAQUE, MAX_SEATS + 1),  # by the number of players
-    ]
-)
-"""An agent, as the kernels know it. Its number in a batch is its *slot*."""
 
 MAX_SLOTS = 256
 CALLER = 0

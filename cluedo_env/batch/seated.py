@@ -1,25 +1,16 @@
 """`Seated`: an agent in a batch. It knows which instance plays which seat, and how that is asked."""
 
-import copy
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from cluedo_env.agents.copies import has_notebook, separate_copy, with_own_containers
+from cluedo_env.agents.interface import Context
+from cluedo_env.agents.traits import Traits, check_plays, find_agent, reraise_if_stopping
 from cluedo_env.batch import kernels
-from cluedo_env.batch.agents import (
-    ArrayAgent,
-    CompiledAgent,
-    Context,
-    call_batched,
-    encoding_of,
-    find_agent,
-    is_batched,
-    reraise_if_stopping,
-    takes_context,
-    wants_padded_events,
-)
 from cluedo_env.batch.core import BatchCore
 from cluedo_env.encodings.choices import ILLEGAL
 from cluedo_env.encodings.encoding import Encoding
@@ -40,47 +31,66 @@ _FULL = Encoding()
 class Seated:
     def __init__(self, given: Any, core: BatchCore, supply: Supply | None = None) -> None:
         self.given, self.agent = given, find_agent(given)
-        agent = self.agent
-        self._encoding = _FULL
-        if isinstance(agent, ArrayAgent):
-            agent.check_rules(core.rules)
-            self._encoding = encoding_of(agent)
-        self._supply, self._batched = supply, is_batched(agent)
+        self._rules = core.rules
+        check_plays(self.agent, core.rules)
+        self.traits = traits = Traits.of(self.agent)
+        self._encoding, self._supply = traits.encoding or _FULL, supply
         self._instances: dict[tuple[int, int], Any] = {}
-        # The reset that our base classes give serves `act` alone, so a batch spares its call for every game.
-        reset = getattr(agent, "reset", None)
-        self._resets = reset is not None and getattr(reset, "__func__", None) is not ArrayAgent.reset
-        self._resets &= not isinstance(agent, CompiledAgent)
-        self._asked = np.zeros((len(core.rows), MAX_SEATS), bool) if takes_context(agent) else None
-        self.hears_of_new_games = self._resets or supply is not None or self._asked is not None
+        self._copies: dict[tuple[int, int] | int, Any] = {}
+        # An agent that is told of each game it plays, one decision at a time, can keep notes for one game only.
+        self._for_one_game = (traits.resets or traits.hears_game_over) and not traits.batched
+        # One that takes a context is told whose decision each is, and keeps the seats apart itself.
+        remembers = not (traits.stateless or traits.takes_context) and (traits.resets or has_notebook(self.agent))
+        self._separates = supply is None and (self._for_one_game or remembers)
+        # Copies are made from the agent as it was before it saw any card.
+        self._original = separate_copy(self.agent) if self._separates and given is self.agent else None
+        self._asked = np.zeros((len(core.rows), MAX_SEATS), bool) if traits.takes_context else None
+        self._under_way = np.zeros((len(core.rows), MAX_SEATS), bool) if traits.hears_game_over else None
+        self.hears_of_new_games = any(
+            (traits.resets, traits.takes_context, traits.hears_game_over, self._separates, supply)
+        )
 
     def begin(self, core: BatchCore, rows: Array, seats: Array, fail: Failure) -> None:
         """The agent has these seats in games that have just been dealt."""
         if self._asked is not None:
             self._asked[rows, seats] = False
-        if not self._resets and self._supply is None:
+        if self._under_way is not None:
+            self._under_way[rows] = False
+            self._under_way[rows, seats] = True
+        if not (self.traits.resets or self._separates or self._supply):
             return
         for row, seat in zip(rows.tolist(), seats.tolist(), strict=True):
             purpose = f"seat {seat}, salt {core.seatings['salt'][row]}"
-            try:
+            with _failing(fail, row, seat):
                 instance = self._instance_for(row, seat)
-                if self._resets:
+                if self.traits.resets:
                     instance.reset(seat, np.random.default_rng(derive_seed(int(core.states["key"][row]), purpose)))
-            except BaseException as error:
-                reraise_if_stopping(error)
-                fail(row, seat, error)
+
+    def end(self, core: BatchCore, rows: Array, fail: Failure) -> None:
+        """Show the agent's seats how these games ended, if it began them and has not been told."""
+        assert self._under_way is not None
+        indices, seats = np.nonzero(self._under_way[rows])
+        self._under_way[rows] = False
+        for row, seat in zip(rows[indices].tolist(), seats.tolist(), strict=True):
+            with _failing(fail, row, seat):
+                self._instances.get((row, seat), self.agent).game_over(core.view(row, seat))
 
     def _instance_for(self, row: int, seat: int) -> Any:
         if self._supply is not None:
             self._instances[row, seat] = self._supply(row, seat)
-        elif self._batched:
-            return self.agent
-        elif not self._instances:
-            self._instances[row, seat] = self.agent
-        elif (row, seat) not in self._instances:
-            # An agent that is told of new games has a memory, so games must not share it.
-            self._instances[row, seat] = copy.copy(self.agent) if self.given is self.agent else find_agent(self.given)
-        return self._instances[row, seat]
+        elif self._separates:
+            owner = (row, seat) if self._for_one_game else seat
+            if owner not in self._copies:
+                self._copies[owner] = self._another_instance() if self._copies else self.agent
+            self._instances[row, seat] = self._copies[owner]
+        return self._instances.get((row, seat), self.agent)
+
+    def _another_instance(self) -> Any:
+        if self._original is not None:
+            return separate_copy(self._original)
+        made = find_agent(self.given)
+        check_plays(made, self._rules)
+        return with_own_containers(made)
 
     def serve(self, core: BatchCore, rows: Array, fail: Failure) -> None:
         """Ask for the decision in each of these games, once, and play it."""
@@ -111,38 +121,35 @@ class Seated:
 
     def _calls(self, rows: Array, seats: Array) -> Iterator[tuple[Any, Array]]:
         """Each instance that is asked, with the indices of its games in one call."""
-        if self._batched and not self._instances:
+        if self.traits.batched and not self._instances:
             yield self.agent, np.arange(len(rows))
             return
         places = zip(rows.tolist(), seats.tolist(), strict=True)
         instances = [self._instances.get(place, self.agent) for place in places]
         parts: dict[int, list[int]] = {}
         for index, instance in enumerate(instances):
-            parts.setdefault(id(instance) if self._batched else index, []).append(index)
+            parts.setdefault(id(instance) if self.traits.batched else index, []).append(index)
         for part in parts.values():
             yield instances[part[0]], np.array(part)
 
     def _question(self, core: BatchCore, instance: Any, rows: Array, seats: Array) -> Callable[[], Any]:
         arguments: tuple[Any, ...]
-        if isinstance(self.agent, ArrayAgent):
-            luck = np.empty(len(rows), np.float32)
-            core.run(kernels.draw_fractions, (), rows, luck)
-            arguments = *core.observe(rows, self._encoding)[:2], luck
+        if self.traits.encoding:
+            uniforms = np.empty(len(rows), np.float32)
+            core.run(kernels.draw_fractions, (), rows, uniforms)
+            arguments = *core.observe(rows, self._encoding)[:2], uniforms
         else:
-            views = [core.view(row, seat) for row, seat in zip(rows.tolist(), seats.tolist(), strict=True)]
-            if not self._batched:
-                return lambda: [instance.act(views[0])]
-            arguments = (views,)
+            arguments = ([core.view(row, seat) for row, seat in zip(rows.tolist(), seats.tolist(), strict=True)],)
         context = None
         if self._asked is not None:
-            events = core.events(rows) if wants_padded_events(self.agent) else (None, None)
+            events = core.events(rows) if self.traits.padded_events else (None, None)
             context = Context(rows.copy(), seats.copy(), ~self._asked[rows, seats], *events)
             self._asked[rows, seats] = True
-        return partial(call_batched, instance, arguments, context)
+        return partial(self.traits.call, instance, arguments, context)
 
     def _read(self, core: BatchCore, answers: Any, count: int) -> tuple[Array, dict[int, BaseException]]:
         """The numbers of the actions, and the errors of answers that are none."""
-        arrays = isinstance(self.agent, ArrayAgent)
+        arrays = self.traits.encoding is not None
         if arrays and not isinstance(answers, list | tuple):
             answers = np.asarray(answers)
             if answers.dtype.kind in "iu" and answers.shape == (count,):
@@ -159,6 +166,15 @@ class Seated:
             except BaseException as error:
                 errors[index] = error
         return choices, errors
+
+
+@contextmanager
+def _failing(fail: Failure, row: int, seat: int) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        reraise_if_stopping(error)
+        fail(row, seat, error)
 
 
 def _whole_number(item: Any) -> int:

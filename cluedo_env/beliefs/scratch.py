@@ -26,9 +26,13 @@ BELIEFS = np.dtype(
 )
 """A seat's beliefs, kept with its odds until its evidence changes. A revision of 0 means that there are none."""
 
+OFFERS = np.dtype([("count", "i8"), ("total", "f8"), ("list", [("action", "i8"), ("weight", "f8")], 2 * MAX_ACTIONS)])
+"""The actions that a compiled policy might play, with their weights."""
+
 SCRATCH = np.dtype(
     [
         ("actions", "i2", MAX_ACTIONS),
+        ("offers", OFFERS),
         ("evidence", EVIDENCE),
         ("counts", "f8", (HOLDERS, MAX_CARDS)),
         ("suspects", "f8", MAX_CARDS),  # those not yet tried, while envelopes are counted

@@ -15,11 +15,11 @@ Array = np.ndarray
 
 
 @entry
-def extract(settings: Array, states: Array, history: Array, seat: int, tables: Array, owns: Array, seen: Array) -> int:
+def extract(variants: Array, states: Array, history: Array, seat: int, tables: Array, owns: Array, seen: Array) -> int:
     """Copy out what one seat may know, and return the length of the history."""
     copy_record(tables[0], states[0].table)
     copy_record(owns[0], states[0].own[seat])
-    redact(settings[0], history, tables[0].steps, seat, seen)
+    redact(variants[0], history, tables[0].steps, seat, seen)
     return int(tables[0].steps)
 
 

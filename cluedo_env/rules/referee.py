@@ -11,19 +11,19 @@ Array = np.ndarray
 
 
 @entry
-def begin(settings: Array, states: Array, scripts: Array) -> None:
-    begin_game(settings[0], states[0], scripts[0])
+def begin(variants: Array, states: Array, scripts: Array) -> None:
+    begin_game(variants[0], states[0], scripts[0])
 
 
 @entry
-def legal(settings: Array, states: Array, actions: Array) -> int:
+def legal(variants: Array, states: Array, actions: Array) -> int:
     table = states[0].table
-    return list_legal(settings[0], table, states[0].own[max(table.to_move, 0)], actions)
+    return list_legal(variants[0], table, states[0].own[max(table.to_move, 0)], actions)
 
 
 @entry
-def try_action(settings: Array, states: Array, history: Array, actions: Array, action: int, chance: int) -> bool:
-    is_legal = contains(actions, legal(settings, states, actions), action)
+def try_action(variants: Array, states: Array, history: Array, actions: Array, action: int, chance: int) -> bool:
+    is_legal = contains(actions, legal(variants, states, actions), action)
     if is_legal:
-        play(settings[0], states[0], history, action, chance)
+        play(variants[0], states[0], history, action, chance)
     return is_legal

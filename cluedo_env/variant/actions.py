@@ -16,7 +16,7 @@ ACTION_KINDS = ("roll", "stay", "pass", "declare", "suggest", "show", "peek", "a
 """The kinds of full action, in the order of their numbers."""
 
 ROLL, STAY, PASS, DECLARE, SUGGEST = range(5)
-"""The same in every variant. The suggestions begin at SUGGEST, and the compiled variant says where each later kind does."""
+"""The same in every variant. The suggestions begin at SUGGEST, and `first_action` says where each later kind does."""
 
 MAX_ACTIONS = 2 * MAX_TRIPLES + 3 * MAX_CARDS + MAX_PLACES  # an upper bound
 

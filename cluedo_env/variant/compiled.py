@@ -99,7 +99,7 @@ def compile_variant(
     deal_leftovers: bool,
     last_player_wins: bool,
 ) -> np.ndarray:
-    """An array of one SETTING, for any number of players. It is shared, and never written to again.
+    """An array of one VARIANT, for any number of players. It is shared, and never written to again.
 
     `board` is a floor plan, or the name of a way to play without one.
     """

@@ -93,7 +93,7 @@ class Rules:
         with blaming(f"board {board.name}"):
             edition = given or edition_of(board)
             self._assign(floor_plan=fit_board(board, edition), card_set=edition)
-            _ = self.variant  # building it checks that the board can be played
+            _ = self.compiled  # building it checks that the board can be played
 
     def _seat(self, players: object) -> None:
         self._assign(players=checks.whole(players, "players", MIN_SEATS, MAX_SEATS))

@@ -24,6 +24,7 @@ from cluedo_agents.play.web.menu import Menu
 from cluedo_agents.play.web.state import choice_of, state_of, summary_of
 from cluedo_agents.play.words import words_in
 from cluedo_env import CluedoError, checks
+from cluedo_env.errors import printable
 from cluedo_env.files import parse_json
 from cluedo_env.variant.names import LANGUAGES
 
@@ -48,7 +49,7 @@ def _language() -> str:
 
 
 def _tell_host(message: str) -> None:
-    print("".join(letter if letter.isprintable() else " " for letter in message), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 class Routes:

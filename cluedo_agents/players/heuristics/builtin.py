@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cluedo_env import checks
-from cluedo_env.batch.agents import CompiledAgent
+from cluedo_env.agents.compiled import CompiledAgent
 
 
 class BuiltIn(CompiledAgent):

@@ -29,7 +29,6 @@ def _play(infostate: InfoState, _: Record, rng_key: int) -> int:
 
 class Random(BuiltIn):
     name = "random"
-    picks_at_random = True
 
     def kernel(self) -> Any:
         return _play

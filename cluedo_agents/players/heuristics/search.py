@@ -145,7 +145,6 @@ class Search(BuiltIn):
     def __init__(self, policy: str = "gambler", **settings: Any) -> None:
         super().__init__(**settings)
         self.policy = _POLICIES[checks.choice(policy, "rollout policy", _POLICIES)]()
-        self.picks_at_random = self.policy.picks_at_random
 
     @property
     def version(self) -> str:

@@ -9,7 +9,7 @@ import pyspiel
 from open_spiel.python.policy import Policy
 
 from cluedo_env import checks
-from cluedo_env.batch.agents import find_agent
+from cluedo_env.agents.traits import find_agent
 from cluedo_env.envs.spiel.game import SpielGame, SpielState
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
 from cluedo_env.game.game import View
