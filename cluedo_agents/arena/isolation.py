@@ -16,9 +16,8 @@ import numpy as np
 
 from cluedo_agents.arena.host import ORDER_BYTES
 from cluedo_agents.arena.profiles import Profile, RemoteError, describe_error
-from cluedo_agents.registry import printable
 from cluedo_env import ArrayAgent, CluedoError, Context, Rules, StopRun, View
-from cluedo_env.errors import brief
+from cluedo_env.errors import brief, printable
 
 _LONGEST_REPLY = 1 << 16
 _START_SECONDS = 300  # under a time limit, for importing and making the agent; the engine may have to compile

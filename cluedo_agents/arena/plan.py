@@ -10,8 +10,9 @@ import numpy as np
 
 from cluedo_agents.arena.entrants import checked_isolation, entered
 from cluedo_agents.arena.tables import MAX_DEALS, rotations
-from cluedo_agents.registry import is_built_in, is_ours, printable
+from cluedo_agents.registry import is_built_in, is_ours
 from cluedo_env import Rules, checks
+from cluedo_env.errors import printable
 from cluedo_env.rules.chance import derive_seed
 
 FORMAT = 2

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from cluedo_agents.arena.sources import code_digest
-from cluedo_agents.registry import make_agent, module_named, printable, version_of
+from cluedo_agents.registry import make_agent, module_named, version_of
 from cluedo_env import Rules
 from cluedo_env.agents.traits import check_plays
+from cluedo_env.errors import printable
 
 _LONGEST_ERROR = 300
 

@@ -8,7 +8,7 @@ from typing import Any
 from cluedo_agents.arena.labels import short_labels
 from cluedo_agents.arena.plots import draw_plots
 from cluedo_agents.pages import render_page
-from cluedo_agents.registry import printable
+from cluedo_env.errors import printable
 from cluedo_env.files import write_atomic, write_json
 
 Row = dict[str, Any]

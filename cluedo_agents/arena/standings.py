@@ -13,9 +13,9 @@ from cluedo_agents.arena.chunk import block_of
 from cluedo_agents.arena.intervals import mean_interval
 from cluedo_agents.arena.plan import Plan
 from cluedo_agents.arena.ratings import rating_intervals, ratings
-from cluedo_agents.registry import printable
 from cluedo_agents.versions import package_versions
 from cluedo_env import CluedoError
+from cluedo_env.errors import printable
 from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
 
 Array = np.ndarray

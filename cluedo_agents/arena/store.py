@@ -8,9 +8,10 @@ from typing import Any
 
 from cluedo_agents.arena.chunk import Chunk
 from cluedo_agents.arena.plan import FORMAT, Plan
-from cluedo_agents.registry import is_ours, printable
+from cluedo_agents.registry import is_ours
 from cluedo_agents.workspace import contents
 from cluedo_env import CluedoError, checks
+from cluedo_env.errors import printable
 from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
 _PLAN = "plan.json"

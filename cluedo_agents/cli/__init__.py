@@ -8,6 +8,7 @@ import typer
 
 from cluedo_agents.cli import bench, evaluate, exploit, export, play, quiz, replay, solve, sweep, tournament, train
 from cluedo_env import CluedoError, __version__
+from cluedo_env.errors import printable
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -65,6 +66,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _fail(message: str) -> None:
-    printable = "".join(letter if letter.isprintable() else " " for letter in message)
-    print(f"error: {printable}", file=sys.stderr)
+    print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)

@@ -14,8 +14,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from typer import Option
 
-from cluedo_agents.registry import printable
 from cluedo_env import CluedoError
+from cluedo_env.errors import printable
 
 Players = Annotated[int, Option(help="Seats at the table, 2 to 6.")]
 Deals = Annotated[int, Option(help="Deals to play; each is played from every seat.")]

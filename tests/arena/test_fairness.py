@@ -129,7 +129,7 @@ def test_a_forfeit_at_the_accusation_puts_the_seat_out_and_the_game_goes_on(rule
 
 
 def test_a_stand_in_that_is_the_last_player_wins_nothing():
-    result = evaluate(failing("reset", FAULTS["ValueError: no"])[0], "random", Rules.preset("small"), deals=20)
+    result = evaluate(failing("reset", FAULTS["ValueError: no"])[0], "random", Rules.preset("small"), deals=100)
     assert (result["wins"], result["last_player"]) == (0, 0)
     assert result["unsolved"] > 0
 

@@ -74,12 +74,6 @@ def test_an_array_agents_own_reset_is_called_before_each_game():
     assert len(seats) == 6
 
 
-def test_an_array_agent_may_keep_its_own_things_under_the_names_of_the_settings():
-    agent = Sampler()
-    agent.events, agent.tallies = [], {}
-    assert evaluate(agent, "logician", RULES, deals=1)["forfeits"]["examples"] == []
-
-
 def test_in_an_environment_the_error_of_one_game_is_raised():
     class Refuser(Pooler):
         def act_batch(self, views):

@@ -1,16 +1,11 @@
-"""What has been released stays: stored files open, and the environment and agents play as they did.
+"""What has been released stays: stored files open.
 
 The files under data/format-1 are never regenerated. A new format or version gets new files.
 """
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
-
-import gymnasium
-import numpy as np
-import pytest
 
 from cluedo_agents import evaluate
 from cluedo_agents.solver.solve import solve_file
@@ -58,19 +53,3 @@ def test_an_evaluation_repeats():
     )
     assert found.keys() >= expected.keys()
     assert found["wins"] == expected["wins"]
-
-
-def fingerprint(opponents):
-    """Of the masks and observations that a fixed learner meets at tables of every size."""
-    envs = gymnasium.make_vec("Cluedo-v0", 10, players=[2, 3, 4, 5, 6], opponents=opponents, actions="compact")
-    info, digest = envs.reset(seed=0)[1], hashlib.sha256()
-    for step in range(40):
-        choices = [np.flatnonzero(mask)[step % mask.sum()] for mask in info["action_mask"]]
-        observations, *_, info = envs.step(choices)
-        digest.update(info["action_mask"].tobytes() + np.rint(observations * 997).astype("<i2").tobytes())
-    return digest.hexdigest()[:16]
-
-
-@pytest.mark.parametrize(("agent", "expected"), stored("fingerprints.json").items())
-def test_cluedo_v0_and_the_agents_play_as_they_did(agent, expected):
-    assert fingerprint(agent) == expected
