@@ -2,14 +2,15 @@
 
 from collections import Counter
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, product, takewhile
 
 
 def constraints(view):
     """From the events alone: tests on each holder's cards."""
     players, tests = view.rules.players, [(view.seat, lambda hand: hand == set(view.hand))]
     rooms = dict.fromkeys(view.characters)
-    for seat, _, text, result in view.history():
+    history = view.history()
+    for index, (seat, _, text, result) in enumerate(history):
         verb, *words = text.split()
         pawn = view.characters[seat] if view.characters else None
         if verb == "move":
@@ -20,10 +21,16 @@ def constraints(view):
             named = set(words)
             if pawn:
                 named.add(rooms[pawn])
+            if pawn and view.rules.summon:
                 rooms[words[0]] = rooms[pawn]
+            able = [
+                event.seat for event in takewhile(lambda event: event.text.startswith("show"), history[index + 1 :])
+            ]
+            about_to_show = view.to_move if view.phase == "show" and index + len(able) == len(history) - 1 else None
             for other in ((seat + step) % players for step in range(1, players)):
-                tests.append((other, lambda hand, named=named, can=other == result: bool(hand & named) == can))
-                if other == result:
+                can = other in able or other == about_to_show
+                tests.append((other, lambda hand, named=named, can=can: bool(hand & named) == can))
+                if other == about_to_show or (other == result and view.rules.answers == "first"):
                     break
         elif verb == "show" and words:
             tests.append((seat, lambda hand, card=words[0]: card in hand))

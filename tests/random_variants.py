@@ -36,6 +36,8 @@ def random_rules(seed, most_cards=30):
             "leftovers": str(rng.choice(["face_up", "dealt"])),
             "face_down": int(rng.integers(5)),
             "last_player_wins": bool(rng.integers(2)),
+            "answers": ("first", "all")[seed // 4 % 2 == seed % 2],
+            "summon": seed % 3 > 0,
         }
         try:
             if sum(shape) <= most_cards:

@@ -8,25 +8,19 @@ from typing import Annotated, Any
 from typer import Option
 
 from cluedo_env import Rules
+from cluedo_env.variant.rules import RULE_OPTIONS, RuleOption
 
-_FLAGS = {
-    "preset": Annotated[str | None, Option(help="tiny, small, speed-clue or large. The other flags override it.")],
-    "players": Annotated[int | None, Option(help="Seats at the table, 2 to 6. [default: 4]")],
-    "board": Annotated[
-        str | None, Option(help="mansion-2012, classic-1949, a file, none or speed-clue. [default: mansion-2012]")
-    ],
-    "edition": Annotated[
-        str | None, Option(help="The cards: a built-in name, counts such as 3x3x4, or a file. [default: the board's]")
-    ],
-    "bonus_cards": Annotated[bool | None, Option("--bonus-cards/--no-bonus-cards", help="Play with the bonus deck.")],
-    "deck": Annotated[str | None, Option(help="A bonus deck file.")],
-    "leftovers": Annotated[str | None, Option(help="Cards left over are face_up or dealt. [default: face_up]")],
-    "face_down": Annotated[int | None, Option(help="The length of the two-player row, 0 to 4. [default: 4]")],
-    "last_player_wins": Annotated[
-        bool | None, Option("--last-player-wins/--no-last-player-wins", help="The last player left wins at once.")
-    ],
-    "max_turns": Annotated[int | None, Option(help="Turns after which a game is cut off. [default: 600]")],
-}
+
+def _flag(rule: RuleOption) -> Any:
+    """Its default is None, so that only a flag that is given overrides a preset."""
+    name, allowed = rule.name.replace("_", "-"), rule.allowed
+    values = f"{allowed[0]} to {allowed[-1]:,}" if isinstance(allowed, range) else " or ".join(allowed)
+    default = {True: "yes", False: "no"}[rule.default] if rule.type is bool else rule.default
+    text = f"{rule.help.capitalize()}{': ' * bool(values)}{values}." + f" [default: {default}]" * (default is not None)
+    return Annotated[rule.type | None, Option(f"--{name}/--no-{name}" if rule.type is bool else f"--{name}", help=text)]
+
+
+_FLAGS = {rule.name: _flag(rule) for rule in RULE_OPTIONS}
 
 
 def with_rules(command: Callable[..., None]) -> Callable[..., None]:

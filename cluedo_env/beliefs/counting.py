@@ -23,6 +23,10 @@ _TOO_HARD = (
 )
 
 
+class CountingLimitError(CluedoError):
+    """Evidence that is too slow to count exactly."""
+
+
 @kernel
 def _keep_certainties(cards: Record, counts: np.ndarray, total: float) -> None:
     """Rounding must not put a card's odds above 1, nor a certain card's below it."""
@@ -49,7 +53,7 @@ def count_deals(cards: Record, scratch: Record) -> float:
     if total == TOO_HARD:
         total = count_by_hand(puzzle, scratch.by_hand, counts)
     if total == TOO_HARD:
-        raise CluedoError(_TOO_HARD)
+        raise CountingLimitError(_TOO_HARD)
     for holder in range(HOLDERS):
         placed = puzzle.has[holder]
         while placed:

@@ -152,6 +152,18 @@ def checked_action(infostate: InfoState, encoding: Record, choice: int) -> int:
 
 
 @kernel
+def choice_of(infostate: InfoState, encoding: Record, action: int) -> int:
+    """A choice on offer that stands for a full action, or ILLEGAL. Of several goals, one that the move reaches."""
+    found, stop = ILLEGAL, action - infostate.variant.first_action.move
+    # Only `go bonus` makes `action_for` write over the list, and it is the last on offer.
+    for index in range(list_choices(infostate, encoding)):
+        choice = int(infostate.scratch.actions[index])
+        if action_for(infostate, encoding, choice) == action and (found == ILLEGAL or choice == stop):
+            found = choice
+    return found
+
+
+@kernel
 def write_mask(infostate: InfoState, encoding: Record, mask: np.ndarray) -> None:
     """Flag the choices on offer. Where there is none, the first is flagged, since learners need one."""
     for index in range(len(mask)):

@@ -9,7 +9,7 @@ from cluedo_env import checks
 from cluedo_env.encodings.hidden import hidden_flags
 from cluedo_env.errors import IllegalActionError, brief
 from cluedo_env.files import PathLike, blaming, read_json, write_json
-from cluedo_env.game import record
+from cluedo_env.game import record, view_json
 from cluedo_env.game.knowledge import Knowledge, Randomness, characters_of
 from cluedo_env.rules import referee
 from cluedo_env.rules.chance import consecutive_seeds
@@ -31,6 +31,15 @@ class View(Knowledge):
     def sample_game(self, rng: Randomness = None) -> "Game":
         """A whole game on a deal that fits, in which the rivals know what they then would."""
         return Game.from_state(self.rules, *self.sample_world(rng))
+
+    def to_json(self) -> str:
+        """One line of JSON with the rules, the hand and the history. It holds nothing that the seat has not seen."""
+        return view_json.write(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> "View":
+        """The view that `to_json` wrote. A text that no game could have led to is refused."""
+        return cls(*view_json.read(text))
 
 
 class Game:

@@ -181,6 +181,11 @@ class Knowledge:
         checks.offered(action, mask)
         return int(kernels.expand(self._infostate, encoding.array, int(action)))
 
+    def compact(self, action: int | str, actions: str = "compact", beliefs: bool = True) -> int | None:
+        """The action of a compact space that `expand` turns into this one of the game, if one is on offer."""
+        choice = kernels.compact(self._infostate, Encoding(actions, beliefs).array, action_number(self.rules, action))
+        return None if choice < 0 else int(choice)
+
     @cached_property
     def _counts(self) -> tuple[float, NDArray[np.float64]]:
         return kernels.count(self._infostate), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()

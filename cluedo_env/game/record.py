@@ -11,10 +11,8 @@ from cluedo_env.rules.events import Event
 from cluedo_env.rules.history import MAX_STEPS
 from cluedo_env.variant.rules import BOARDLESS, RULE_KEYWORDS, Rules
 
-FORMAT = 2
-"""Format 2 adds editions, house rules and boards with other numbers of rooms. A game without them is written as 1."""
-_FORMAT_1_RULES = ("players", "board", "bonus_cards", "deck", "max_turns")
-_FORMAT_1_SHAPE = (6, 6, 9)
+FORMAT = 3
+"""Format 2 added editions and the first house rules, and 3 `answers` and `summon`. Each reads the older ones as is."""
 MAX_BYTES = 4 << 20
 
 
@@ -26,13 +24,9 @@ def _chance(rules: Rules, events: Sequence[Event]) -> dict[str, list[Any]]:
     }
 
 
-def _oldest_format(rules: Rules) -> int:
-    return 1 if tuple(rules.to_json()) == _FORMAT_1_RULES and rules.card_set.shape == _FORMAT_1_SHAPE else FORMAT
-
-
 def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: Sequence[Event]) -> dict[str, Any]:
     return {
-        "format": _oldest_format(rules),
+        "format": FORMAT,
         "rules": rules.to_json(),
         "deal": asdict(deal),
         "first": first,
@@ -42,16 +36,21 @@ def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: S
     }
 
 
+def stored_rules(content: object, what: str) -> Rules:
+    """What `Rules.to_json` wrote. Stored rules never name a file, so reading them opens none."""
+    optional = [key for key in RULE_KEYWORDS if key not in ("players", "board", "preset")]
+    rules = checks.fields(content, f"the rules of {what}", ["players", "board"], optional)
+    files = [rules.get("deck") or {}, rules.get("edition") or {}, {} if rules["board"] in BOARDLESS else rules["board"]]
+    if not all(isinstance(each, Mapping) for each in files):
+        raise CluedoError(f"{what} must hold its whole board, deck and edition, not a name or path; restore a copy")
+    return Rules(**rules)
+
+
 def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
     """The rules, the keywords that script a `Game`, and the actions."""
     checks.version(content, "the record", FORMAT)
     required = ["format", "rules", "deal", "first", "characters", "dice", "actions"]
     found = checks.fields(content, "the record", required, ["draws", "agents", "forfeits", "person"])
-    optional = [key for key in RULE_KEYWORDS if key not in ("players", "board", "preset")]
-    rules = checks.fields(found["rules"], "the record's rules", ["players", "board"], optional)
-    files = [rules.get("deck") or {}, rules.get("edition") or {}, {} if rules["board"] in BOARDLESS else rules["board"]]
-    if not all(isinstance(each, Mapping) for each in files):
-        raise CluedoError("a record must hold its whole board, deck and edition, not a name or path; restore a copy")
     deal = checks.fields(found["deal"], "the record's deal", ["envelope", "hands"], ["face_up", "face_down"])
     actions = checks.items(found["actions"], "the record's actions", 0, MAX_STEPS)
     for action in actions:
@@ -61,7 +60,7 @@ def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
         if found[key] is None:
             raise CluedoError(f"the record's {key!r} is empty; restore a copy")
     script = {key: found.get(key, []) for key in ("first", "characters", "dice", "draws")}
-    return Rules(**rules), script | {"deal": Deal(**deal)}, actions
+    return stored_rules(found["rules"], "a record"), script | {"deal": Deal(**deal)}, actions
 
 
 def check_chance(rules: Rules, script: Mapping[str, Any], events: Sequence[Event]) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from cluedo_env.beliefs.infostate import InfoStateArrays, count_for, infostate_from, weigh_envelopes
 from cluedo_env.beliefs.worlds import imagine, sample_deal
 from cluedo_env.compiler import copy_record, entry
-from cluedo_env.encodings.choices import action_for, write_mask
+from cluedo_env.encodings.choices import action_for, choice_of, write_mask
 from cluedo_env.encodings.events import write_events
 from cluedo_env.encodings.observation import write_observation
 from cluedo_env.rules.history import redact
@@ -46,6 +46,11 @@ def mask(arrays: InfoStateArrays, encodings: Array, flags: Array) -> None:
 @entry
 def expand(arrays: InfoStateArrays, encodings: Array, choice: int) -> int:
     return action_for(infostate_from(arrays), encodings[0], choice)
+
+
+@entry
+def compact(arrays: InfoStateArrays, encodings: Array, action: int) -> int:
+    return choice_of(infostate_from(arrays), encodings[0], action)
 
 
 @entry

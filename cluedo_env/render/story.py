@@ -28,8 +28,8 @@ _SENTENCES = {
         "{who} suggests {cards}. {passes}{other} can answer.",
         "{who} epäilee: {cards}. {passes}{other} vastaa.",
     ),
-    "one passes": ("{} cannot answer; ", "{} ei voi vastata; "),
-    "several pass": ("{} cannot answer; ", "{} eivät voi vastata; "),
+    "one passes": ("{} cannot answer", "{} ei voi vastata"),
+    "several pass": ("{} cannot answer", "{} eivät voi vastata"),
     "suggest alone": ("{who} suggests {cards}. Nobody can answer.", "{who} epäilee: {cards}. Kukaan ei voi vastata."),
     "show": ("{who} shows {cards} to {other}.", "{who} näyttää kortin {cards}, ja {other} näkee sen."),
     "show unseen": ("{who} shows a card to {other}.", "{who} näyttää kortin, jonka vain {other} näkee."),
@@ -59,6 +59,10 @@ class Happening(NamedTuple):
     result: int | None
     passed: tuple[int, ...]
     """The seats that could not answer a suggestion."""
+    answered: tuple[int, ...] = ()
+    """And those that could. Under `answers="all"` both grow until the last rival has been asked."""
+    passed_next: tuple[int, ...] = ()
+    """The seats that were asked right after this event and could not answer: after a suggestion, or an answer to it."""
 
 
 def happenings(view: View) -> list[Happening]:
@@ -67,11 +71,29 @@ def happenings(view: View) -> list[Happening]:
         cells = {field: value for field, value in zip(EVENT_FIELDS, row, strict=True) if value >= 0}
         kind, seat = EVENT_KINDS[cells["kind"]], (view.seat + cells["seat"]) % players
         other = (view.seat + cells["other"]) % players if "other" in cells else None
-        asked = [(seat + step) % players for step in range(1, players)] if kind == "suggest" else []
-        passed = asked[: asked.index(other)] if other in asked else asked
         cards = tuple(cells[field] for field in ("suspect", "weapon", "room", "card") if field in cells)
-        found.append(Happening(kind, seat, other, cards, cells.get("place"), cells.get("result"), tuple(passed)))
+        found.append(Happening(kind, seat, other, cards, cells.get("place"), cells.get("result"), ()))
+    for index, event in enumerate(found):
+        if event.kind == "suggest":
+            _add_answers(view, found, index)
     return found
+
+
+def _add_answers(view: View, found: list[Happening], index: int) -> None:
+    """Who could not answer a suggestion is told by who showed a card after it."""
+    asker, players, end = found[index].seat, view.rules.players, index + 1
+    while end < len(found) and found[end].kind == "show":
+        end += 1
+    answered = [event.seat for event in found[index + 1 : end]]
+    stops = [*answered, asker] if view.rules.answers == "all" or not answered else answered
+    if end == len(found) and view.phase == "show" and view.to_move is not None:
+        stops = answered = [*answered, view.to_move]
+    passed: tuple[int, ...] = ()
+    for at, stop in enumerate(stops, index):
+        last = found[at].seat
+        between = tuple((last + step) % players for step in range(1, (stop - last - 1) % players + 1))
+        found[at], passed = found[at]._replace(passed_next=between), passed + between
+    found[index] = found[index]._replace(passed=passed, answered=tuple(answered))
 
 
 def listed(names: Sequence[str], conjunction: str = "and") -> str:
@@ -100,18 +122,20 @@ class Narrator:
 
     def tell(self, event: Happening) -> str:
         say, cards = self._sentences, [self._cards[card] for card in event.cards]
-        passed = listed([self._seats[seat] for seat in event.passed], say["and"])
+        passed = listed([self._seats[seat] for seat in event.passed_next], say["and"])
+        passes = passed and say["one passes" if len(event.passed_next) == 1 else "several pass"].format(passed)
         effect = EFFECTS[event.result] if event.kind == "move" and event.result is not None else None
-        return say[self._form(event)].format(
+        sentence = say[self._form(event)].format(
             who=self._seats[event.seat],
             other=None if event.other is None else self._seats[event.other],
             cards=", ".join(cards),
             first=cards[0] if cards else None,
             place=event.place if event.place is None or event.kind == "peek" else self._places[event.place],
             result=event.result,
-            passes=passed and say["one passes" if len(event.passed) == 1 else "several pass"].format(passed),
+            passes=passes and f"{passes}; ",
             draw=say["draw"].format(say[effect]) if effect else "",
         )
+        return f"{sentence} {passes}." if passes and event.kind == "show" else sentence
 
 
 def story(view: View, language: str = "en") -> list[str]:

@@ -13,10 +13,10 @@ from cluedo_env.variant.rules import Rules
 class Event(NamedTuple):
     """One action and what came of it.
 
-    `result` is the total of a roll, the bonus effect that a move drew, the seat that answers a suggestion,
-    the seat that is shown a card, the seat that holds a named card, the card that one's own peek found,
-    whether an accusation was right, or None. A card that one did not see shown has no `action` number,
-    and its text is `show`.
+    `result` is the total of a roll, the bonus effect that a move drew, the first seat that answers a
+    suggestion, the seat that is shown a card, the seat that holds a named card, the card that one's own peek found,
+    whether an accusation was right, or None. A card that one did not see shown has no `action` number, and its
+    text is `show`.
     """
 
     seat: int

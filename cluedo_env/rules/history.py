@@ -6,7 +6,7 @@ from cluedo_env.compiler import Record, kernel
 from cluedo_env.rules.step import apply_action
 from cluedo_env.variant.rules import MAX_TURN_LIMIT
 
-STEPS_PER_TURN = 10  # an upper bound
+STEPS_PER_TURN = 14  # the greatest `Rules.longest_turn`
 MAX_STEPS = STEPS_PER_TURN * MAX_TURN_LIMIT
 
 STEP = np.dtype([("action", "i2"), ("seat", "i1"), ("result", "i1")], align=True)

@@ -48,7 +48,7 @@ def begin_game(variant: Record, state: Record, script: Record) -> None:
     table.revision = 1
     _seat_players(variant, table, script, state.key)
     table.size[ENVELOPE] = KINDS
-    table.size[FACE_DOWN] = variant.row_length if players == MIN_SEATS else 0
+    table.size[FACE_DOWN] = variant.face_down if players == MIN_SEATS else 0
     for order in range(players):
         table.size[(table.first + order) % players] = variant.hand_size[players, order]
     if script.fixes_deal:

@@ -19,10 +19,10 @@ from cluedo_env.rules.state import (
     TRUNCATED,
     UNSOLVED,
 )
-from cluedo_env.rules.tallies import add_clause, tally_question
+from cluedo_env.rules.tallies import add_clause, tally_answer, tally_question
 from cluedo_env.variant.actions import DECLARE, PASS, ROLL, STAY, SUGGEST
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, NOBODY, split_triple
-from cluedo_env.variant.compiled import EFFECT_COUNT
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, NOBODY, split_triple, triple_in
+from cluedo_env.variant.compiled import ALL_ANSWER, EFFECT_COUNT
 
 BY_CHANCE = -1
 """In place of a given dice total or bonus effect: let the game's own streams decide."""
@@ -154,6 +154,24 @@ def suggested_triple(variant: Record, action: int, place: int) -> int:
 
 
 @kernel
+def _ask_on(state: Record, last_asked: int, triple: int) -> int:
+    """Put the open question to each seat on the left, until one can answer (rule 11). Returns that seat, or NOBODY."""
+    table = state.table
+    table.revision += 1
+    seat = left_of(table, last_asked)
+    while seat != table.active and not state.deal.cards[seat] & table.question:
+        table.lacks[seat] |= table.question
+        seat = left_of(table, seat)
+    if seat == table.active:
+        return NOBODY
+    add_clause(table, seat, triple)
+    tally_answer(table, seat)
+    table.phase = SHOWING
+    table.to_move = seat
+    return seat
+
+
+@kernel
 def _suggest(variant: Record, state: Record, action: int) -> int:
     table = state.table
     asker = int(table.active)
@@ -162,22 +180,14 @@ def _suggest(variant: Record, state: Record, action: int) -> int:
     table.question = variant.cards.triple_cards[triple]
     if variant.has_board:
         suspect, weapon, _ = split_triple(table.question)
-        _summon(table, suspect, room)
+        if variant.summon:
+            _summon(table, suspect, room)
         table.weapon[weapon - variant.cards.first_weapon] = room
-    table.revision += 1
-    seat = left_of(table, asker)
-    while seat != asker and not state.deal.cards[seat] & table.question:
-        table.lacks[seat] |= table.question
-        seat = left_of(table, seat)
-    answerer = NOBODY if seat == asker else seat
-    tally_question(table, asker, answerer)
-    if answerer != NOBODY:
-        add_clause(table, answerer, triple)
-        table.phase = SHOWING
-        table.to_move = answerer
-    elif unpeeked(table, asker):
+    answerer = _ask_on(state, asker, triple)
+    tally_question(table, answerer != NOBODY)
+    if answerer == NOBODY and unpeeked(table, asker):
         table.phase = PEEKING
-    else:
+    elif answerer == NOBODY:
         _wind_up(variant, table)
     return answerer
 
@@ -185,11 +195,13 @@ def _suggest(variant: Record, state: Record, action: int) -> int:
 @kernel
 def _show(variant: Record, state: Record, card: int) -> int:
     table = state.table
-    asker = int(table.active)
-    state.own[table.to_move].shown[asker] |= 1 << card
-    state.own[asker].seen[table.to_move] |= 1 << card
+    asker, shower = int(table.active), int(table.to_move)
+    state.own[shower].shown[asker] |= 1 << card
+    state.own[asker].seen[shower] |= 1 << card
     state.own[asker].revision += 1
-    _wind_up(variant, table)
+    goes_on = variant.answers == ALL_ANSWER and table.phase == SHOWING  # a bonus card asks one rival only
+    if not goes_on or _ask_on(state, shower, triple_in(variant.cards, table.question)) == NOBODY:
+        _wind_up(variant, table)
     return asker
 
 
@@ -237,8 +249,8 @@ def _accuse(variant: Record, state: Record, triple: int) -> int:
 def apply_action(variant: Record, state: Record, action: int, chance: int) -> int:
     """Carry out a legal action, with a given dice total or bonus effect or BY_CHANCE.
 
-    Returns what everybody sees come of it: the total, the effect, the room stayed in, who answers, who is shown the
-    card, who holds the named card, whether the accusation is right, or NO_RESULT.
+    Returns what everybody sees come of it: the total, the effect, the room stayed in, who answers first, who is shown
+    the card, who holds the named card, whether the accusation is right, or NO_RESULT.
     """
     table, first = state.table, variant.first_action
     table.steps += 1

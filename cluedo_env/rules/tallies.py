@@ -1,7 +1,7 @@
 """The public notes of a game: what questions proved, and who asked and answered what."""
 
 from cluedo_env.compiler import Record, kernel, lowest_bit
-from cluedo_env.variant.cards import MAX_CARDS, NOBODY
+from cluedo_env.variant.cards import MAX_CARDS
 
 _MOST = 255
 
@@ -13,18 +13,25 @@ def add_clause(table: Record, seat: int, triple: int) -> None:
 
 
 @kernel
-def tally_question(table: Record, asker: int, answerer: int) -> None:
+def tally_question(table: Record, is_answered: bool) -> None:
+    asker, cards = table.active, int(table.question)
     table.asked[asker] += 1
-    table.unanswered[asker] += answerer == NOBODY
-    table.refuted[asker] |= table.question if answerer != NOBODY else 0
+    table.unanswered[asker] += not is_answered
+    table.refuted[asker] |= cards if is_answered else 0
     for card in range(MAX_CARDS):
         table.recent[asker, card] >>= 1
-    cards = int(table.question)
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
         table.recent[asker, card] |= 128
         table.named[asker, card] = min(table.named[asker, card] + 1, _MOST)
-        if answerer != NOBODY:
-            table.answered[answerer, card] = min(table.answered[answerer, card] + 1, _MOST)
-            table.answerers[asker, card] |= 1 << answerer
+
+
+@kernel
+def tally_answer(table: Record, answerer: int) -> None:
+    cards = int(table.question)
+    while cards:
+        card = lowest_bit(cards)
+        cards &= cards - 1
+        table.answered[answerer, card] = min(table.answered[answerer, card] + 1, _MOST)
+        table.answerers[table.active, card] |= 1 << answerer

@@ -16,18 +16,22 @@ from cluedo_env.variant.walks import MAX_GOALS, MAX_ROLL
 
 EFFECT_COUNT = len(EFFECTS)
 STOP_WORDS = MAX_PLACES // 64
+FIRST_ANSWERS, ALL_ANSWER = range(2)
 
 VARIANT = np.dtype(
     [
         ("max_turns", "i4"),
+        ("leftovers", "i1"),  # 1 if they are dealt
+        ("face_down", "i1"),
+        ("last_player_wins", "i1"),
+        ("answers", "i1"),  # FIRST_ANSWERS or ALL_ANSWER
+        ("summon", "i1"),
         ("has_board", "i1"),
         ("accuse_anywhere", "i1"),  # an accusation is declared, and needs no walk to the centre
         ("accuse_first", "i1"),  # it may be declared at the start of a turn
         ("accuse_last", "i1"),  # and at the end
-        ("last_player_wins", "i1"),
         ("bonus_cards", "i1"),
         ("deck", "i1", EFFECT_COUNT),
-        ("row_length", "i1"),  # with two players
         ("hand_size", "i1", (MAX_SEATS + 1, MAX_SEATS)),  # by [players, place in the turn order]
         ("centre", "i8"),  # the place after the rooms. Without a board, every piece stays there.
         ("first_action", ACTION_STARTS),
@@ -89,25 +93,18 @@ def _write_numbering(variant: Record, edition: Edition, board: Board | None) -> 
 
 
 @lru_cache(maxsize=32)
-def compile_variant(
-    edition: Edition,
-    board: Board | str,
-    deck: Deck | None,
-    *,
-    max_turns: int,
-    row_length: int,
-    deal_leftovers: bool,
-    last_player_wins: bool,
-) -> np.ndarray:
+def compile_variant(edition: Edition, board: Board | str, deck: Deck | None, **numbers: int) -> np.ndarray:
     """An array of one VARIANT, for any number of players. It is shared, and never written to again.
 
-    `board` is a floor plan, or the name of a way to play without one.
+    `board` is a floor plan, or the name of a way to play without one. `numbers` has `max_turns` and the house rules.
     """
     array = np.zeros(1, VARIANT)
     variant = array[0]
-    variant["max_turns"], variant["row_length"], variant["last_player_wins"] = max_turns, row_length, last_player_wins
+    for name, number in numbers.items():
+        variant[name] = number
     for players in range(MIN_SEATS, MAX_SEATS + 1):
-        variant["hand_size"][players, :players] = hand_sizes(edition, players, row_length, deal_leftovers)
+        sizes = hand_sizes(edition, players, numbers["face_down"], bool(numbers["leftovers"]))
+        variant["hand_size"][players, :players] = sizes
     _write_numbering(variant, edition, board if isinstance(board, Board) else None)
     if isinstance(board, Board):
         _write_board(variant, board, deck)

@@ -1,20 +1,23 @@
 """`Rules`: which variant of the game is played."""
 
 import copy
-from dataclasses import dataclass, field, fields
+# ruff: noqa: RUF009 - `_option` makes a dataclass field
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import blaming
-from cluedo_env.variant import data_files
 from cluedo_env.variant.actions import Action, action_table
 from cluedo_env.variant.board import BOARDS, Board, load_board
 from cluedo_env.variant.cards import KINDS, MAX_ROW, MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.compiled import compile_variant, hand_sizes
+from cluedo_env.variant.data_files import Source
 from cluedo_env.variant.deck import DEFAULT_DECK, Deck, load_deck
 from cluedo_env.variant.edition import Edition
 from cluedo_env.variant.editions import EditionSource, edition_of, has_usual_cards, load_edition
@@ -22,27 +25,63 @@ from cluedo_env.variant.fitting import fit_board
 from cluedo_env.variant.presets import PRESETS
 
 BOARDLESS = ("none", "speed-clue")
-LEFTOVERS = ("face_up", "dealt")
 MAX_TURN_LIMIT = 5000
+
+
+class RuleOption(NamedTuple):
+    """A keyword of `Rules`. It is also a flag, a key of records and configs, and a parameter of the OpenSpiel game."""
+
+    name: str
+    default: Any
+    help: str
+    allowed: Sequence[Any] = ()
+    """The words, or the range of numbers. Empty for a flag, and for the name of a file or of something built in."""
+
+    @property
+    def type(self) -> type:
+        """Of a value as people type it: bool, int or str."""
+        return str if self.default is None else type(self.default)
+
+    def checked(self, value: object) -> Any:
+        if isinstance(self.allowed, range):
+            return checks.whole(value, self.name, self.allowed[0], self.allowed[-1])
+        if self.allowed:
+            return checks.choice(value, self.name, self.allowed)
+        return checks.flag(value, self.name) if self.type is bool else value
+
+    def number(self, value: Any) -> int:
+        """As kernels see a value: a word is its place among those allowed."""
+        return self.allowed.index(value) if self.type is str else int(value)
+
+
+def _option(default: Any, text: str, allowed: Sequence[Any] = (), **how: Any) -> Any:
+    return field(default=default, metadata={"help": text, "allowed": allowed}, **how)
 
 
 @dataclass(frozen=True, init=False)
 class Rules:
-    """A variant of the game. docs/variants.md describes the keywords; those given override the `preset`'s.
+    """A variant of the game. docs/rules.md describes the keywords; those given override the `preset`'s.
 
     `board`, `deck` and `edition` stay as they were given: a built-in name, a path, or a file's parsed content.
     `floor_plan`, `bonus_deck` and `card_set` are what was read from them.
+
+    A new house rule is a line here, a field of the same name in VARIANT, and the kernel that reads that field.
     """
 
-    players: int = 4
-    board: data_files.Source = field(default=BOARDS[0], compare=False)
-    bonus_cards: bool = False
-    deck: data_files.Source | None = field(default=None, compare=False)
-    max_turns: int = 600
-    edition: EditionSource | None = field(default=None, compare=False, kw_only=True)
-    leftovers: str = field(default=LEFTOVERS[0], kw_only=True)
-    face_down: int = field(default=MAX_ROW, kw_only=True)
-    last_player_wins: bool = field(default=False, kw_only=True)
+    players: int = _option(4, "seats at the table", range(MIN_SEATS, MAX_SEATS + 1))
+    board: Source = _option(BOARDS[0], f"the board: {', '.join(BOARDS + BOARDLESS)} or a file", compare=False)
+    bonus_cards: bool = _option(False, "play with the bonus deck")
+    deck: Source | None = _option(None, "a file with a bonus deck", compare=False)
+    max_turns: int = _option(600, "the turns after which a game is cut off", range(1, MAX_TURN_LIMIT + 1))
+    _: KW_ONLY
+    edition: EditionSource | None = _option(
+        None, "the cards, if not the board's: a built-in name, counts such as 3x3x4, or a file", compare=False
+    )
+    leftovers: str = _option("face_up", "what becomes of the cards left over", ("face_up", "dealt"))
+    face_down: int = _option(MAX_ROW, "the length of the two-player row", range(MAX_ROW + 1))
+    last_player_wins: bool = _option(False, "the last player left wins at once")
+    answers: str = _option("first", "which of the rivals who can answer a suggestion show a card", ("first", "all"))
+    summon: bool = _option(True, "a suggestion moves the named pawn to the room")
 
     card_set: Edition = field(init=False, repr=False)
     floor_plan: Board | None = field(init=False, repr=False)
@@ -57,14 +96,8 @@ class Rules:
         if len(ordered) > len(given) or given.keys() & keywords:
             raise TypeError(f"Rules takes {', '.join(_POSITIONAL)} once each, and the rest by keyword")
         base = {} if preset is None else PRESETS[checks.choice(preset, "preset", PRESETS)]
-        self._assign(**base | given | keywords)
-        self._assign(
-            max_turns=checks.whole(self.max_turns, "max_turns", 1, MAX_TURN_LIMIT),
-            bonus_cards=checks.flag(self.bonus_cards, "bonus_cards"),
-            leftovers=checks.choice(self.leftovers, "leftovers", LEFTOVERS),
-            face_down=checks.whole(self.face_down, "face_down", 0, MAX_ROW),
-            last_player_wins=checks.flag(self.last_player_wins, "last_player_wins"),
-        )
+        values = base | given | keywords
+        self._assign(**{each.name: each.checked(values.get(each.name, each.default)) for each in _FIELDS})
         self._read_files()
         self._seat(self.players)
 
@@ -127,6 +160,13 @@ class Rules:
         """How many cards lie face down at this table."""
         return self.face_down if self.players == MIN_SEATS else 0
 
+    @property
+    def longest_turn(self) -> int:
+        """A bound on the actions in one turn."""
+        # Without a board: a suggestion and a show or peek; or declaring and accusing; or, in speed-clue, both.
+        with_one_answer = {None: 10, "none": 2, "speed-clue": 4}[self.boardless]
+        return with_one_answer + (self.players - 2) * (self.answers == "all")
+
     def hand_sizes(self, first: int = 0) -> list[int]:
         """By seat, in a game that the seat `first` begins."""
         sizes = hand_sizes(self.card_set, self.players, self.face_down, self.leftovers == "dealt")
@@ -139,15 +179,9 @@ class Rules:
 
     @cached_property
     def compiled(self) -> np.ndarray:
-        return compile_variant(
-            self.card_set,
-            self.floor_plan or self.boardless,
-            self.bonus_deck,
-            max_turns=self.max_turns,
-            row_length=self.face_down,
-            deal_leftovers=self.leftovers == "dealt",
-            last_player_wins=self.last_player_wins,
-        )
+        numbers = {each.name: each.number(getattr(self, each.name)) for each in _HOUSE_RULES}
+        board = self.floor_plan or self.boardless
+        return compile_variant(self.card_set, board, self.bonus_deck, max_turns=self.max_turns, **numbers)
 
     def to_json(self) -> dict[str, Any]:
         """Keywords that rebuild these rules with no file at hand. Editions and house rules appear only where used."""
@@ -160,7 +194,7 @@ class Rules:
         }
         if not self.floor_plan or not has_usual_cards(self.card_set):
             content["edition"] = self.card_set.to_json()
-        return content | {key: getattr(self, key) for key in _HOUSE_RULES if getattr(self, key) != getattr(Rules, key)}
+        return content | {name: value for name, usual, *_ in _HOUSE_RULES if (value := getattr(self, name)) != usual}
 
     def __hash__(self) -> int:
         # Caches look rules up often, and a whole floor plan is slow to hash.
@@ -173,9 +207,11 @@ class Rules:
         return self
 
 
+_FIELDS = tuple(RuleOption(each.name, each.default, **each.metadata) for each in fields(Rules) if each.init)
 _POSITIONAL = tuple(each.name for each in fields(Rules) if each.init and not each.kw_only)
-_HOUSE_RULES = ("leftovers", "face_down", "last_player_wins")
-RULE_KEYWORDS = (*_POSITIONAL, "edition", *_HOUSE_RULES, "preset")
+_HOUSE_RULES = tuple(each for each in _FIELDS if each.name not in (*_POSITIONAL, "edition"))
+RULE_OPTIONS = (*_FIELDS, RuleOption("preset", None, "a named variant, which the other rules override", (*PRESETS,)))
+RULE_KEYWORDS = tuple(each.name for each in RULE_OPTIONS)
 
 
 def checked_rules(rules: object) -> Rules:

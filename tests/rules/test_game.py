@@ -59,7 +59,7 @@ def test_a_bad_script_is_explained(keywords, message):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"dice": []}, "0 dice"), ({"format": 3}, "upgrade"), ({"actions": ["roll", "stay"]}, "action 2")],
+    [({"dice": []}, "0 dice"), ({"format": 4}, "upgrade"), ({"actions": ["roll", "stay"]}, "action 2")],
 )
 def test_a_damaged_record_is_explained(change, message):
     with pytest.raises(CluedoError, match=message):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from cluedo_env import CluedoError, Deal, Game, IllegalActionError, Rules
-from support import legal, played
+from cluedo_env import CluedoError, Deal, Game, IllegalActionError, Rules, observation_slices
+from cluedo_env.render.story import happenings, story
+from support import legal, played, scripted
 
 CARDS = {"edition": "2x2x3", "face_down": 0}
 DEAL = Deal(["plum", "rope", "study"], [["white", "courtyard"], ["dagger", "games_room"]])
@@ -70,6 +71,50 @@ def test_the_length_of_the_row(row, hand, face_up):
     assert (len(deal.face_down), len(deal.hands[1]), len(deal.face_up)) == (row, hand, face_up)
     game.apply("suggest " + " ".join(deal.envelope))
     assert [text for text in legal(game) if text.startswith("peek")] == [f"peek {position}" for position in range(row)]
+
+
+FIVE = Deal(
+    ["plum", "rope", "courtyard"],
+    [["green"], ["white"], ["scarlet"], ["dagger"], ["wrench"]],
+    face_up=["games_room"],
+)
+
+
+def test_every_rival_who_can_answer_shows_a_card_in_turn():
+    game = Game(Rules(5, "none", edition="4x3x2", answers="all"), deal=FIVE, first=0)
+    played(game, "suggest white dagger courtyard")
+    assert (game.to_move, legal(game), game.view(0).probability("dagger", 2) > 0) == (1, ["show white"], True)
+    played(game, "show white")
+    assert (game.to_move, legal(game), game.view(0).probability("dagger", 2)) == (3, ["show dagger"], 0)
+    assert (happenings(game.view(4))[0].passed, happenings(game.view(4))[0].answered) == ((2,), (1, 3))
+    played(game, "show dagger")
+    assert (game.turn, game.view(0).seen, game.view(1).seen) == (1, {"white": 1, "dagger": 3}, {})
+    assert [event[2:] for event in game.view(1).history()[1:]] == [("show white", 0), ("show", 0)]
+    assert (happenings(game.view(4))[0].passed, happenings(game.view(4))[0].answered) == ((2, 4), (1, 3))
+    assert story(game.view(0))[1:] == [
+        "Seat 1 shows White to Seat 0. Seat 2 cannot answer.",
+        "Seat 3 shows Dagger to Seat 0. Seat 4 cannot answer.",
+    ]
+    answered = game.view(0).observation()[observation_slices(rules=game.rules)["answered"]].reshape(6, -1)
+    assert answered.any(axis=1).tolist() == [False, True, False, True, False, False]
+
+
+@pytest.mark.parametrize("answers", ["first", "all"])
+def test_nobody_can_tell_whether_a_refuter_had_a_choice(answers):
+    views = []
+    for second, third in (("dagger", "wrench"), ("wrench", "dagger")):
+        hands = [["green", "games_room"], ["white", second], ["study", third], ["scarlet", "pistol"]]
+        deal = Deal(["plum", "rope", "courtyard"], hands)
+        game = Game(Rules(4, "none", edition="4x4x3", answers=answers), deal=deal, first=0)
+        played(game, "suggest white dagger study; show white" + "; show study" * (answers == "all"))
+        views.append([(view.to_json(), view._table.tobytes(), view._own.tobytes()) for view in map(game.view, (0, 3))])
+    assert views[0] == views[1]
+
+
+def test_without_summoning_a_suggestion_moves_no_pawn():
+    game = scripted("roll; move kitchen; suggest white dagger; show dagger", summon=False)
+    assert (game.view(0).places["white"], legal(game)) == ("centre", ["roll"])
+    assert Game.from_record(game.record()).rules == Rules(3, summon=False) != Rules(3)
 
 
 def test_a_seat_can_ask_for_the_geometry():
