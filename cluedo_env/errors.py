@@ -31,6 +31,8 @@ _EXTRAS = {
     "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
     "arena": ("filelock", "joblib", "matplotlib"),
     "sweep": ("joblib", "scipy"),
+    "offline": ("pyarrow",),
+    "compare": ("torch", "pyspiel", "cvxpy", "tree", "ecos"),
     "ray": ("ray",),
     "llm": ("openai", "filelock"),
     "pettingzoo": ("pettingzoo",),

@@ -8,13 +8,14 @@ from typing import Annotated, Any
 from typer import Option
 
 from cluedo_env import Rules
+from cluedo_env.render.story import listed
 from cluedo_env.variant.rules import RULE_OPTIONS, RuleOption
 
 
 def _flag(rule: RuleOption) -> Any:
     """Its default is None, so that only a flag that is given overrides a preset."""
     name, allowed = rule.name.replace("_", "-"), rule.allowed
-    values = f"{allowed[0]} to {allowed[-1]:,}" if isinstance(allowed, range) else " or ".join(allowed)
+    values = f"{allowed[0]} to {allowed[-1]:,}" if isinstance(allowed, range) else listed(allowed, "or")
     default = {True: "yes", False: "no"}[rule.default] if rule.type is bool else rule.default
     text = f"{rule.help.capitalize()}{': ' * bool(values)}{values}." + f" [default: {default}]" * (default is not None)
     return Annotated[rule.type | None, Option(f"--{name}/--no-{name}" if rule.type is bool else f"--{name}", help=text)]

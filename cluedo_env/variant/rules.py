@@ -1,8 +1,8 @@
 """`Rules`: which variant of the game is played."""
 
-import copy
 # ruff: noqa: RUF009 - `_option` makes a dataclass field
 
+import copy
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property

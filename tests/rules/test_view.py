@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from cluedo_env import CluedoError, Rules, View
+from cluedo_env import CluedoError, Game, Rules, View
 from random_variants import random_rules
-from support import DATA, TWO, position, scripted, variant_id
+from support import DATA, TWO, played, position, scripted, variant_id
 
 RULES = [Rules(2), Rules(5, bonus_cards=True, answers="all"), *(random_rules(seed, 21) for seed in range(12))]
 
@@ -66,8 +66,8 @@ def test_what_is_no_view_is_refused(text):
 
 
 def test_a_card_cannot_lie_at_two_places_in_the_row():
-    asks = "roll; move kitchen; suggest plum rope; peek 0; roll; move garage; suggest scarlet dagger; peek 0"
-    view = scripted(asks, "roll; move dining_room; suggest plum rope; peek 1", deal=TWO).view(0)
+    asks = "suggest plum rope study; peek 0; suggest scarlet dagger garage; peek 0; suggest plum rope study; peek 1"
+    view = played(Game(Rules(2, "none"), deal=TWO, first=0), asks).view(0)
     with pytest.raises(CluedoError, match="two places"):
         View.from_json(spoiled(view, -1, result="green"))
 
