@@ -24,8 +24,8 @@ def replay(
     language: common.Language = "en",
 ) -> None:
     """Turn a record into one offline page, with the board, the story and every seat's beliefs."""
-    from cluedo_agents.play.replay.animation import replay_gif
-    from cluedo_agents.play.replay.page import replay_page
+    from cluedo_agents.play.animation import replay_gif
+    from cluedo_agents.play.replay import replay_page
 
     language = checks.choice(language, "language", LANGUAGES)
     saved = open_record(record)

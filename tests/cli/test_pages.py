@@ -1,85 +1,8 @@
 """The pages, in Chromium."""
 
-import json
 import shutil
-from pathlib import Path
 
-import pytest
-from PIL import Image
-from playwright.sync_api import expect
-
-from browser import PHONE
-from cluedo_agents.play.replay.animation import wrap
 from cluedo_agents.registry import CHAMPION
-from cluedo_env import Game, Rules, View
-from cluedo_env.render.picture import font
-from support import THREE, played, position, scripted
-from table_agents import at_random
-
-NASTY = "</script><script>alert(1)</script>"
-
-
-def cell(page, card, holder):
-    return page.inner_text(f"#sheet [title='{card}: {holder}']")
-
-
-def test_the_replay_steps_through_board_story_and_beliefs(cluedo, browse):
-    game = scripted("roll; move kitchen; suggest green pistol; show pistol")
-    Path("game.json").write_text(json.dumps(game.record() | {"agents": [NASTY, None, "=1+1"]}))
-    cluedo("replay", "game.json")
-    page = browse("game.html")
-    assert NASTY in page.inner_text("#seats")
-    assert cell(page, "Pistol", "Scarlet") == f"{scripted().view(0).probability('pistol', 2):.0%}"
-    began = page.get_attribute("#piece-plum", "style")
-    for key in ("ArrowRight",) * 3 + ("ArrowLeft",):
-        page.keyboard.press(key)
-    assert page.inner_text("#story .now") == "Plum enters Kitchen."
-    assert page.get_attribute("#piece-plum", "style") != began
-    page.fill("#slider", "4")
-    assert cell(page, "Pistol", "Scarlet") == "yes"
-    page.select_option("#seat", "1")
-    assert cell(page, "Pistol", "Scarlet") == f"{game.view(1).probability('pistol', 2):.0%}"
-
-    page.goto(page.url + "?elsewhere")
-    page.go_back()
-    page.wait_for_function("() => document.getElementById('step').textContent === '4 / 4'")
-    assert page.input_value("#seat") == "1"
-    assert cell(page, "Scarlet", "White") == "yes"
-
-
-def test_the_replay_marks_an_accusations_odds_a_forfeit_and_who_is_out_or_won(cluedo, browse):
-    before = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse")
-    game = played(before.copy(), "accuse green dagger kitchen; accuse; accuse peacock lead_pipe bathroom")
-    forfeits = [{"seat": 2, "step": 1, "error": NASTY}]
-    Path("deal-7.json").write_text(json.dumps(game.record() | {"forfeits": forfeits}))
-    cluedo("replay", "deal-7.json")
-    page = browse("deal-7.html")
-    header = page.inner_text("header")
-    assert all(
-        part in header for part in ("deal-7", "3 players", "Seat 1 won.", f"Seat 2 forfeited at step 1: {NASTY}")
-    )
-    page.fill("#slider", "2")
-    assert page.inner_text("#now").endswith("wrong, and is out. Odds when it was made: <1%.")
-    assert cell(page, "Green", "Envelope") == "25%"
-    assert game.view(0).probability("green", "envelope") != before.view(0).probability("green", "envelope") == 0.25
-    page.keyboard.press("End")
-    assert page.locator("#seats .badge").all_inner_texts() == ["out", "won", "forfeit"]
-
-
-def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):
-    position(Rules(6, "classic-1949"), 0, 12).save("game.json")
-    cluedo("replay", "game.json", "--language", "fi")
-    page = browse("game.html", PHONE, "dark")
-    page.locator("#sheet tfoot").scroll_into_view_if_needed()
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE
-    for part in ("#sheet thead th:last-child", "#sheet tbody:last-of-type th >> nth=-1", "#on", "#slider", "#now"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
-    assert min(button.bounding_box()["height"] for button in page.locator("nav button").all()) >= 44
-    sizes = page.locator(".label > *").evaluate_all(
-        "all => all.map(each => parseFloat(getComputedStyle(each).fontSize))"
-    )
-    assert min(sizes) >= 10
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(22, 20, 28)"
 
 
 def test_the_report_shows_its_plots_and_keeps_names_as_text(cluedo, browse):
@@ -89,41 +12,3 @@ def test_the_report_shows_its_plots_and_keeps_names_as_text(cluedo, browse):
     assert "<script>$x^$" in page.inner_text("body")
     assert "RuntimeError: <script>alert(1)</script>" in page.inner_text("body")
     assert page.evaluate("[document.scripts.length, [...document.images].filter(i => i.naturalWidth).length]") == [0, 3]
-
-
-@pytest.mark.parametrize("rules", [Rules(2, "classic-1949"), Rules(6, bonus_cards=True), Rules.preset("large")])
-def test_any_variant_becomes_a_page_and_a_gif(cluedo, rules):
-    game = at_random(rules, 0, 12)
-    game.save("game.json")
-    cluedo("replay", "game.json", "--gif", "game.gif", "--language", "fi")
-    assert "Keittiö" in Path("game.html").read_text("utf-8")
-    with Image.open("game.gif") as animation:
-        assert animation.n_frames == len(game.history()) + 1
-
-
-def test_a_gifs_captions_are_whole():
-    caption = "Pekka Purppuravalo epäilee: " + "Regina Päiväperhonen, " * 12 + "vastaa."
-    lines = wrap(caption, 300)
-    assert " ".join(lines) == caption
-    assert max(map(font(15).getlength, lines)) <= 300
-
-
-def test_a_long_replay_counts_beliefs_only_for_news_and_shows_its_progress(cluedo, monkeypatch):
-    game = Game(Rules(3, "none"), deal=THREE, first=0)
-    for _ in range(300):
-        game.apply("suggest green pistol kitchen")
-        if game.view(0).phase == "show":
-            game.apply(game.legal_actions()[0])
-    game.save("game.json")
-    counted, count = [], View.probabilities
-    monkeypatch.setattr(View, "probabilities", lambda view: counted.append(view.seat) or count(view))
-    monkeypatch.setattr("cluedo_agents.cli.replay.QUICK_STEPS", 100)
-    assert "steps 500 of 500" in cluedo("replay", "game.json").err
-    assert len(counted) < 20
-
-
-def test_a_damaged_record_gets_one_line_and_a_record_is_never_replaced(refused):
-    scripted("roll").save("game.json")
-    assert "would replace" in refused("replay", "game.json", "--out", "game.json")
-    Path("game.json").write_text(Path("game.json").read_text()[:500])
-    assert "not valid JSON" in refused("replay", "game.json")

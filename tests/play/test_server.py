@@ -17,8 +17,8 @@ from cluedo_agents.play.table import Options
 from cluedo_agents.play.web import folder as folder_module
 from cluedo_agents.play.web.app import MAX_REQUEST, make_app
 from cluedo_agents.play.web.folder import Folder
-from cluedo_agents.play.web.guard import Guard
 from cluedo_agents.play.web.menu import Menu
+from cluedo_agents.play.web.server import Guard
 from cluedo_env import Game, Rules
 from random_variants import random_rules
 from support import DATA, scripted, start
@@ -37,7 +37,7 @@ class Site:
             (folder / f"cluedo-game-{number}.json").write_text(json.dumps(game.record() | {"agents": agents}))
         guard = Guard(host)
         self.token = guard.token
-        self.app = make_app(Menu(Rules(), against), Folder(folder, Options(**options), against), guard, "en")
+        self.app = make_app(Menu(Rules(), against), Folder(folder, Options(**options), against), guard.check, "en")
 
     def __call__(self, path, body=None, status=200, token=None, **keywords):
         query = {"token": self.token if token is None else token}

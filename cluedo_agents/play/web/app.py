@@ -6,20 +6,19 @@ state, so a repeat, a double click or a second tab does no harm.
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flask import Flask, Response, jsonify, request
+from flask import Flask, Request, Response, jsonify, request
 from werkzeug.exceptions import Forbidden, HTTPException
 
 from cluedo_agents.pages import render_page
-from cluedo_agents.play.replay.page import replay_page
+from cluedo_agents.play.replay import replay_page
 from cluedo_agents.play.scene import ending_in_words, scene_of
 from cluedo_agents.play.sheets import MARKS, SHEETS, holders
 from cluedo_agents.play.table import Table
 from cluedo_agents.play.web.folder import Folder, NoSuchGame, Sitting
-from cluedo_agents.play.web.guard import Guard
 from cluedo_agents.play.web.menu import Menu
 from cluedo_agents.play.web.state import choice_of, state_of, summary_of
 from cluedo_agents.play.words import words_in
@@ -65,7 +64,7 @@ class Routes:
     def page(self) -> str:
         words = {language: words_in(language) for language in LANGUAGES}
         data = {"language": self._first_language, "words": words}
-        return render_page("play/web/page/play.html", language=self._first_language, data=data)
+        return render_page("play/templates/game/game.html", language=self._first_language, data=data)
 
     def lobby(self) -> Json:
         language = _language()
@@ -201,10 +200,10 @@ class Routes:
         return Response(self._finished(number).path.read_bytes(), mimetype="application/json")
 
 
-def make_app(menu: Menu, folder: Folder, guard: Guard, language: str) -> Flask:
+def make_app(menu: Menu, folder: Folder, check: Callable[[Request], None], language: str) -> Flask:
     app, routes = Flask(__name__, static_folder=None), Routes(menu, folder, language)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST
-    app.before_request(lambda: guard.check(request))
+    app.before_request(lambda: check(request))
     app.get("/")(routes.page)
     app.get("/lobby")(routes.lobby)
     app.post("/games")(routes.start)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PIL import Image, ImageDraw
 
-from cluedo_agents.play.replay.steps import all_happenings, positions
+from cluedo_agents.play.replay import all_happenings, positions
 from cluedo_agents.play.scene import story_lines
 from cluedo_agents.play.words import words_in
 from cluedo_env import CluedoError, Game

@@ -1,24 +1,40 @@
 """A game as one offline page."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from cluedo_agents.pages import render_page
-from cluedo_agents.play.replay.steps import all_happenings, positions
 from cluedo_agents.play.saved import SavedGame
 from cluedo_agents.play.scene import ending_in_words, scene_of, story_lines
 from cluedo_agents.play.sheets import exact_sheet
 from cluedo_agents.play.words import words_in
 from cluedo_env import CluedoError, Game, View
+from cluedo_env.game.record import read as read_record
 from cluedo_env.render.layout import piece_positions
-from cluedo_env.render.story import Happening
+from cluedo_env.render.story import Happening, happenings
 from cluedo_env.render.text import percent
 from cluedo_env.variant.names import display_name
 
 _MOVE_PIECES = ("move", "suggest", "send")
 _TELL_EVERYBODY = ("suggest", "name", "accuse")
+
+
+def positions(finished: Game) -> Iterator[Game]:
+    """One game object, before the first action and after each."""
+    rules, script, actions = read_record(finished.record())
+    game = Game(rules, 0, **script)
+    yield game
+    for action in actions:
+        game.apply(action)
+        yield game
+
+
+def all_happenings(game: Game) -> list[Happening]:
+    """Each event as the seat that acted saw it, and so with every card that was shown or peeked at."""
+    by_seat = [happenings(game.view(seat)) for seat in range(game.rules.players)]
+    return [by_seat[event.seat][step] for step, event in enumerate(by_seat[0])]
 
 
 class _Pool:
@@ -89,7 +105,7 @@ def replay_page(saved: SavedGame, title: str, language: str, on_step: Callable[[
     piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
     stand_in_won = any(each.seat == game.winner for each in saved.forfeits)
     return render_page(
-        "play/replay/replay.html",
+        "play/templates/replay/replay.html",
         language=language,
         title=title,
         ending=" ".join([ending_in_words(game, language), *[words["won_forfeited"]] * stand_in_won]),

@@ -1,1 +1,0 @@
-"""A record as a page or an animation."""
