@@ -1,5 +1,7 @@
-"""Output folders that one process works in at a time."""
+"""The folders that commands work in."""
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cluedo_env.errors import CluedoError
+
+_temporary: set[str] = set()
 
 
 def contents(folder: Path) -> list[Path]:
@@ -25,3 +29,17 @@ def locked(folder: Path) -> Iterator[None]:
         raise CluedoError(f"another process is working in {folder}; stop it, or choose another --out") from None
     with lock:
         yield
+
+
+@contextmanager
+def temporary_folder(prefix: str) -> Iterator[Path]:
+    """It is removed also when a signal ends the command without unwinding it."""
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        _temporary.add(folder)
+        yield Path(folder)
+    _temporary.discard(folder)
+
+
+def remove_temporary_folders() -> None:
+    for folder in list(_temporary):
+        shutil.rmtree(folder, ignore_errors=True)

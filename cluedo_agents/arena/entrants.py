@@ -9,7 +9,7 @@ from typing import Any
 
 from cluedo_agents.arena.isolation import Host
 from cluedo_agents.arena.profiles import Profile, describe_error, made_for
-from cluedo_agents.registry import is_ours, make_agent
+from cluedo_agents.registry import is_ours, make_agent, module_named
 from cluedo_env import Rules, checks
 from cluedo_env.agents.traits import Traits
 
@@ -113,6 +113,14 @@ class _Isolated(Entrant):
 
     def close(self) -> None:
         self._host.close()
+
+
+def own_rules(given: object) -> Rules | None:
+    """The rules that a run was trained on. Other agents, and the shipped networks, have none of their own."""
+    name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    if not name or is_ours(name) or module_named(name) or not os.path.exists(name.strip().rsplit(":", 1)[0]):  # noqa: PTH110
+        return None
+    return getattr(getattr(make_agent(name), "design", None), "rules", None)
 
 
 def checked_isolation(isolate: object, time_limit: object) -> tuple[bool, float | None]:

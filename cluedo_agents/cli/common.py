@@ -1,12 +1,16 @@
 """Options and terminal output that several commands share."""
 
+import itertools
+import json
 import os
+import shlex
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich import box
 from rich.console import Console
@@ -14,8 +18,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from typer import Option
 
-from cluedo_env import CluedoError
+from cluedo_agents.arena.entrants import own_rules
+from cluedo_env import CluedoError, Rules
 from cluedo_env.errors import printable
+from cluedo_env.files import write_atomic
 
 Players = Annotated[int, Option(help="Seats at the table, 2 to 6.")]
 Deals = Annotated[int, Option(help="Deals to play; each is played from every seat.")]
@@ -32,6 +38,7 @@ TimeLimit = Annotated[
 ]
 
 _FIRST_LOG_SECONDS, _LOG_SECONDS = 1, 15
+_MARK_WITHIN = 1 << 24  # bytes from the start of a file
 
 
 def console(stderr: bool = False) -> Console:
@@ -69,13 +76,72 @@ def span(interval: Sequence[float], digits: int = 3) -> str:
     return f"{interval[0]:.{digits}f} to {interval[1]:.{digits}f}"
 
 
+def command(*words: object) -> str:
+    """A command, or a part of one, that can be pasted into this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([str(word) for word in words])
+
+
+def rules_for(variant: Mapping[str, Any], agents: Sequence[str], rivals: Sequence[str] = ()) -> Rules:
+    """The rules of the runs among the agents, or else among the rivals, with the flags that were given on top."""
+    for names in (agents, rivals) if "preset" not in variant else ():
+        runs = {name: _with_flags(own, variant) for name in names if (own := own_rules(name))}
+        if len(set(runs.values())) > 1:
+            raise CluedoError(
+                f"{' and '.join(runs)} were trained on different rules; choose the game with --preset or other flags"
+            )
+        for name, rules in runs.items():
+            if rules != Rules():
+                print(printable(f"The rules are those of {name}{', but for the flags given' * bool(variant)}."))
+            return rules
+    return Rules(**variant)
+
+
+def _with_flags(own: Rules, variant: Mapping[str, Any]) -> Rules:
+    """A flag also takes away what cannot go with it."""
+    keywords = own.to_json()
+    if "board" in variant:
+        if Rules(board=variant["board"], edition=variant.get("edition"), players=2, face_down=0).floor_plan:
+            keywords.pop("edition", None)  # a board brings its own cards
+        else:
+            keywords["bonus_cards"] = False
+    if variant.get("players") == 2:
+        keywords["bonus_cards"] = False
+    if not variant.get("bonus_cards", keywords["bonus_cards"]):
+        keywords["deck"] = None
+    return Rules(**keywords | dict(variant))
+
+
+def check_output(path: Path | None, mark: str, *others: Path | None) -> None:
+    """Refuse a bad output path before the work, not after it. It must be none of the `others`.
+
+    `mark` is a text that every file of this kind holds, and no file of another kind, such as a key of its JSON.
+    """
+    check_writable(path, *filter(None, others))
+    if path is not None and path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if mark.encode() not in file.read(_MARK_WITHIN):
+                raise CluedoError(f"writing {path} would replace a file of another kind; choose another name")
+
+
+def write_output(path: Path, content: Any) -> None:
+    """Write text or bytes, or anything else as JSON. Another run's file of that name is kept, as NAME.1.json."""
+    if not isinstance(content, str | bytes):
+        content = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+    content = content.encode(errors="replace") if isinstance(content, str) else content
+    if path.is_file() and (earlier := path.read_bytes()) not in (b"", content):
+        names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
+        write_atomic(kept := next(name for name in names if not name.exists()), earlier)
+        warn(f"the earlier {path} is kept as {kept}", "note")
+    write_atomic(path, content)
+
+
 def check_writable(path: Path | None, *others: Path) -> None:
     """Refuse a bad output path before the work, not after it. It must be none of the `others`."""
     if path is not None:
         if any(path.resolve() == other.resolve() for other in others):
             raise CluedoError(f"writing {path} would replace a file that this command uses; choose another name")
         folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        if (path.exists() and not path.is_file()) or not folder.is_dir() or not os.access(folder, os.W_OK):
             raise CluedoError(f"cannot write {path}; give the path of a file in a folder that you can write to")
 
 

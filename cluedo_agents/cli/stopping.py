@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from cluedo_agents.workspace import remove_temporary_folders
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE_SECONDS = 0.8
 
@@ -19,6 +21,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 
 def _exit_now(code: int) -> NoReturn:
+    remove_temporary_folders()
     if os.isatty(2):
         os.write(2, b"\x1b[?25h")  # the progress bar hides the cursor
     os._exit(code)
