@@ -14,14 +14,13 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from cluedo_agents.networks.design import Design
+from cluedo_agents.networks.stored import INDEX, MAX_INDEX_BYTES, checkpoints_in
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError
 from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
 FORMAT = 2
-INDEX = "checkpoint.json"
 MAX_BYTES = 1 << 30
-MAX_INDEX_BYTES = 16 << 20
 _FIX = "restore a copy or use an earlier checkpoint"
 
 Tensors = Mapping[str, Tensor]
@@ -74,11 +73,6 @@ def load_weights(network: nn.Module, weights: Tensors, source: object) -> None:
     if not all(torch.isfinite(value).all() for value in weights.values()):
         raise CluedoError(f"the weights in {source} are not all finite numbers; {_FIX}")
     network.load_state_dict(weights)
-
-
-def checkpoints_in(run: Path) -> list[Path]:
-    """A run's checkpoints, oldest first."""
-    return sorted((run / "checkpoints").glob("step-" + "[0-9]" * 12))
 
 
 def read_checkpoint(path: Path, whole: bool = False) -> Checkpoint:

@@ -13,11 +13,11 @@ from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.own import build_own
 from cluedo_agents.networks.plain import Plain
 from cluedo_agents.networks.sequence import SequenceScorer
+from cluedo_agents.networks.stored import rules_in
 from cluedo_agents.networks.styles import StyleScorer
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import unknown
-from cluedo_env.variant.rules import RULE_KEYWORDS
 
 MAX_WIDTH = 2048
 NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
@@ -43,7 +43,7 @@ class Design:
     width: int = 48
     context: int = 128
     actions: str = "compact"
-    beliefs: bool = True
+    beliefs: bool | str = True
     events: int = 0
     tallies: bool = True
     rules: Rules = field(default_factory=Rules)
@@ -79,7 +79,6 @@ class Design:
         found = checks.fields(
             content, "the network's design", required, ["events", "tallies", "rules", "options", "board"]
         )
-        # Format 1 has a board in place of the rules.
-        rules = {"board": found.pop("board")} if "board" in found else found.get("rules")
-        found["rules"] = Rules(**checks.fields(rules, "the network's rules", [], RULE_KEYWORDS))
+        found["rules"] = rules_in(found)
+        found.pop("board", None)
         return cls(**found)
