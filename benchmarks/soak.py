@@ -23,7 +23,6 @@ from cluedo_env.beliefs.scratch import thread_scratch
 from cluedo_env.compiler import count_bits
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.encodings.observation import write_observation
-from cluedo_env.rules.history import STEPS_PER_TURN
 from cluedo_env.rules.legal import contains, list_legal
 from cluedo_env.rules.setup import begin_game
 from cluedo_env.rules.state import LAST_PLAYER, PLAYING, SOLVED, START, TRUNCATED, UNSOLVED
@@ -70,7 +69,6 @@ def check_beliefs(infostate, deal, history, layout, numbers):
 @numba.njit
 def check_ending(variant, state):
     table, still_in = state.table, state.table.players - count_bits(state.table.out)
-    assert table.steps <= STEPS_PER_TURN * table.turn, "a turn is short"
     assert (table.outcome in (SOLVED, LAST_PLAYER)) == (table.winner >= 0), "only these endings have a winner"
     assert table.winner < 0 or not table.out >> table.winner & 1, "the winner is not out"
     assert table.outcome != SOLVED or table.accused[table.winner] == state.deal.cards[ENVELOPE], "the winner was right"
@@ -80,8 +78,8 @@ def check_ending(variant, state):
 
 
 @numba.njit
-def check_game(settings, scratches, scripts, finals, history, layouts, numbers, with_beliefs):
-    variant, scratch, final = settings[0], scratches[0], finals[0]
+def check_game(variants, scratches, scripts, finals, history, layouts, numbers, with_beliefs):
+    variant, scratch, final = variants[0], scratches[0], finals[0]
     state = scratch.worlds[0]
     state.seed, state.episode, state.table.players = final.seed, 0, final.table.players
     begin_game(variant, state, scripts[0])
@@ -115,7 +113,9 @@ def soak(rules: Rules, games: int, rng: np.random.Generator) -> int:
     for row in range(games):
         game = batch.states[row : row + 1], batch.history(row)
         check_game(rules.compiled, thread_scratch(), NO_SCRIPT, *game, *observed, row % 8 == 0)
-    return int(batch.states["table"]["steps"].sum())
+    tables = batch.states["table"]
+    assert (tables["steps"] <= rules.longest_turn * tables["turn"]).all(), "a turn is short"
+    return int(tables["steps"].sum())
 
 
 def main(games: int) -> None:

@@ -1,5 +1,6 @@
 """Checks on values that come from users' files and arguments."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -32,17 +33,23 @@ def fields(value: object, what: str, required: Sequence[str], optional: Sequence
     return found
 
 
+def _unquoted(value: object) -> str:
+    """A refused value, with the cause if it is only that a number or a flag was written as text."""
+    is_quoted = isinstance(value, str) and re.fullmatch(r"\s*(\d+|0\.\d+|true|false)\s*", value, re.IGNORECASE)
+    return f"the text {brief(value)}; write it without quotes" if is_quoted else brief(value)
+
+
 def whole(value: object, what: str, low: int, high: int) -> int:
     if isinstance(value, float) and value.is_integer():  # as spreadsheets and some JSON writers save it
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise CluedoError(f"{what} must be a whole number from {low} to {high:,}, not {brief(value)}")
+        raise CluedoError(f"{what} must be a whole number from {low} to {high:,}, not {_unquoted(value)}")
     return int(value)
 
 
 def flag(value: object, what: str) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise CluedoError(f"{what} must be true or false, not {brief(value)}")
+        raise CluedoError(f"{what} must be true or false, not {_unquoted(value)}")
     return bool(value)
 
 
@@ -87,5 +94,5 @@ def seed(value: object) -> int:
 
 def number(value: object, what: str, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
-        raise CluedoError(f"{what} must be a number from {low:g} to {high:g}, not {brief(value)}")
+        raise CluedoError(f"{what} must be a number from {low:g} to {high:g}, not {_unquoted(value)}")
     return float(value)

@@ -28,13 +28,13 @@ class OutOfMemoryError(CluedoError, MemoryError):
 
 
 _EXTRAS = {
-    "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib", "filelock"),
-    "arena": ("filelock", "joblib", "matplotlib"),
+    "train": ("torch", "sb3_contrib", "safetensors", "pydantic", "tensorboard", "tomli_w", "matplotlib"),
+    "arena": ("joblib", "matplotlib", "psutil", "nashpy"),
     "sweep": ("joblib", "scipy"),
     "offline": ("pyarrow",),
     "compare": ("torch", "pyspiel", "cvxpy", "tree", "ecos"),
     "ray": ("ray",),
-    "llm": ("openai", "filelock"),
+    "llm": ("openai",),
     "pettingzoo": ("pettingzoo",),
     "openspiel": ("pyspiel",),
     "web": ("flask", "waitress"),

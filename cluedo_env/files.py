@@ -16,6 +16,14 @@ MAX_BYTES = 1 << 20
 MAX_NESTING = 16
 
 _STRINGS = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
+# What people type and JSON forbids. In a pattern, \0 is where the parser stopped, after one character that is no space.
+_JSON_SLIPS = {
+    r".?\0(//|/\*|#)": "JSON has no comments; take this one out",
+    r"(,\0|.\0,\s*)[\]}]": "JSON allows no trailing comma before a closing bracket; take the comma out",
+    r".?\0['\u2018\u2019“”„]": 'JSON takes only straight double quotes; write "',
+    r".\0(True|False|None)\b": "JSON writes true, false and null; use those",
+    r"[{\[,:]\0[^\W\d]": "JSON needs double quotes around every key and text; add them",
+}
 
 
 def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
@@ -27,19 +35,13 @@ def read_text(path: PathLike, limit: int = MAX_BYTES) -> str:
         raise CluedoError(f"cannot read {path}: {error.strerror}; check the path") from None
     if len(data) > limit:
         raise CluedoError(f"{path} is larger than the limit of {limit:,} bytes; give a smaller file")
-    text = _decode(data).lstrip("\ufeff").rstrip("\x1a")
+    try:
+        text = data.decode(json.detect_encoding(data))  # the Unicode form, which is not particular to JSON
+    except UnicodeDecodeError:
+        text = data.decode("windows-1252", "replace")
     if "\0" in text:
         raise CluedoError(f"{path} is not a text file; save it as UTF-8 text")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-
-
-def _decode(data: bytes) -> str:
-    from bs4.dammit import UnicodeDammit  # slow to import, and most programs read no file of a user's
-
-    if not data.strip(b"\xef\xbb\xbf\xfe\xff"):  # no text, but perhaps a byte-order mark
-        return ""
-    # A byte-order mark decides, or else the first encoding that fits. The last fits anything, so nothing is guessed.
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 def check_nesting(text: str, source: object) -> None:
@@ -64,6 +66,11 @@ def parse_json(text: str, source: object) -> Any:
     check_nesting(text, source)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        ahead = text[: error.pos].rstrip()[-1:] + "\0" + text[error.pos :]
+        slips = (advice for pattern, advice in _JSON_SLIPS.items() if re.match(pattern, ahead))
+        cause = next(slips, f"{error.msg.removesuffix(' at')}; mend the file or restore a copy")
+        raise CluedoError(f"{source} is not valid JSON: line {error.lineno} column {error.colno}: {cause}") from None
     except ValueError as error:
         raise CluedoError(f"{source} is not valid JSON: {error}; mend the file or restore a copy") from None
 

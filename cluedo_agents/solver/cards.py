@@ -10,8 +10,7 @@ from cluedo_agents.solver.words import fold, is_slip, keywords
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import brief
 from cluedo_env.files import beside
-from cluedo_env.variant.edition import KIND_NAMES, Edition
-from cluedo_env.variant.editions import EDITIONS, load_edition
+from cluedo_env.variant.edition import EDITIONS, KIND_NAMES, Edition, load_edition
 from cluedo_env.variant.names import common_names, spelling
 
 _OWN_CARDS = "list your set's 'suspects:', 'weapons:' and 'rooms:'"

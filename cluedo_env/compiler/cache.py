@@ -22,7 +22,6 @@ from numba.core.sigutils import normalize_signature
 
 from cluedo_env.compiler.folders import SUFFIX, chosen_root, remove_unused, writable_folder
 from cluedo_env.compiler.keys import function_key, toolchain_key
-from cluedo_env.compiler.locks import turn_to_compile
 from cluedo_env.errors import CluedoError
 from cluedo_env.files import write_atomic
 
@@ -30,6 +29,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _ADVICE = "so it will be compiled again next time; set CLUEDO_CACHE to a folder with room"
 
 _writable_folder = cache(writable_folder)
+_patience_seconds = 90.0
 
 
 class KernelCache(NullCache):
@@ -60,7 +60,7 @@ class KernelCache(NullCache):
         _before_first_compilation(folder)
         if not folder:
             return None
-        self._locks.enter_context(turn_to_compile(folder / f"{name}.lock"))
+        _wait_for_turn(folder / f"{name}.lock", self._locks)
         return _load(folder / name, target_context)  # another process may have made it while we waited
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -81,6 +81,19 @@ class KernelCache(NullCache):
         return f"{name}-{key}{SUFFIX}"
 
 
+def _wait_for_turn(path: Path, held: ExitStack) -> None:
+    """Wait for a process that is compiling the same function. The lock only saves work: nothing is wrong without it."""
+    import filelock  # slow to import, and a warm start needs no lock
+
+    global _patience_seconds
+    try:
+        held.enter_context(filelock.FileLock(path, timeout=_patience_seconds))
+    except filelock.Timeout:
+        _patience_seconds = 0  # a holder that is suspended also holds the locks of its callees
+    except (OSError, NotImplementedError):  # a full disk, or a file system without locks
+        pass
+
+
 def _load(file: Path, target_context: Any) -> Any:
     try:
         content = file.read_bytes()
@@ -99,7 +112,8 @@ def _load(file: Path, target_context: Any) -> Any:
 def _before_first_compilation(folder: Path | None) -> None:
     kept = f"it is kept in {folder.parent}" if folder else f"{chosen_root()} cannot be written, {_ADVICE}"
     _say_once(f"compiling the engine for this machine (about a minute); {kept}")
-    remove_unused()
+    if folder:
+        remove_unused(folder.parent)
 
 
 @cache

@@ -9,13 +9,11 @@ from cluedo_env import checks
 from cluedo_env.encodings.hidden import hidden_flags
 from cluedo_env.errors import IllegalActionError, brief
 from cluedo_env.files import PathLike, blaming, read_json, write_json
-from cluedo_env.game import record, view_json
+from cluedo_env.game import entries, record, view_json
 from cluedo_env.game.knowledge import Knowledge, Randomness, characters_of
-from cluedo_env.rules import referee
 from cluedo_env.rules.chance import consecutive_seeds
 from cluedo_env.rules.deal import Deal, build_script, read_deal
-from cluedo_env.rules.events import Event, read_events
-from cluedo_env.rules.history import MAX_STEPS, STEP, lengthened
+from cluedo_env.rules.history import MAX_STEPS, STEP, Event, lengthened, read_events
 from cluedo_env.rules.state import OUTCOMES, STATE
 from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.variant.actions import MAX_ACTIONS, ROLL
@@ -66,7 +64,7 @@ class Game:
             EFFECTS.index(checks.choice(effect, "effect", EFFECTS))
             for effect in checks.items(draws, "draws", 0, MAX_STEPS)
         ]
-        referee.begin(self.rules.compiled, self._states, build_script(self.rules, deal, first, characters))
+        entries.begin(self.rules.compiled, self._states, build_script(self.rules, deal, first, characters))
 
     @classmethod
     def from_state(cls, rules: Rules, states: np.ndarray, history: np.ndarray) -> "Game":
@@ -75,6 +73,10 @@ class Game:
         game.rules, game._states, game._history = rules, states.copy(), history.copy()
         game._dice, game._draws = [], []
         return game
+
+    def for_kernels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The array of one STATE and the history, with every hidden card. Never give them to an agent."""
+        return self._states, self._history[: self._public("steps")]
 
     def _public(self, field: str) -> Any:
         return self._states["table"][field][0].tolist()
@@ -118,7 +120,7 @@ class Game:
 
     def legal_actions(self) -> list[int]:
         actions = np.empty(MAX_ACTIONS, np.int16)
-        return actions[: referee.legal(self.rules.compiled, self._states, actions)].tolist()
+        return actions[: entries.legal_in_game(self.rules.compiled, self._states, actions)].tolist()
 
     def describe(self, action: int) -> str:
         return self.rules.action_table[action_number(self.rules, action)].text
@@ -161,7 +163,7 @@ class Game:
         if steps >= len(self._history):
             self._history = lengthened(self._history, steps + 64)
         spare = np.empty(MAX_ACTIONS, np.int16)
-        if not referee.try_action(self.rules.compiled, self._states, self._history, spare, action, chance):
+        if not entries.try_action(self.rules.compiled, self._states, self._history, spare, action, chance):
             legal = [self.describe(each) for each in self.legal_actions()]
             fix = f"seat {self.to_move} may play {'; '.join(legal[:4])}{'; ...' * (len(legal) > 4)}"
             raise IllegalActionError(

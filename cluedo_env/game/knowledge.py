@@ -1,6 +1,7 @@
 """`Knowledge`: all that one seat knows, and nothing else. Users meet it as a `View`."""
 
-from functools import cached_property
+import math
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -13,18 +14,20 @@ from cluedo_env.beliefs.infostate import InfoStateArrays
 from cluedo_env.beliefs.scratch import BELIEFS, thread_scratch
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.encodings.events import CELL, EVENT_FIELDS
-from cluedo_env.game import view_kernels as kernels
+from cluedo_env.errors import CluedoError, brief
+from cluedo_env.game import entries
 from cluedo_env.rules.deal import Deal, read_deal
-from cluedo_env.rules.events import Event, read_events
-from cluedo_env.rules.history import STEP
+from cluedo_env.rules.history import STEP, Event, read_events
 from cluedo_env.rules.state import DEAL, OUTCOMES, OWN, PHASES, STATE, TABLE
-from cluedo_env.variant import geometry
+from cluedo_env.variant import walks
 from cluedo_env.variant.actions import MAX_ACTIONS
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, HOLDERS, members
-from cluedo_env.variant.notation import action_number
+from cluedo_env.variant.notation import action_number, place_number
 from cluedo_env.variant.rules import Rules
 
 Randomness = np.random.Generator | int | None
+
+_steps_on_foot = lru_cache(maxsize=8)(walks.steps_on_foot)
 
 
 class Knowledge:
@@ -36,7 +39,7 @@ class Knowledge:
         self._table, self._own = np.zeros(1, TABLE), np.zeros(1, OWN)
         self._beliefs, self._odds = np.zeros(1, BELIEFS), np.empty((HOLDERS, len(rules.cards)), np.float32)
         seen = np.zeros(len(history), STEP)
-        self._history = seen[: kernels.extract(rules.compiled, states, history, seat, self._table, self._own, seen)]
+        self._history = seen[: entries.extract(rules.compiled, states, history, seat, self._table, self._own, seen)]
 
     @property
     def _infostate(self) -> InfoStateArrays:
@@ -133,11 +136,16 @@ class Knowledge:
 
     def steps(self, start: object, stop: object) -> int | None:
         """The fewest steps on foot between two places, crossing no room or centre; None if there is no such walk."""
-        return geometry.steps(self.rules, start, stop)
+        places = place_number(self.rules, start), place_number(self.rules, stop)
+        fewest = _steps_on_foot(self.rules.floor_plan)[places]
+        return int(fewest) if math.isfinite(fewest) else None
 
     def expected_turns(self, start: object, goal: object) -> float:
         """The turns that a pawn heading for a room or the centre needs on average, with doors and passages."""
-        return geometry.expected_turns(self.rules, start, goal)
+        places = place_number(self.rules, start), place_number(self.rules, goal)
+        if places[1] > len(self.rules.card_set.rooms):
+            raise CluedoError(f"expected turns are to a room or the centre, not to the square {brief(goal)}")
+        return float(self.rules.compiled["turns"][0][places])
 
     def history(self) -> list[Event]:
         """Everything that has happened, in order, without the cards that this seat did not see."""
@@ -146,12 +154,12 @@ class Knowledge:
     def events(self) -> NDArray[np.int16]:
         """The same as integers: a row for each event, and a column for each of `EVENT_FIELDS`."""
         rows = np.empty((len(self._history), len(EVENT_FIELDS)), CELL)
-        kernels.events(self._infostate, self._history, rows)
+        entries.events(self._infostate, self._history, rows)
         return rows
 
     def legal_actions(self) -> list[int]:
         actions = np.empty(MAX_ACTIONS, np.int16)
-        return actions[: kernels.legal(self._infostate, actions)].tolist()
+        return actions[: entries.legal(self._infostate, actions)].tolist()
 
     def describe(self, action: int) -> str:
         return self.rules.action_table[action_number(self.rules, action)].text
@@ -163,7 +171,7 @@ class Knowledge:
     def observation(self, beliefs: bool = True, events: int = 0, tallies: bool = True) -> NDArray[np.float32]:
         encoding = Encoding(beliefs=beliefs, events=events, tallies=tallies)
         numbers = np.empty(encoding.observation_size(self.rules), np.float32)
-        kernels.observe(self._infostate, self._history, encoding.layout_array(self.rules), numbers)
+        entries.observe(self._infostate, self._history, encoding.layout_array(self.rules), numbers)
         return numbers
 
     def action_mask(self, actions: str = "full", beliefs: bool = True) -> NDArray[np.bool_]:
@@ -171,7 +179,7 @@ class Knowledge:
         encoding = Encoding(actions, beliefs)
         mask = np.zeros(len(encoding.action_table(self.rules)), bool)
         if self.to_move == self.seat:
-            kernels.mask(self._infostate, encoding.array, mask)
+            entries.mask(self._infostate, encoding.array, mask)
         return mask
 
     def expand(self, action: int, actions: str = "compact", beliefs: bool = True) -> int:
@@ -179,16 +187,16 @@ class Knowledge:
         encoding = Encoding(actions, beliefs)
         mask = self.action_mask(actions, beliefs)
         checks.offered(action, mask)
-        return int(kernels.expand(self._infostate, encoding.array, int(action)))
+        return int(entries.expand(self._infostate, encoding.array, int(action)))
 
     def compact(self, action: int | str, actions: str = "compact", beliefs: bool = True) -> int | None:
         """The action of a compact space that `expand` turns into this one of the game, if one is on offer."""
-        choice = kernels.compact(self._infostate, Encoding(actions, beliefs).array, action_number(self.rules, action))
+        choice = entries.compact(self._infostate, Encoding(actions, beliefs).array, action_number(self.rules, action))
         return None if choice < 0 else int(choice)
 
     @cached_property
     def _counts(self) -> tuple[float, NDArray[np.float64]]:
-        return kernels.count(self._infostate), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()
+        return entries.count(self._infostate), thread_scratch()["counts"][0, :, : len(self.rules.cards)].copy()
 
     def deal_count(self) -> int | float:
         """How many deals fit what this seat knows, whatever the order of the face-down row. From 2**53, a float."""
@@ -217,19 +225,19 @@ class Knowledge:
 
     def envelopes(self) -> NDArray[np.float64]:
         """The exact odds of each whole envelope, by suspect, weapon and room."""
-        total, shape = kernels.count_envelopes(self._infostate), self.rules.card_set.shape
+        total, shape = entries.count_envelopes(self._infostate), self.rules.card_set.shape
         return np.minimum(thread_scratch()["envelopes"][0, : np.prod(shape)].reshape(shape) / total, 1.0)
 
     def sample_deal(self, rng: Randomness = None) -> Deal:
         """A deal drawn uniformly from those that fit what this seat knows."""
         deals = np.zeros(1, DEAL)
-        kernels.draw_deal(self._infostate, _draw_key(rng), deals)
+        entries.draw_deal(self._infostate, _draw_key(rng), deals)
         return read_deal(self.rules, deals[0])
 
     def sample_world(self, rng: Randomness) -> tuple[np.ndarray, np.ndarray]:
         """The state and the history of a whole game on such a deal."""
         states, history = np.zeros(1, STATE), np.zeros(len(self._history), STEP)
-        kernels.draw_game(self._infostate, self._history, _draw_key(rng), states, history)
+        entries.draw_game(self._infostate, self._history, _draw_key(rng), states, history)
         return states, history
 
 

@@ -7,8 +7,7 @@ from typing import Any
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.rules.deal import Deal
-from cluedo_env.rules.events import Event
-from cluedo_env.rules.history import MAX_STEPS
+from cluedo_env.rules.history import MAX_STEPS, Event
 from cluedo_env.variant.rules import BOARDLESS, RULE_KEYWORDS, Rules
 
 FORMAT = 3

@@ -17,12 +17,11 @@ from cluedo_env.beliefs.counting import CountingLimitError
 from cluedo_env.compiler import Record
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.files import blaming, parse_json
+from cluedo_env.game import entries
 from cluedo_env.game.knowledge import Knowledge
 from cluedo_env.game.record import MAX_BYTES, stored_rules
-from cluedo_env.rules import referee
 from cluedo_env.rules.deal import Deal, build_script
-from cluedo_env.rules.events import Event
-from cluedo_env.rules.history import MAX_STEPS, STEP
+from cluedo_env.rules.history import MAX_STEPS, STEP, Event
 from cluedo_env.rules.state import STATE
 from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.variant.actions import MAX_ACTIONS
@@ -58,7 +57,7 @@ def read(text: object) -> tuple[Rules, np.ndarray, np.ndarray, int]:
     states = np.zeros(1, STATE)
     states["table"]["players"] = rules.players
     characters = checks.items(found["characters"], "characters", 0, rules.players)
-    referee.begin(rules.compiled, states, build_script(rules, _any_deal(rules, seat, first, found), first, characters))
+    entries.begin(rules.compiled, states, build_script(rules, _any_deal(rules, seat, first, found), first, characters))
     history = _replay(rules, states, seat, events, [found["to_move"]] * (found["phase"] == "show"))
     _check(Knowledge(rules, states, history, seat), events, found)
     return rules, states, history, seat
@@ -103,7 +102,7 @@ def _replay(rules: Rules, states: np.ndarray, seat: int, events: Sequence[Event]
                 holders = [event.result, *shown, *showing * (index + 1 + len(shown) == len(events))]
                 state["deal"]["cards"][rivals] = [any_card * (each in holders) for each in rivals]
             action, chance = _arrange(rules, state, seat, event)
-            if not referee.try_action(rules.compiled, states, history, spare, action, chance):
+            if not entries.try_action(rules.compiled, states, history, spare, action, chance):
                 raise CluedoError(f"{event.text!r} is not legal there; mend the history")
     return history
 

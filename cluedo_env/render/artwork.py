@@ -1,15 +1,15 @@
-"""What a picture shows, as plain shapes in units of one cell."""
+"""What a picture shows, as colours and plain shapes in units of one cell."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from PIL import ImageColor
+
 from cluedo_env.game.game import View
-from cluedo_env.render.colours import card_colours, seat_colours
 from cluedo_env.render.layout import Point, layout_of
-from cluedo_env.render.naming import initials, seat_names, short_name
-from cluedo_env.render.story import Happening
+from cluedo_env.render.story import Happening, initials, short_name
 from cluedo_env.variant.board import Board
 from cluedo_env.variant.edition import Edition
 from cluedo_env.variant.names import display_name
@@ -17,6 +17,26 @@ from cluedo_env.variant.names import display_name
 INK, PAPER = "#2f2a33", "#fbf8f1"
 _CORRIDOR, _GRID, _CENTRE, _DOOR, _RED, _FELT = "#f3e7c8", "#d9c9a1", "#b9aec4", "#b5651d", "#c8402f", "#2c6250"
 _STEEL, _BRASS, _HEMP = "#59616b", "#a87b12", "#8a5a2b"
+_SUSPECTS = {
+    "plum": "#8d52b8",
+    "white": "#ffffff",
+    "scarlet": "#d8332c",
+    "green": "#2e9447",
+    "mustard": "#e5b019",
+    "peacock": "#2a72cf",
+    "peach": "#f7b489",
+    "brunette": "#8a5a36",
+    "rose": "#f08fb4",
+    "gray": "#9aa0a8",
+    "orchid": "#d264b6",
+    "azure": "#4cc3e0",
+}
+_WEAPON = "#dfe3e8"
+_ROOMS = (
+    *("#cfe3c3", "#c9dfe6", "#e3d3c0", "#ecd0c8", "#d5d7dc", "#e6d6e8"),
+    *("#f0e0b0", "#d3d6ee", "#c6e6dd", "#ecd3dc", "#dfe2bd", "#c8d8ec"),
+)
+_SEATS = ("#e0a030", "#3fa7a0", "#d9695f", "#7f8fdc", "#9bbb55", "#c77fc0")
 TABLE_SIZE = 12, 7
 """The columns and rows that a game without a board is drawn on."""
 
@@ -27,6 +47,25 @@ class Shape(NamedTuple):
     colour: str
     size: float = 0.0  # of a line's width, an area's outline, or letters
     text: str = ""
+
+
+def card_colours(edition: Edition) -> dict[str, str]:
+    """A suspect that we do not know has the colour that it is named after, or else one that nobody has."""
+    named = {card: card.split("_")[-1] for card in edition.suspects}
+    colours = {card: _SUSPECTS[name] for card, name in named.items() if name in _SUSPECTS}
+    for card, name in named.items():
+        if card not in colours and name in ImageColor.colormap:
+            colours[card] = "#" + bytes(ImageColor.getrgb(name)).hex()
+    spare = (colour for colour in _SUSPECTS.values() if colour not in colours.values())
+    suspects: dict[str, str] = {}
+    for card in edition.suspects:
+        suspects[card] = colours[card] if card in colours and colours[card] not in suspects.values() else next(spare)
+    return suspects | dict.fromkeys(edition.weapons, _WEAPON) | dict(zip(edition.rooms, _ROOMS, strict=False))
+
+
+def seat_colours(view: View) -> list[str]:
+    colours = card_colours(view.rules.card_set)
+    return [colours[pawn] for pawn in view.characters] or list(_SEATS[: view.rules.players])
 
 
 def _ring(x: float, y: float, radius: float, start: float = 0, end: float = 360) -> tuple[Point, ...]:
@@ -67,18 +106,8 @@ _WEAPONS = {
         _line(INK, 0.04, *_ring(-0.1, -0.05, 0.14, 0, 130)),
     ],
     "candlestick": [
-        _line(
-            _BRASS,
-            0.1,
-            (-0.2, 0.34),
-            (0.2, 0.34),
-            (0, 0.34),
-            (0, 0.02),
-            (-0.13, 0.02),
-            (0.13, 0.02),
-            (0, 0.02),
-            (0, -0.18),
-        ),
+        _line(_BRASS, 0.1, (-0.2, 0.34), (0.2, 0.34), (0, 0.34), (0, -0.18)),
+        _line(_BRASS, 0.1, (-0.13, 0.02), (0.13, 0.02)),
         Shape("area", _ring(0, -0.32, 0.08), _RED),
     ],
     "lead_pipe": [_line(_STEEL, 0.14, (-0.22, 0.32), (0.05, -0.2), (0.26, -0.3))],
@@ -123,13 +152,15 @@ def board_shapes(board: Board, edition: Edition, bonus_cards: bool, language: st
     return shapes
 
 
-def table_shapes(view: View, question: Happening | None, out: Collection[int], language: str = "en") -> list[Shape]:
+def table_shapes(
+    view: View, question: Happening | None, out: Collection[int], language: str, names: Sequence[str]
+) -> list[Shape]:
     """A game without a board: the seats, and the cards of the latest suggestion or accusation."""
     (columns, rows), rules = TABLE_SIZE, view.rules
     shapes = [Shape("area", _rectangle(0, 0, columns, rows), _FELT)]
-    for seat, (name, colour) in enumerate(zip(seat_names(view, language), seat_colours(view), strict=True)):
+    for seat, (name, colour) in enumerate(zip(names, seat_colours(view), strict=True)):
         x = columns * (seat + 0.5) / rules.players
-        sign = "?" if question and seat == question.seat else "✓" if question and seat == question.other else ""
+        sign = "?" if question and seat == question.seat else "✓" if question and seat in question.answered else ""
         sign = "-" if question and seat in question.passed else sign
         shapes += [Shape("area", _ring(x, 1, 0.55), _STEEL if seat in out else colour, 0.05)]
         shapes += [_label(sign or " ", x, 1, 0.7, 1), _label(name, x, 2, 0.38, 1.9, _GRID if seat in out else PAPER)]

@@ -39,7 +39,7 @@ class Layout(NamedTuple):
     """How much larger names and pieces are drawn, since a board with more cells has smaller ones."""
 
 
-class Position(NamedTuple):
+class Spot(NamedTuple):
     x: float
     y: float
     size: float
@@ -111,14 +111,14 @@ def layout_of(board: Board) -> Layout:
     )
 
 
-def _on_square(square: Square, count: int) -> list[Position]:
+def _on_square(square: Square, count: int) -> list[Spot]:
     """Pawns that share a square overlap, since they would be too small to see side by side."""
     (row, column), gap = square, min(0.36, 0.8 / count)
     size = 1.1 if count == 1 else 0.9
-    return [Position(column + 0.5 + gap * (index - (count - 1) / 2), row + 0.4, size) for index in range(count)]
+    return [Spot(column + 0.5 + gap * (index - (count - 1) / 2), row + 0.4, size) for index in range(count)]
 
 
-def _in_area(area: Area, count: int, zoom: float) -> list[Position]:
+def _in_area(area: Area, count: int, zoom: float) -> list[Spot]:
     """Rows of pieces, as large as fit between the area's name above and its links below."""
     line = min(0.75 * zoom, area.box.height / 4)
     width, height = area.box.width - 0.3, area.box.height - line - (line if area.links else 0.1)
@@ -129,13 +129,13 @@ def _in_area(area: Area, count: int, zoom: float) -> list[Position]:
     for row, column in (divmod(index, across) for index in range(count)):
         x = area.box.x + area.box.width / 2 + size * (column - (min(across, count - row * across) - 1) / 2)
         y = area.box.y + line + height / 2 + size * (row - (math.ceil(count / across) - 1) / 2)
-        positions.append(Position(x, y, size))
+        positions.append(Spot(x, y, size))
     return positions
 
 
-def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Position]:
+def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Spot]:
     """Where to draw each piece, and how large. Weapons have no position while they wait off a board with no centre."""
-    layout, crowds, positions = layout_of(board), defaultdict[int, list[str]](list), dict[str, Position]()
+    layout, crowds, positions = layout_of(board), defaultdict[int, list[str]](list), dict[str, Spot]()
     for piece, name in places.items():
         crowds[board.place_names.index(name)].append(piece)
     for area in layout.areas:
@@ -144,4 +144,4 @@ def piece_positions(board: Board, places: Mapping[str, str]) -> dict[str, Positi
     for place, pieces in crowds.items():
         if place > board.centre:
             positions.update(zip(pieces, _on_square(board.place_cells[place][0], len(pieces)), strict=True))
-    return {piece: Position(*(round(each, 2) for each in position)) for piece, position in positions.items()}
+    return {piece: Spot(*(round(each, 2) for each in position)) for piece, position in positions.items()}

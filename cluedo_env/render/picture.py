@@ -1,6 +1,6 @@
 """The board, or the table of a game that has none, as pixels."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from cluedo_env.game.game import View
 from cluedo_env.render.artwork import INK, PAPER, TABLE_SIZE, Shape, board_shapes, pieces, placed, table_shapes
 from cluedo_env.render.layout import piece_positions
-from cluedo_env.render.story import Happening, happenings
+from cluedo_env.render.story import Happening, happenings, seat_names
 from cluedo_env.variant.board import Board
 from cluedo_env.variant.edition import Edition
 
@@ -58,12 +58,22 @@ def _empty_board(board: Board, edition: Edition, bonus_cards: bool, language: st
 
 
 def draw_game(
-    view: View, places: Mapping[str, str], question: Happening | None, out: Collection[int], language: str = "en"
+    view: View,
+    places: Mapping[str, str],
+    question: Happening | None,
+    out: Collection[int],
+    language: str = "en",
+    names: Sequence[str] = (),
 ) -> Image.Image:
-    """A moment of the game that `view` is of. A board shows `places`; a table shows `question` and who is `out`."""
+    """A moment of the game that `view` is of. A board shows `places`.
+
+    A table shows `question`, who is `out`, and the seats' `names`.
+    """
     board, edition = view.rules.floor_plan, view.rules.card_set
     if board is None:
-        return _on_paper(table_shapes(view, question, out, language), *TABLE_SIZE).reduce(_FINE)
+        return _on_paper(
+            table_shapes(view, question, out, language, names or seat_names(view, language)), *TABLE_SIZE
+        ).reduce(_FINE)
     image = _empty_board(board, edition, view.rules.bonus_cards, language).copy()
     for piece, position in piece_positions(board, places).items():
         _draw(image, placed(pieces(edition, language)[piece], *position), _cell(len(board.grid[0]), len(board.grid)))

@@ -1,11 +1,11 @@
-"""A seat's events in words."""
+"""A seat's events as data and in words, and what seats and cards are called in them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS
 from cluedo_env.game.game import View
-from cluedo_env.render.naming import seat_names
 from cluedo_env.variant.deck import EFFECTS
 from cluedo_env.variant.names import LANGUAGES, display_name
 
@@ -94,6 +94,26 @@ def _add_answers(view: View, found: list[Happening], index: int) -> None:
         between = tuple((last + step) % players for step in range(1, (stop - last - 1) % players + 1))
         found[at], passed = found[at]._replace(passed_next=between), passed + between
     found[index] = found[index]._replace(passed=passed, answered=tuple(answered))
+
+
+def short_name(card: str, language: str = "en") -> str:
+    """A suspect's first name in Finnish. Any other name is short as it is."""
+    name = display_name(card, language)
+    return name if name == display_name(card) else name.split()[0]
+
+
+def seat_names(view: View, language: str = "en", *, short: bool = False) -> list[str]:
+    """Seats go by their pawns, and by their numbers in a game without a board."""
+    if not view.characters:
+        return [f"{'Pelaaja' if language == 'fi' else 'Seat'} {seat}" for seat in range(view.rules.players)]
+    return [(short_name if short else display_name)(pawn, language) for pawn in view.characters]
+
+
+def initials(names: Sequence[str], length: int = 2) -> list[str]:
+    """A few letters for each name, all different."""
+    letters = ["".join(word[0] for word in name.split())[:length] if " " in name else name[:length] for name in names]
+    repeats = Counter(letters)
+    return [each if repeats[each] == 1 else f"{each[0]}{number}" for number, each in enumerate(letters, 1)]
 
 
 def listed(names: Sequence[str], conjunction: str = "and") -> str:

@@ -2,8 +2,7 @@
 
 from cluedo_env import checks
 from cluedo_env.game.game import View
-from cluedo_env.render.naming import seat_names
-from cluedo_env.render.story import listed, story
+from cluedo_env.render.story import listed, seat_names, story
 from cluedo_env.variant.board import Board
 from cluedo_env.variant.names import LANGUAGES, display_name
 

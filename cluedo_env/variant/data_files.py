@@ -1,6 +1,5 @@
 """Finding a board, a deck or an edition: by built-in name, in a user's file, or given whole."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -24,8 +23,7 @@ def load(
         return parse(source)
     for name in built_in:
         if checks.word(source) == checks.word(name):
-            # Ours are plain UTF-8, and the decoder for users' files is slow to import.
-            return parse(json.loads((Path(__file__).with_name("data") / f"{name}.json").read_bytes()))
+            return parse(read_json(Path(__file__).with_name("data") / f"{name}.json"))
     if not isinstance(source, str | os.PathLike) or not os.path.exists(source):  # noqa: PTH110 - never raises
         raise unknown(f"{what} (neither built in nor a file)", source, [*built_in, *others])
     content = read_json(source, MAX_BYTES)

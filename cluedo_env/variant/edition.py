@@ -1,8 +1,9 @@
-"""`Edition`: the cards of a game, and how their typed names are recognised."""
+"""`Edition`, the cards of a game: recognising their typed names, reading one, and putting it on a board."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -11,10 +12,27 @@ import numpy as np
 
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError, brief, unknown
+from cluedo_env.variant import data_files
+from cluedo_env.variant.board import BOARDS, RESERVED_NAMES, Board, Square, load_board
 from cluedo_env.variant.cards import MAX_CARDS, MAX_OF_KIND, card_set_array
-from cluedo_env.variant.names import common_names, is_title, spelling
+from cluedo_env.variant.names import common_names, is_part_of_word, is_title, spelling
 
 KIND_NAMES = ("suspects", "weapons", "rooms")
+EDITIONS = (*BOARDS, "orchid-2016", "master-detective")
+MAX_NAMES = 20
+
+# An edition that is given by its counts takes its cards from the start of these lists.
+SUSPECTS = (
+    *("plum", "white", "scarlet", "green", "mustard", "peacock"),
+    *("peach", "brunette", "rose", "gray", "orchid", "azure"),
+)
+WEAPONS = (
+    *("rope", "dagger", "wrench", "pistol", "candlestick", "lead_pipe"),
+    *("poison", "horseshoe", "axe", "bat", "poker", "hammer"),
+)
+_FURTHER_ROOMS = ("ballroom", "conservatory", "library")
+_USUAL = 6
+_COUNTS = re.compile(r"[(\[\s]*(\d{1,9})\s*[x\u00d7,]\s*(\d{1,9})\s*[x\u00d7,]\s*(\d{1,9})[)\]\s]*", re.IGNORECASE)
 _WORD = re.compile(r"[^\s,;/|&+]+")
 _FILLERS = ("", "and", "with", "in", "the", "a", "ja")
 
@@ -28,7 +46,7 @@ class Edition:
     other_names: tuple[tuple[str, str], ...] = ()  # pairs of a card's id and another name for it
 
     def __post_init__(self) -> None:
-        check_shape(self.shape)
+        _checked_shape(self.shape)
         owners: dict[str, int] = {}
         for card, name in self._given_names():
             if (owner := owners.setdefault(spelling(name, self._needs_title(name)), card)) != card:
@@ -125,7 +143,10 @@ class Edition:
         return {"format": 1, "name": self.name, **kinds}
 
 
-def check_shape(counts: Iterable[object]) -> list[int]:
+EditionSource = data_files.Source | Sequence[int] | Edition
+
+
+def _checked_shape(counts: Iterable[object]) -> list[int]:
     shape = [
         checks.whole(count, f"the number of {kind}", 1, MAX_OF_KIND)
         for kind, count in zip(KIND_NAMES, counts, strict=True)
@@ -133,3 +154,112 @@ def check_shape(counts: Iterable[object]) -> list[int]:
     if sum(shape) > MAX_CARDS:
         raise CluedoError(f"the edition has {sum(shape)} cards and the limit is {MAX_CARDS}; leave some out")
     return shape
+
+
+def edition_of(board: Board) -> Edition:
+    """A board's own cards: its rooms, with the usual suspects and weapons."""
+    return Edition(board.name, SUSPECTS[:_USUAL], WEAPONS[:_USUAL], board.rooms)
+
+
+def has_usual_cards(edition: Edition) -> bool:
+    """Whether a board with the edition's rooms has it as its own."""
+    return (edition.suspects, edition.weapons, edition.other_names) == (SUSPECTS[:_USUAL], WEAPONS[:_USUAL], ())
+
+
+def load_edition(source: EditionSource, board: Board | None = None) -> Edition:
+    """An edition that is given by its counts takes the names of its rooms from `board`."""
+    if isinstance(source, Edition):
+        return source
+    if isinstance(source, str) and (counts := _COUNTS.fullmatch(source)):
+        return _by_counts(list(map(int, counts.groups())), board)
+    if isinstance(source, list | tuple | np.ndarray):
+        return _by_counts(checks.items(source, "an edition's counts of suspects, weapons and rooms", 3, 3), board)
+    if checks.word(source) in map(checks.word, BOARDS):
+        return edition_of(load_board(str(source)))
+    return data_files.load(source, "edition", EDITIONS, _parse, others=["counts such as 3x3x4"])  # type: ignore[arg-type]
+
+
+def _by_counts(counts: Sequence[object], board: Board | None) -> Edition:
+    suspects, weapons, rooms = _checked_shape(counts)
+    names = board.rooms if board and len(board.rooms) == rooms else load_board(BOARDS[0]).rooms + _FURTHER_ROOMS
+    return Edition(f"{suspects}x{weapons}x{rooms}", SUSPECTS[:suspects], WEAPONS[:weapons], names[:rooms])
+
+
+def _parse(content: object) -> Edition:
+    checks.version(content, "the edition")
+    edition = checks.fields(content, "the edition", KIND_NAMES, ["format", "name", "note"])
+    kinds = [_parse_kind(edition[kind], kind) for kind in KIND_NAMES]
+    suspects, weapons, rooms = (tuple(card for card, _ in kind) for kind in kinds)
+    other_names = tuple((card, name) for kind in kinds for card, names in kind for name in names)
+    name = checks.label(edition.get("name", "custom"), "the edition's name")
+    return Edition(name, suspects, weapons, rooms, other_names)
+
+
+def _parse_kind(cards: object, kind: str) -> list[tuple[str, list[str]]]:
+    if isinstance(cards, Mapping):
+        cards = [[card, *_listed(names)] for card, names in cards.items()]
+    return [_parse_card(card) for card in checks.items(cards, kind, 1, MAX_OF_KIND)]
+
+
+def _listed(names: Any) -> list[Any]:
+    return [] if names is None else list(names) if isinstance(names, list | tuple) else [names]
+
+
+def _parse_card(card: object) -> tuple[str, list[str]]:
+    """The id and other names of a card, which is a name, a list of names, or an object."""
+    if isinstance(card, Mapping):
+        given = checks.fields(card, "a card", [], ["id", "name", "names", "other_names", "aliases"])
+        card = [name for key in ("id", "name", "names", "other_names", "aliases") for name in _listed(given.get(key))]
+    names = [
+        checks.label(name, "a card's name") for name in checks.items(_listed(card), "a card's names", 1, MAX_NAMES)
+    ]
+    for name in names:
+        if spelling(name) in ("", *RESERVED_NAMES) or not re.match(r"\W*[^\W\d_]", name):
+            raise CluedoError(f"a card cannot be called {brief(name)}; give it another name, starting with a letter")
+    letters = (each if is_part_of_word(each) else " " for each in unicodedata.normalize("NFC", names[0]).lower())
+    return "_".join("".join(letters).split()), names[1:]
+
+
+def _match(cards: range, found: Sequence[int | None]) -> list[int]:
+    """For each card, an index into `found`: where it was found, or else the next that no card was found at."""
+    spare = (index for index, card in enumerate(found) if card not in cards or found.index(card) != index)
+    return [found.index(card) if card in found else next(spare) for card in cards]
+
+
+def _starts(starts: Sequence[tuple[str, Square]], edition: Edition) -> tuple[tuple[str, Square], ...]:
+    suspects = range(len(edition.suspects))
+    found = [edition.card_number(name) if isinstance(name, int) else edition.find(name) for name, _ in starts]
+    built_in = Edition("every suspect", SUSPECTS, WEAPONS[:1], ("hall",))
+    fix = f"starts must give one square for each of {', '.join(edition.suspects)}"
+    for (name, _), card in zip(starts, found, strict=True):
+        # Only a suspect of another edition gives up a square, so that a misspelt name is not taken for one.
+        if card not in suspects and built_in.find(name) not in range(len(SUSPECTS)):
+            raise CluedoError(f"{fix}, and {brief(name)} is none of them")
+    if len(starts) < len(suspects):
+        raise CluedoError(f"it has {len(starts)} starting squares, and {fix}; add squares, or use fewer suspects")
+    if any(found.count(card) > 1 for card in suspects):
+        raise CluedoError(fix)
+    return tuple(zip(edition.suspects, (starts[index][1] for index in _match(suspects, found)), strict=True))
+
+
+def fit_board(board: Board, edition: Edition) -> Board:
+    """The board with the edition's rooms and suspects, in the order of its cards.
+
+    What has the same name stays in place, and the rest go in order.
+    """
+    if len(board.rooms) != len(edition.rooms):
+        raise CluedoError(
+            f"it has {len(board.rooms)} rooms and the edition {edition.name} has {len(edition.rooms)}; "
+            "give a board with as many, or play with board none or speed-clue"
+        )
+    rooms = range(len(edition.cards) - len(edition.rooms), len(edition.cards))
+    old_places = [*_match(rooms, [edition.find(room) for room in board.rooms]), board.centre]
+    new_place = old_places.index
+    return replace(
+        board,
+        rooms=edition.rooms,
+        letters=tuple(board.letters[room] for room in old_places[:-1]),
+        doors=tuple((new_place(room), square) for room, square in board.doors),
+        connections=tuple((new_place(one), new_place(other), kind) for one, other, kind in board.connections),
+        starts=board.starts and _starts(board.starts, edition),
+    )

@@ -19,13 +19,19 @@ from cluedo_env.variant.cards import KINDS, MAX_ROW, MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.compiled import compile_variant, hand_sizes
 from cluedo_env.variant.data_files import Source
 from cluedo_env.variant.deck import DEFAULT_DECK, Deck, load_deck
-from cluedo_env.variant.edition import Edition
-from cluedo_env.variant.editions import EditionSource, edition_of, has_usual_cards, load_edition
-from cluedo_env.variant.fitting import fit_board
-from cluedo_env.variant.presets import PRESETS
+from cluedo_env.variant.edition import Edition, EditionSource, edition_of, fit_board, has_usual_cards, load_edition
 
 BOARDLESS = ("none", "speed-clue")
 MAX_TURN_LIMIT = 5000
+
+_SOLVABLE = {"players": 2, "board": "none", "face_down": 0, "last_player_wins": True, "max_turns": 4}
+PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "tiny": {"edition": "1x1x5", **_SOLVABLE},
+    "small": {"edition": "2x2x3", **_SOLVABLE},
+    "speed-clue": {"edition": "classic-1949", "board": "speed-clue", "leftovers": "dealt"},
+    "large": {"edition": "master-detective", "board": "none", "leftovers": "dealt"},
+}
 
 
 class RuleOption(NamedTuple):

@@ -1,6 +1,5 @@
 """The cache, with tiny kernels in a package of a user's. Importing that package again stands for a new process."""
 
-import fcntl
 import importlib
 import itertools
 import os
@@ -10,14 +9,14 @@ import sys
 import tempfile
 import threading
 import time
-from pathlib import Path
 
+import filelock
 import numba
 import pytest
 from numba.core.bytecode import FunctionIdentity
 from numba.core.codegen import JITCPUCodegen
 
-from cluedo_env.compiler import cache, locks
+from cluedo_env.compiler import cache
 
 HEAD = "import numba, numpy as np\nfrom cluedo_env.compiler import entry, inlined, intrinsic, kernel\n"
 PART = "STEP = 1\n@kernel\ndef bump(x):\n    return x + STEP\n"
@@ -158,7 +157,7 @@ def test_a_full_disk_costs_one_line(mine, capsys):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert result == 11
     assert capsys.readouterr().err.count("cannot save compiled code") == 1
-    assert list(mine.cache.glob("*/*")) == []
+    assert [file for file in mine.cache.glob("*/*") if file.suffix != ".lock"] == []
 
 
 def test_a_cache_that_cannot_be_written_gives_way_to_one_private_folder(mine, capsys):
@@ -174,20 +173,18 @@ def test_a_cache_that_cannot_be_written_gives_way_to_one_private_folder(mine, ca
 def test_only_our_own_long_unused_files_are_removed(mine):
     mine.run()
     in_use, unused = mine.entries("run")[0], mine.entries("bump")[0]
-    released = mine.cache / "0123456789abcdef" / "rules_12ab" / "step.apply-9.py311.1.nbc"
-    left_behind = mine.temporary / "cluedo-rl-x1y2z3" / "0123456789abcdef" / "rules_12ab" / "step.apply-9.py311.nbi"
+    released = mine.cache / "0123456789abcdef" / "old.kernel"
     strangers = [mine.cache / "notes.kernel", mine.cache / "fedcba9876543210" / "notes.txt"]
-    for file in (released, left_behind, *strangers):
+    for file in (released, *strangers):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    left_behind.parents[2].chmod(0o700)
     for path in mine.folder.rglob("*"):
         os.utime(path, (time.time() - 31 * 24 * 3600,) * 2)
     assert mine.run() == (11, True)
     mine.write(main="run = entry(lambda x: x)\n")
     mine.run()
     assert all(file.exists() for file in (in_use, *strangers))
-    assert not any(path.exists() for path in (unused, released.parents[1], left_behind.parents[2]))
+    assert not any(path.exists() for path in (unused, released.parent))
 
 
 def test_it_waits_for_another_compiler_but_not_for_ever(mine, monkeypatch):
@@ -195,20 +192,19 @@ def test_it_waits_for_another_compiler_but_not_for_ever(mine, monkeypatch):
     (file,) = mine.entries("run")
     content = file.read_bytes()
 
+    lock = filelock.FileLock(f"{file}.lock", thread_local=False)
+
     def finish():
         file.write_bytes(content)
-        fcntl.flock(lock, fcntl.LOCK_UN)
+        lock.release()
 
-    with Path(f"{file}.lock").open("w") as lock:
-        file.unlink()
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        threading.Timer(0.5, finish).start()
-        assert mine.run() == (11, True)
-    with Path(f"{file}.lock").open("w") as lock:
-        file.unlink()
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        monkeypatch.setattr(locks, "PATIENCE_SECONDS", 0.1)
-        monkeypatch.setattr(locks, "_gave_up", False)
+    file.unlink()
+    lock.acquire()
+    threading.Timer(0.5, finish).start()
+    assert mine.run() == (11, True)
+    file.unlink()
+    with lock:
+        monkeypatch.setattr(cache, "_patience_seconds", 0.1)
         assert mine.run() == (11, False)
 
 

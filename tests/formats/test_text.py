@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cluedo_env import CluedoError
-from cluedo_env.files import read_text
+from cluedo_env import CluedoError, Rules
+from cluedo_env.files import parse_json, read_text
 
 TEXTS = ["", "ä", "Öö", "Köysi", "Keittiö\n", "Åsa näyttää", "Küche", "Straße", "„Grün“ – 5 €", "#.é.#" * 40]  # noqa: RUF001
 SAVED_AS = {
@@ -51,7 +51,31 @@ def test_a_stray_byte_leaves_the_letters_alone(read):
     assert read("Köysi ".encode("cp1252") + b"\x81").startswith("Köysi ")
 
 
-@pytest.mark.parametrize("data", ["Rope".encode("utf-16-le"), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
+@pytest.mark.parametrize("data", [b"PK\3\4\x14\0\0\0", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
 def test_what_is_not_text_is_refused(read, data):
     with pytest.raises(CluedoError, match="not a text file"):
         read(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": 1,\n // mine\n "b": 2}', "line 2 column 2: JSON has no comments"),
+        ('/* mine */ {"a": 1}', "no comments"),
+        ('{"a": 1} # mine', "no comments"),
+        ('{"a": [1, 2,\n]}', "trailing comma"),
+        ('{"a": 1, }', "trailing comma"),
+        ("{'a': 1}", "straight double quotes"),
+        ('{"a": None}', "true, false and null"),
+        ('{"a": [plum]}', "quotes around every key and text"),
+        ('{"a": "// ,]" "b": 2}', "Expecting ',' delimiter"),
+    ],
+)
+def test_what_json_forbids_is_named(text, cause):
+    with pytest.raises(CluedoError, match=cause):
+        parse_json(text, "the file")
+
+
+def test_a_number_in_quotes_is_named():
+    with pytest.raises(CluedoError, match="not the text '1'; write it without quotes"):
+        Rules(bonus_cards=True, deck={"format": "1", "cards": [{"effect": "roll_again"}]})

@@ -7,11 +7,10 @@ from PIL import ImageColor
 from cluedo_agents.play.words import words_in
 from cluedo_env import Game, Rules, view_as_text
 from cluedo_env.render import render
-from cluedo_env.render.colours import card_colours
+from cluedo_env.render.artwork import card_colours
 from cluedo_env.render.layout import layout_of, piece_positions
-from cluedo_env.render.naming import initials
 from cluedo_env.render.picture import font
-from cluedo_env.render.story import Narrator, happenings, story
+from cluedo_env.render.story import Narrator, happenings, initials, story
 from cluedo_env.variant.names import display_name
 from random_variants import random_rules
 from support import scripted

@@ -4,7 +4,7 @@ import pytest
 
 from cluedo_env import CluedoError, Deal, Game, IllegalActionError, Rules, observation_slices
 from cluedo_env.render.story import happenings, story
-from support import legal, played, scripted
+from support import DATA, legal, played, scripted
 
 CARDS = {"edition": "2x2x3", "face_down": 0}
 DEAL = Deal(["plum", "rope", "study"], [["white", "courtyard"], ["dagger", "games_room"]])
@@ -129,3 +129,8 @@ def test_a_seat_can_ask_for_the_geometry():
             bad()
     with pytest.raises(CluedoError, match="without a board"):
         two("none").view(0).steps("study", "study")
+
+
+def test_a_stored_record_of_format_3():
+    game = Game.load(DATA / "format-3" / "record.json")
+    assert (game.rules, len(game.history())) == (Rules(answers="all", summon=False), 40)

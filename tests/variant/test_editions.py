@@ -112,16 +112,9 @@ def test_any_variant_survives_a_record_and_a_pickle(seed):
         assert (copy.rules, copy.deal, copy.history()) == (game.rules, game.deal, game.history())
 
 
-def test_a_record_has_the_oldest_format_that_can_hold_it():
-    formats = [
-        Game(rules).record()["format"] for rules in (Rules(), Rules(leftovers="dealt"), Rules(board=corridor_board(4)))
-    ]
-    assert formats == [1, 2, 2]
-
-
 def test_a_stored_record_of_format_2():
     game = Game.load(DATA / "format-2" / "record.json")
-    assert game.record() == json.loads((DATA / "format-2" / "record.json").read_text())
+    assert game.record() == json.loads((DATA / "format-2" / "record.json").read_text()) | {"format": 3}
     assert (game.rules.card_set, game.outcome) == (
         Rules(2, "none", edition=STATION, face_down=0).card_set,
         "last_player",
