@@ -3,24 +3,28 @@
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cluedo_agents.importing import imported
 from cluedo_agents.language.agent import TEXT_SETTINGS, LanguageAgent
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
-from cluedo_agents.players.heuristics.random_play import Random
+from cluedo_agents.players.heuristics.routine import Random
 from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
+from cluedo_agents.players.heuristics.stranger import Stranger
 from cluedo_env import Agent, checks
 from cluedo_env.agents.traits import find_agent as find_in_any_package
 from cluedo_env.agents.traits import reraise_if_stopping
 from cluedo_env.errors import CluedoError, brief, printable, require_extra, unknown
 
 MAX_NAME = 1000
-CHAMPION, SLEUTH = (Path(__file__).with_name(name) for name in ("champion", "sleuth"))
-SHIPPED = {path.name: path for path in (CHAMPION, SLEUTH)}
+SHIPPED = {path.name: path for path in sorted(Path(__file__).with_name("players").glob("weights/*-v*"))}
+"""The folders of the networks that come with the package, by version, each name's newest last."""
+CHAMPION = SHIPPED["champion-v1"]
 
+_RELEASE = re.compile(r"(.*?)(?:-v(\d{1,4}))?", re.DOTALL)
 _SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
 _CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 # After a name that is no path, a value may hold slashes and colons, as addresses and models' names do.
@@ -29,26 +33,37 @@ _FREE_SETTINGS = re.compile(r"(llm(?:-v1)?\s*|[^\W\d][\w.]*:[^\W\d][\w.]*):\s*(\
 
 def _network(path: Path, /, **settings: Any) -> Agent:
     require_extra("train", "a trained agent")
+    from cluedo_agents.players.lookahead import MAX_ROLLOUTS, Lookahead
     from cluedo_agents.players.network import load_agent
 
-    return load_agent(path, f"{path.name}-v1" if path in SHIPPED.values() else None, settings)
-
-
-def _sleuth(**settings: Any) -> Agent:
-    given = checks.fields(settings, "the settings of sleuth", [], ["search", "greedy"])
-    rollouts = given.pop("search", 0)
-    policy: Any = _network(SLEUTH, **given)
-    from cluedo_agents.players.lookahead import MAX_ROLLOUTS, Lookahead
-
-    rollouts = checks.whole(rollouts, "search (the number of rollouts)", 0, MAX_ROLLOUTS)
+    given = checks.fields(settings, "the settings of a network", [], ["greedy", "trust", "search"])
+    rollouts = checks.whole(given.pop("search", 0), "search (the number of rollouts)", 0, MAX_ROLLOUTS)
+    policy = load_agent(path, path.name if path in SHIPPED.values() else None, **given)
     return Lookahead(policy, rollouts) if rollouts else policy
 
 
+_HEURISTICS = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Stranger, Search)}
 BUILT_IN: dict[str, Callable[..., Agent]] = {
-    **{kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Search)},
-    "champion": lambda **settings: _network(CHAMPION, **settings),
-    "sleuth": _sleuth,
+    **_HEURISTICS,
+    **{version.partition("-")[0]: partial(_network, path) for version, path in SHIPPED.items()},
 }
+"""The newest release of each."""
+
+
+def _split_release(name: str) -> tuple[str, int | None]:
+    plain, release = _RELEASE.fullmatch(name.strip().lower()).groups()  # type: ignore[union-attr]
+    return plain, release and int(release)
+
+
+def _built_in(name: str, settings: dict[str, Any]) -> Agent:
+    plain, release = _split_release(name)
+    if release is None:
+        return BUILT_IN[plain](**settings)
+    if path := SHIPPED.get(f"{plain}-v{release}"):
+        return _network(path, **settings)
+    if (kind := _HEURISTICS.get(plain)) and 1 <= release <= len(kind.earlier) + 1:
+        return kind(**{**kind.earlier.get(release, {}), **settings})
+    raise CluedoError(f"this release has no {plain}-v{release}; upgrade cluedo-rl, or give {plain} for its newest")
 
 
 def _value(text: str) -> object:
@@ -109,12 +124,12 @@ def find_agent(text: str) -> Agent:
         raise CluedoError(f"an agent's name is longer than the limit of {MAX_NAME:,} characters")
     name, settings = _split_settings(text.strip())
     if is_built_in(text):
-        return BUILT_IN[name.lower().removesuffix("-v1")](**settings)
+        return _built_in(name, settings)
     if _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir()):  # else a run folder called llm
         return _language_agent(settings)
     if name and os.path.exists(name):  # noqa: PTH110 - never raises
         return _network(Path(name), **settings)
-    if name.lower().partition(":")[0] in BUILT_IN and ":" in name:
+    if _split_release(name.partition(":")[0])[0] in BUILT_IN and ":" in name:
         raise CluedoError(f"cannot read the settings in {brief(text)}; write them like gambler:threshold=0.3")
     if match := _CLASS.fullmatch(name):
         return _users_agent(match[1], match[2], settings)
@@ -127,11 +142,13 @@ def find_agent(text: str) -> Agent:
 
 def checkpoint_path(name: str) -> Path:
     """Where the weights of a shipped network, a run folder or a checkpoint are."""
-    return SHIPPED.get(name.strip().lower().removesuffix("-v1"), Path(name))
+    plain, release = _split_release(name)
+    versions = [each for each in SHIPPED if _split_release(each)[0] == plain and release in (None, int(each[-1]))]
+    return SHIPPED[versions[-1]] if versions else Path(name)
 
 
 def is_built_in(text: str) -> bool:
-    return _split_settings(text.strip()[:MAX_NAME])[0].lower().removesuffix("-v1") in BUILT_IN
+    return _split_release(_split_settings(text.strip()[:MAX_NAME])[0])[0] in BUILT_IN
 
 
 def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -94,12 +93,10 @@ def _sketch(rules: Rules) -> str:
     return f"{'x'.join(map(str, rules.card_set.shape))} cards with board {board} and leftovers {rules.leftovers}"
 
 
-def load_agent(path: Path, version: str | None, settings: dict[str, Any]) -> NetworkAgent:
-    given = checks.fields(settings, "the settings of a network", [], ["greedy", "trust"])
-    trust = checks.flag(given.get("trust", False), "trust")
+def load_agent(path: Path, version: str | None, greedy: object = None, trust: object = False) -> NetworkAgent:
     checkpoint = read_checkpoint(path)
-    greedy = checks.flag(given.get("greedy", checkpoint.greedy), "greedy")
-    network = checkpoint.network(trust=trust)
+    greedy = checkpoint.greedy if greedy is None else checks.flag(greedy, "greedy")
+    network = checkpoint.network(trust=checks.flag(trust, "trust"))
     version = version or f"network-{checkpoint.digests['model'][:12]}"
     changed = f":greedy={str(greedy).lower()}" if greedy != checkpoint.greedy else ""
     return NetworkAgent(network, checkpoint.design, version + changed, greedy)

@@ -17,7 +17,7 @@ class ArrayAgent(Seeded, ABC):
     """It decides for many games at once, as a network does. With `action_odds(observations, masks)` it is a Policy."""
 
     actions: str = "full"
-    beliefs: bool | str = True
+    beliefs: bool = True
     events: int = 0
     tallies: bool = True
     padded_events: bool = False

@@ -34,6 +34,7 @@ AGENT_SLOT = np.dtype(
 
 GAME_BITS = (1 << 24) - 1
 """The bits of an agent's `rng_key` that stay the same through its game. The others are new at each decision."""
+_TIE = 1e-5  # scores this close differ only by rounding
 
 
 @cache
@@ -101,7 +102,7 @@ class CompiledPolicy(CompiledAgent, Policy):
 
 @kernel
 def clear_offers(scratch: Record) -> None:
-    scratch.offers.count, scratch.offers.total = 0, 0.0
+    scratch.offers.count, scratch.offers.total, scratch.offers.best = 0, 0.0, -np.inf
 
 
 @kernel
@@ -112,6 +113,16 @@ def offer(scratch: Record, action: int, weight: float) -> None:
         offers.list[offers.count].action, offers.list[offers.count].weight = action, weight
         offers.count += 1
         offers.total += weight
+
+
+@kernel
+def offer_if_best(scratch: Record, action: int, score: float) -> None:
+    """Of the actions that come this way, only those with the highest score stay on offer, all equally likely."""
+    if score > scratch.offers.best + _TIE:
+        clear_offers(scratch)
+        scratch.offers.best = score
+    if score >= scratch.offers.best - _TIE:
+        offer(scratch, action, 1.0)
 
 
 @kernel

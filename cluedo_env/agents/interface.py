@@ -27,6 +27,8 @@ class Context(NamedTuple):
     events: NDArray[np.int16] | None = None
     """If the agent sets `padded_events`: all that each seat has seen, by [row, event, field], padded with -1."""
     lengths: NDArray[np.int64] | None = None
+    seeds: NDArray[np.int64] | None = None
+    """A seed of the seat's own, the same through its game. It is also that of the generator which `reset` gets."""
 
 
 class Seeded:

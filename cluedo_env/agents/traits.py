@@ -33,6 +33,8 @@ class Traits:
     hears_game_over: bool = False
     stateless: bool = False
     is_policy: bool = False
+    runs_program: bool = False
+    """Whether each instance has a process of its own, which plays one game at a time."""
 
     @classmethod
     def of(cls, agent: Any) -> "Traits":
@@ -54,6 +56,7 @@ class Traits:
             hears_game_over=callable(getattr(agent, "game_over", None)),
             stateless=getattr(agent, "stateless", False) is True,
             is_policy=isinstance(agent, Policy),
+            runs_program=getattr(agent, "runs_program", False) is True,
         )
 
     def slot(self, agent: Any) -> np.ndarray:

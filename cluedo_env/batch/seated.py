@@ -45,6 +45,7 @@ class Seated:
         # Copies are made from the agent as it was before it saw any card.
         self._original = separate_copy(self.agent) if self._separates and given is self.agent else None
         self._asked = np.zeros((len(core.rows), MAX_SEATS), bool) if traits.takes_context else None
+        self._seeds = np.zeros((len(core.rows) * traits.takes_context, MAX_SEATS), np.int64)
         self._under_way = np.zeros((len(core.rows), MAX_SEATS), bool) if traits.hears_game_over else None
         self.hears_of_new_games = any(
             (traits.resets, traits.takes_context, traits.hears_game_over, self._separates, supply)
@@ -54,17 +55,17 @@ class Seated:
         """The agent has these seats in games that have just been dealt."""
         if self._asked is not None:
             self._asked[rows, seats] = False
+            self._seeds[rows, seats] = [_seed_of(core, *place) for place in zip(rows, seats, strict=True)]
         if self._under_way is not None:
             self._under_way[rows] = False
             self._under_way[rows, seats] = True
         if not (self.traits.resets or self._separates or self._supply):
             return
         for row, seat in zip(rows.tolist(), seats.tolist(), strict=True):
-            purpose = f"seat {seat}, salt {core.seatings['salt'][row]}"
             with _failing(fail, row, seat):
                 instance = self._instance_for(row, seat)
                 if self.traits.resets:
-                    instance.reset(seat, np.random.default_rng(derive_seed(int(core.states["key"][row]), purpose)))
+                    instance.reset(seat, np.random.default_rng(_seed_of(core, row, seat)))
 
     def end(self, core: BatchCore, rows: Array, fail: Failure) -> None:
         """Show the agent's seats how these games ended, if it began them and has not been told."""
@@ -74,6 +75,11 @@ class Seated:
         for row, seat in zip(rows[indices].tolist(), seats.tolist(), strict=True):
             with _failing(fail, row, seat):
                 self._instances.get((row, seat), self.agent).game_over(core.view(row, seat))
+
+    def close(self) -> None:
+        """End the programs that this agent's instances run."""
+        for instance in [self.agent, *self._copies.values()] if self.traits.runs_program else ():
+            instance.close()  # type: ignore[attr-defined]
 
     def _instance_for(self, row: int, seat: int) -> Any:
         if self._supply is not None:
@@ -143,7 +149,7 @@ class Seated:
         context = None
         if self._asked is not None:
             events = core.events(rows) if self.traits.padded_events else (None, None)
-            context = Context(rows.copy(), seats.copy(), ~self._asked[rows, seats], *events)
+            context = Context(rows.copy(), seats.copy(), ~self._asked[rows, seats], *events, self._seeds[rows, seats])
             self._asked[rows, seats] = True
         return partial(self.traits.call, instance, arguments, context)
 
@@ -166,6 +172,10 @@ class Seated:
             except BaseException as error:
                 errors[index] = error
         return choices, errors
+
+
+def _seed_of(core: BatchCore, row: int, seat: int) -> int:
+    return derive_seed(int(core.states["key"][row]), f"seat {seat}, salt {core.seatings['salt'][row]}")
 
 
 @contextmanager

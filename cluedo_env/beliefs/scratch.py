@@ -26,7 +26,14 @@ BELIEFS = np.dtype(
 )
 """A seat's beliefs, kept with its odds until its evidence changes. A revision of 0 means that there are none."""
 
-OFFERS = np.dtype([("count", "i8"), ("total", "f8"), ("list", [("action", "i8"), ("weight", "f8")], 2 * MAX_ACTIONS)])
+OFFERS = np.dtype(
+    [
+        ("count", "i8"),
+        ("total", "f8"),  # of the weights
+        ("best", "f8"),  # the highest score so far, where actions compete by score
+        ("list", [("action", "i8"), ("weight", "f8")], 2 * MAX_ACTIONS),
+    ]
+)
 """The actions that a compiled policy might play, with their weights."""
 
 SCRATCH = np.dtype(

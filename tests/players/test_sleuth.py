@@ -1,13 +1,13 @@
 import pytest
 
 from cluedo_agents import evaluate
-from cluedo_agents.registry import SLEUTH
+from cluedo_agents.registry import checkpoint_path
 from cluedo_agents.training.config import load_config
 from cluedo_env import Rules
 
 
 def test_the_weights_are_small():
-    assert sum(path.stat().st_size for path in SLEUTH.iterdir()) < 5_000_000
+    assert sum(path.stat().st_size for path in checkpoint_path("sleuth").iterdir()) < 5_000_000
 
 
 @pytest.mark.parametrize("stage", ["sleuth-start", "sleuth"])

@@ -11,9 +11,10 @@ from cluedo_env.agents.compiled import CompiledAgent
 
 class BuiltIn(CompiledAgent):
     name: ClassVar[str]
-    release: ClassVar[int] = 1
     limits: ClassVar[Mapping[str, tuple[float, float]]] = {}
     """The settings that users may give, with their least and greatest values."""
+    earlier: ClassVar[Mapping[int, Mapping[str, float]]] = {}
+    """By release, the settings with which it plays as that one did."""
 
     def __init__(self, **settings: Any) -> None:
         given = checks.fields(settings, f"the settings of {self.name}", [], list(self.limits))
@@ -21,8 +22,12 @@ class BuiltIn(CompiledAgent):
 
     @property
     def version(self) -> str:
-        settings = ",".join(f"{key}={value}".removesuffix(".0") for key, value in sorted(self.given.items()))
-        return f"{self.name}-v{self.release}" + (f":{settings}" if settings else "")
+        release = next(
+            (n for n, old in self.earlier.items() if old.items() <= self.given.items()), len(self.earlier) + 1
+        )
+        special = sorted(self.given.items() - self.earlier.get(release, {}).items())
+        settings = ",".join(f"{key}={value}".removesuffix(".0") for key, value in special)
+        return f"{self.name}-v{release}" + (f":{settings}" if settings else "")
 
     def __repr__(self) -> str:
         return f"<{self.version}>"

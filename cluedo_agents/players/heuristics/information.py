@@ -27,12 +27,12 @@ def prepare(cards: Record, players: int, asker: int, peeks_left: int, notes: Rec
     """Work out, card by card, the terms that `note_gains` combines."""
     peek = 0.0
     for card in range(cards.count):
-        odds, later = notes.odds[ENVELOPE, card], 1.0
+        odds, later = notes.marginals[ENVELOPE, card], 1.0
         is_open = _SURE < odds < 1 - _SURE
         seat = asker
         for rival in range(players - 1):
             seat = seat + 1 if seat + 1 < players else 0
-            held = notes.odds[seat, card]
+            held = notes.marginals[seat, card]
             later = max(later - held, 0.0)
             notes.held[rival, card], notes.later[rival, card] = held, later
             # A second-order estimate is close enough for so small a change, and saves two logarithms.
@@ -41,9 +41,9 @@ def prepare(cards: Record, players: int, asker: int, peeks_left: int, notes: Rec
         notes.if_shown[card] = notes.if_unanswered[card] = 0.0
         if is_open:
             notes.if_shown[card] = -math.log(1 - odds)
-            notes.if_unanswered[card] = _divergence(odds, odds / (odds + notes.odds[FACE_DOWN, card]))
+            notes.if_unanswered[card] = _divergence(odds, odds / (odds + notes.marginals[FACE_DOWN, card]))
         notes.alone[card] = (1 - later) * notes.if_shown[card] + later * notes.if_unanswered[card]
-        peek += notes.odds[FACE_DOWN, card] * notes.if_shown[card]
+        peek += notes.marginals[FACE_DOWN, card] * notes.if_shown[card]
     # An unanswered question also earns a peek. Every question has one room, so the rooms carry its worth.
     for card in range(cards.first_room, cards.count if peek else 0):
         notes.if_unanswered[card] += peek / peeks_left
@@ -97,6 +97,6 @@ def _rate_questions(card_sets: np.ndarray, players: int, asker: int, peeks_left:
 def question_gains(edition: Edition, odds: np.ndarray, players: int, asker: int, peeks_left: int) -> np.ndarray:
     """The gain of every question by [suspect, weapon, room], given odds by [holder, card]."""
     notes = np.zeros(1, NOTES)
-    notes["odds"][0, :, : len(edition.cards)] = odds
+    notes["marginals"][0, :, : len(edition.cards)] = odds
     _rate_questions(edition.array, players, asker, max(peeks_left, 1), notes)
     return notes["question_worth"][0, : math.prod(edition.shape)].reshape(edition.shape)

@@ -1,30 +1,40 @@
 """`bayesian`, `gambler` and `reader`: one way of playing by expected information, with different settings."""
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
 
 from cluedo_agents.players.heuristics.builtin import BuiltIn
-from cluedo_agents.players.heuristics.habits import routine
 from cluedo_agents.players.heuristics.notes import as_notes
-from cluedo_agents.players.heuristics.questions import score_cards, score_questions, score_rooms, take_best_question
-from cluedo_agents.players.heuristics.reading import best_guess
-from cluedo_agents.players.heuristics.sheet import suggests, thinks
-from cluedo_agents.players.heuristics.style import READING, SETTINGS, STYLE, progress, racing, reads
-from cluedo_agents.players.heuristics.travel import Wishes, travel
-from cluedo_agents.players.heuristics.tuned import GAMBLER
+from cluedo_agents.players.heuristics.questions import note_marginals, score_cards, score_questions, score_rooms
+from cluedo_agents.players.heuristics.reading import best_guess, lean
+from cluedo_agents.players.heuristics.routine import offer_routine, suggests, thinks
+from cluedo_agents.players.heuristics.style import GAMBLER, READING, SETTINGS, SOUND, STYLE, progress, racing, reads
+from cluedo_agents.players.heuristics.travel import Wishes, offer_travel
+from cluedo_env.agents.compiled import CompiledPolicy, clear_offers, draw, offer, offer_if_best
 from cluedo_env.beliefs.infostate import InfoState, likeliest
 from cluedo_env.compiler import Record, addressed, count_bits, kernel
 from cluedo_env.rules.legal import place_of
-from cluedo_env.rules.state import ACCUSING, NAMING, START
-from cluedo_env.variant.actions import DECLARE, ROLL
+from cluedo_env.rules.state import ACCUSING, ENDING, NAMING, START
+from cluedo_env.variant.actions import DECLARE, SUGGEST
 from cluedo_env.variant.cards import ENVELOPE, KINDS
 
 
 @kernel
+def is_last_chance(infostate: InfoState) -> bool:
+    """Whether the turn limit would come first if the seat did not make for an accusation now."""
+    variant, table = infostate.variant, infostate.table
+    turns_left = (variant.max_turns - table.turn - 1) // (table.players - count_bits(table.out))  # after this one
+    if variant.accuse_anywhere:
+        return bool(turns_left == 0 and (table.phase == ENDING or not variant.accuse_last))
+    return bool(turns_left < variant.turns_to_accuse[place_of(table, infostate.own.seat)])
+
+
+@kernel
 def _accusing_threshold(infostate: InfoState, style: Record) -> float:
-    """The odds on which to accuse: lower when rivals are close to it, and certainty when none is left."""
+    """The chance on which to accuse: lower when rivals are close to it, and certainty when none is left."""
+    if style.deadline and is_last_chance(infostate):
+        return 0.0
     table, danger = infostate.table, 0.0
     for seat in range(table.players):
         if seat != infostate.own.seat:
@@ -35,54 +45,75 @@ def _accusing_threshold(infostate: InfoState, style: Record) -> float:
 
 
 @kernel
+def _guess(infostate: InfoState, style: Record, notes: Record) -> tuple[int, float]:
+    """The envelope that it would accuse, and the chance that it gives it. This uses up the noted marginals."""
+    if not reads(style):
+        triple, chance = likeliest(infostate)
+        if not style.suspicion or chance == 1:
+            return triple, chance
+        note_marginals(infostate, notes)
+        lean(infostate, style, notes)
+    return best_guess(infostate, style, notes)
+
+
+@kernel
 def _is_ready(infostate: InfoState, style: Record, notes: Record) -> tuple[bool, float]:
-    """Whether to accuse, and how near the best envelope's odds are to the threshold."""
+    """Whether to accuse, and how near the best envelope's chance is to the threshold."""
     threshold, best, least = _accusing_threshold(infostate, style) - 1e-9, 1.0, 1.0
     for kind in range(KINDS):
         top = 0.0
         for card in range(infostate.variant.cards.kind_start[kind], infostate.variant.cards.kind_start[kind + 1]):
-            top = max(top, notes.odds[ENVELOPE, card])
+            top = max(top, notes.marginals[ENVELOPE, card])
         best, least = best * top, min(least, top)
     # An envelope is never likelier than its least likely card, which mostly spares the exact count.
     if least < threshold - 1e-6:
         return False, min(best / threshold, 1.0)
-    odds = best_guess(infostate, notes)[1] if reads(style) else likeliest(infostate)[1]
-    return odds >= threshold, min(odds / max(threshold, 1e-9), 1.0)
+    # The gambler looks for bluffs only when the exact count says to accuse.
+    chance = 1.0 if reads(style) else likeliest(infostate)[1]
+    if chance >= threshold:
+        chance = _guess(infostate, style, notes)[1]
+    return chance >= threshold, min(chance / max(threshold, 1e-9), 1.0)
+
+
+@kernel
+def offer_informed(infostate: InfoState, style: Record) -> None:
+    variant, table, scratch = infostate.variant, infostate.table, infostate.scratch
+    notes = as_notes(scratch.notes)
+    score_cards(infostate, style, notes)
+    if table.phase == ACCUSING:
+        offer(scratch, variant.first_action.accuse + _guess(infostate, style, notes)[0], 1.0)
+    elif table.phase == NAMING:
+        for card in range(variant.cards.count):
+            offer_if_best(scratch, variant.first_action.name + card, notes.alone[card])
+    elif not suggests(infostate):
+        ready, nearness = _is_ready(infostate, style, notes)
+        if variant.has_board:
+            score_rooms(infostate, style, notes)
+        pull = max(style.rush, 1e-3) if ready else style.pull * nearness * racing(infostate)
+        offer_travel(infostate, notes.room_worth, Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
+    elif table.phase == START and variant.accuse_first and _is_ready(infostate, style, notes)[0]:
+        offer(scratch, DECLARE, 1.0)
+    else:
+        score_questions(infostate, style, notes)
+        for question in range(variant.first_action.show - SUGGEST):
+            offer_if_best(scratch, SUGGEST + question, notes.question_worth[question])
 
 
 @addressed
-def play(infostate: InfoState, style: Record, rng_key: int) -> int:
-    variant, table, notes = infostate.variant, infostate.table, as_notes(infostate.scratch.notes)
-    if not thinks(infostate):
-        return ROLL if table.phase == START else routine(infostate, rng_key)
-    if table.phase == ACCUSING and not reads(style):
-        return variant.first_action.accuse + likeliest(infostate)[0]
-    score_cards(infostate, style, notes, rng_key)
-    best, most = 0, -math.inf
-    if table.phase == ACCUSING:
-        return variant.first_action.accuse + best_guess(infostate, notes)[0]
-    if table.phase == NAMING:
-        for card in range(variant.cards.count):
-            if notes.alone[card] > most:
-                best, most = card, notes.alone[card]
-        return variant.first_action.name + best
-    if suggests(infostate):
-        if table.phase == START and variant.accuse_first and _is_ready(infostate, style, notes)[0]:
-            return DECLARE
-        score_questions(infostate, style, notes)
-        return take_best_question(variant, notes)
-    ready, nearness = _is_ready(infostate, style, notes)
-    if variant.has_board:
-        score_rooms(infostate, style, notes)
-    pull = max(style.rush, 1e-3) if ready else style.pull * nearness * racing(infostate)
-    return travel(infostate, notes.room_worth, Wishes(ready, pull, style.eagerness + 1e-3, style.patience))
+def _play(infostate: InfoState, style: Record, rng_key: int) -> int:
+    clear_offers(infostate.scratch)
+    if thinks(infostate):
+        offer_informed(infostate, style)
+    else:
+        offer_routine(infostate)
+    return draw(infostate.scratch, rng_key)
 
 
-class Bayesian(BuiltIn):
+class Bayesian(BuiltIn, CompiledPolicy):
     name = "bayesian"
 
     def kernel(self) -> Any:
-        return play
+        return _play
 
     def defaults(self, players: int) -> dict[str, float]:
         return {name: default for name, (_, _, default) in SETTINGS.items()}
@@ -95,9 +126,10 @@ class Bayesian(BuiltIn):
 class Gambler(Bayesian):
     name = "gambler"
     limits: ClassVar = {name: (low, high) for name, (low, high, _) in SETTINGS.items() if name not in READING}
+    earlier: ClassVar = {1: dict.fromkeys(SOUND, 0.0)}
 
     def defaults(self, players: int) -> dict[str, float]:
-        return super().defaults(players) | GAMBLER[players]
+        return super().defaults(players) | GAMBLER[players] | SOUND
 
 
 class Reader(Gambler):

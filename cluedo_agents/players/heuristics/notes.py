@@ -10,8 +10,8 @@ _BY_RIVAL = (MAX_SEATS - 1, MAX_CARDS)  # in the order in which they are asked
 
 NOTES = np.dtype(
     [
-        ("odds", "f8", (HOLDERS, MAX_CARDS)),
-        ("leaning", "f8", MAX_CARDS),  # the reader's envelope odds over the exact ones
+        ("marginals", "f8", (HOLDERS, MAX_CARDS)),
+        ("leaning", "f8", MAX_CARDS),  # the chance read for the envelope, over the exact one
         ("held", "f8", _BY_RIVAL),  # the chance that the rival holds the card
         ("later", "f8", _BY_RIVAL),  # that neither it nor an earlier one does
         ("if_other", "f8", _BY_RIVAL),  # the gain about the card if the rival shows another
@@ -22,6 +22,8 @@ NOTES = np.dtype(
         ("gain", "f8", MAX_CARDS),  # and with two given cards
         ("bonus", "f8", MAX_CARDS),  # what naming the card is worth besides
         ("room_worth", "f8", MAX_OF_KIND),
+        ("suspicion", "f8", MAX_SEATS),  # the chance that the seat is a bluffer
+        ("liking", "f8", MAX_CARDS),  # a stranger's chance of naming the card
         ("question_worth", "f8", MAX_TRIPLES),  # by suggestion
     ]
 )

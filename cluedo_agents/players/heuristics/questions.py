@@ -1,37 +1,37 @@
 """What each question, and so each room, is worth to an informed player."""
 
-import math
-
 from cluedo_agents.players.heuristics.information import blocking, note_gains, prepare
 from cluedo_agents.players.heuristics.reading import lean
 from cluedo_agents.players.heuristics.style import progress, racing, reads
 from cluedo_env.beliefs.infostate import InfoState, believe
 from cluedo_env.compiler import Record, count_bits, kernel
-from cluedo_env.rules.chance import fraction, random_bits
 from cluedo_env.rules.legal import place_of, unpeeked
 from cluedo_env.rules.step import seat_of
-from cluedo_env.variant.actions import SUGGEST
 from cluedo_env.variant.cards import ENVELOPE, HOLDERS, NOBODY, ROOM, SUSPECT, WEAPON, triple_of
 
 
 @kernel
-def score_cards(infostate: InfoState, style: Record, notes: Record, rng_key: int) -> None:
-    """Note the odds, the terms of the gain, and what naming each card is worth besides."""
-    cards, table, seat = infostate.variant.cards, infostate.table, infostate.own.seat
+def note_marginals(infostate: InfoState, notes: Record) -> None:
     believe(infostate)
     for holder in range(HOLDERS):
-        for card in range(cards.count):
-            notes.odds[holder, card] = infostate.marginals[holder, card]
+        for card in range(infostate.variant.cards.count):
+            notes.marginals[holder, card] = infostate.marginals[holder, card]
+
+
+@kernel
+def score_cards(infostate: InfoState, style: Record, notes: Record) -> None:
+    """Note the marginals, the terms of the gain, and what naming each card is worth besides."""
+    cards, table, seat = infostate.variant.cards, infostate.table, infostate.own.seat
+    note_marginals(infostate, notes)
     if reads(style):
         lean(infostate, style, notes)
     prepare(cards, table.players, seat, count_bits(unpeeked(table, seat)), notes)
     for card in range(cards.count):
         # An unanswered question gives away its envelope cards; one's own cards mislead.
-        odds = notes.odds[ENVELOPE, card]
+        odds = notes.marginals[ENVELOPE, card]
         worth = style.secrecy * ((infostate.own.hand >> card & 1) - odds)
         worth += style.rooms * notes.alone[card] * (card >= cards.first_room) + style.doubt * (0 < odds < 1)
-        worth *= racing(infostate)
-        notes.bonus[card] = worth + 1e-4 * fraction(random_bits(rng_key, 0, card))
+        notes.bonus[card] = worth * racing(infostate)
 
 
 @kernel
@@ -81,17 +81,6 @@ def score_questions(infostate: InfoState, style: Record, notes: Record) -> None:
         _score_pairs(infostate, style, notes)
     else:
         _score_triples(infostate, notes)
-
-
-@kernel
-def take_best_question(variant: Record, notes: Record) -> int:
-    """The best suggestion that has not been taken yet, or the first if all have."""
-    best, most = 0, -math.inf
-    for question in range(variant.first_action.show - SUGGEST):
-        if notes.question_worth[question] > most:
-            best, most = question, notes.question_worth[question]
-    notes.question_worth[best] = -math.inf
-    return SUGGEST + best
 
 
 @kernel

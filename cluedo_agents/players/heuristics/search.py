@@ -7,9 +7,9 @@ import numpy as np
 from cluedo_agents.players.heuristics.builtin import BuiltIn
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.heuristics.notes import as_notes
-from cluedo_agents.players.heuristics.questions import score_cards, score_questions, take_best_question
-from cluedo_agents.players.heuristics.random_play import Random
-from cluedo_agents.players.heuristics.sheet import Logician, Notetaker, suggests
+from cluedo_agents.players.heuristics.questions import score_cards, score_questions
+from cluedo_agents.players.heuristics.routine import Random, suggests
+from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_agents.players.heuristics.style import STYLE
 from cluedo_env import checks
 from cluedo_env.beliefs.infostate import InfoState, believe, forget_world_beliefs, infostate_in_world, likeliest
@@ -20,7 +20,7 @@ from cluedo_env.rules.chance import random_bits
 from cluedo_env.rules.legal import list_legal, place_of
 from cluedo_env.rules.state import ACCUSING, ENDING, GOING_ANYWHERE, MOVING, PLAYING, START
 from cluedo_env.rules.step import BY_CHANCE, apply_action
-from cluedo_env.variant.actions import DECLARE
+from cluedo_env.variant.actions import DECLARE, SUGGEST
 
 _POLICIES = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader)}
 _SEARCH = np.dtype([("rollouts", "i8"), ("address", "i8"), ("policy", [("words", "i8", 24)]), ("guide", STYLE)])
@@ -41,12 +41,23 @@ def _add_plan(plans: np.ndarray, count: int, action: int) -> int:
 
 
 @kernel
-def _add_questions(infostate: InfoState, guide: Record, rng_key: int) -> int:
+def _take_best_question(variant: Record, notes: Record) -> int:
+    """The best suggestion that has not been taken yet, or the first if all have."""
+    best, most = 0, -np.inf
+    for question in range(variant.first_action.show - SUGGEST):
+        if notes.question_worth[question] > most:
+            best, most = question, notes.question_worth[question]
+    notes.question_worth[best] = -np.inf
+    return SUGGEST + best
+
+
+@kernel
+def _add_questions(infostate: InfoState, guide: Record) -> int:
     notes, count = as_notes(infostate.scratch.notes), 1
-    score_cards(infostate, guide, notes, rng_key)
+    score_cards(infostate, guide, notes)
     score_questions(infostate, guide, notes)
     for _ in range(_QUESTIONS):
-        count = _add_plan(infostate.scratch.plans, count, take_best_question(infostate.variant, notes))
+        count = _add_plan(infostate.scratch.plans, count, _take_best_question(infostate.variant, notes))
     if infostate.table.phase == START and infostate.variant.accuse_first:
         count = _add_plan(infostate.scratch.plans, count, DECLARE)
     return count
@@ -58,15 +69,11 @@ def _list_plans(infostate: InfoState, settings: Record, rng_key: int) -> int:
     variant, table, plans = infostate.variant, infostate.table, infostate.scratch.plans
     count = _add_plan(plans, 0, call_address(settings.address, infostate, settings.policy, rng_key))
     if suggests(infostate):
-        return _add_questions(infostate, settings.guide, rng_key)
+        return _add_questions(infostate, settings.guide)
     if table.phase == MOVING:
         for goal in range(goal_count(variant)):
-            count = _add_plan(
-                plans,
-                count,
-                infostate.variant.first_action.move
-                + variant.toward[place_of(table, infostate.own.seat), table.roll, goal],
-            )
+            stop = variant.toward[place_of(table, infostate.own.seat), table.roll, goal]
+            count = _add_plan(plans, count, variant.first_action.move + stop)
     elif table.phase in (START, ENDING, GOING_ANYWHERE):
         for index in range(list_legal(variant, table, infostate.own, infostate.scratch.actions)):
             count = _add_plan(plans, count, infostate.scratch.actions[index])

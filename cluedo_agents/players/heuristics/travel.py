@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cluedo_env.agents.compiled import clear_offers, offer, offer_if_best
 from cluedo_env.beliefs.infostate import InfoState
 from cluedo_env.compiler import kernel
 from cluedo_env.encodings.choices import goal_count
@@ -34,15 +35,11 @@ def _stop_worth(infostate: InfoState, rooms: np.ndarray, wishes: Wishes, stop: i
 
 
 @kernel
-def best_stop(infostate: InfoState, rooms: np.ndarray, wishes: Wishes, roll: int) -> tuple[int, float]:
-    place = place_of(infostate.table, infostate.own.seat)
-    best, most = 0, 2 * _NEVER
+def _roll_worth(infostate: InfoState, rooms: np.ndarray, wishes: Wishes, roll: int) -> float:
+    place, most = place_of(infostate.table, infostate.own.seat), 2 * _NEVER
     for goal in range(goal_count(infostate.variant)):
-        stop = infostate.variant.toward[place, roll, goal]
-        worth = _stop_worth(infostate, rooms, wishes, stop, goal)
-        if worth > most:
-            best, most = stop, worth
-    return best, most
+        most = max(most, _stop_worth(infostate, rooms, wishes, infostate.variant.toward[place, roll, goal], goal))
+    return most
 
 
 @kernel
@@ -50,37 +47,38 @@ def _rolling_beats(infostate: InfoState, rooms: np.ndarray, wishes: Wishes, sure
     ceiling = wishes.accusing if wishes.ready else 0.0
     for room in range(infostate.variant.cards.rooms):
         ceiling = max(ceiling, rooms[room])
-    rolling, odds_left = 0.0, 1.0
+    rolling, chance_left = 0.0, 1.0
     for roll in range(MIN_ROLL, MAX_ROLL + 1):
         # Low rolls are the poor ones, so a hopeless case shows early.
-        if rolling + odds_left * ceiling < sure_worth - 1e-9:
+        if rolling + chance_left * ceiling < sure_worth - 1e-9:
             return False
-        rolling += ROLL_ODDS[roll] * best_stop(infostate, rooms, wishes, roll)[1]
-        odds_left -= ROLL_ODDS[roll]
+        rolling += ROLL_ODDS[roll] * _roll_worth(infostate, rooms, wishes, roll)
+        chance_left -= ROLL_ODDS[roll]
     return rolling > sure_worth
 
 
 @kernel
-def travel(infostate: InfoState, rooms: np.ndarray, wishes: Wishes) -> int:
+def offer_travel(infostate: InfoState, rooms: np.ndarray, wishes: Wishes) -> None:
     """The action before a roll, after it, at the end of a turn, or with a free choice of room."""
-    variant, table = infostate.variant, infostate.table
-    if table.phase == MOVING:
-        return variant.first_action.move + best_stop(infostate, rooms, wishes, table.roll)[0]
+    variant, table, scratch = infostate.variant, infostate.table, infostate.scratch
     anywhere, place = table.phase == GOING_ANYWHERE, place_of(table, infostate.own.seat)
-    if variant.accuse_anywhere and wishes.ready and not anywhere:
-        return DECLARE
-    if table.phase == ENDING:
-        return PASS
-    best, most = ROLL, _NEVER
-    for room in range(infostate.variant.cards.rooms):
-        stays = room == place and not anywhere
-        if anywhere or (may_stay(table) if stays else variant.links[place] >> room & 1 == 1):
-            worth = _stop_worth(infostate, rooms, wishes, room, room)
-            if worth > most:
-                best, most = STAY if stays else variant.first_action.move + room, worth
-    if anywhere or best == ROLL:
-        return best
-    return ROLL if _rolling_beats(infostate, rooms, wishes, most) else best
+    if table.phase == MOVING:
+        for goal in range(goal_count(variant)):
+            stop = variant.toward[place, table.roll, goal]
+            offer_if_best(scratch, variant.first_action.move + stop, _stop_worth(infostate, rooms, wishes, stop, goal))
+    elif variant.accuse_anywhere and wishes.ready and not anywhere:
+        offer(scratch, DECLARE, 1.0)
+    elif table.phase == ENDING:
+        offer(scratch, PASS, 1.0)
+    else:
+        for room in range(variant.cards.rooms):
+            stays = room == place and not anywhere
+            if anywhere or (may_stay(table) if stays else variant.links[place] >> room & 1 == 1):
+                action = STAY if stays else variant.first_action.move + room
+                offer_if_best(scratch, action, _stop_worth(infostate, rooms, wishes, room, room))
+        if not anywhere and (not scratch.offers.count or _rolling_beats(infostate, rooms, wishes, scratch.offers.best)):
+            clear_offers(scratch)
+            offer(scratch, ROLL, 1.0)
 
 
 @kernel
