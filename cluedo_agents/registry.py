@@ -147,6 +147,12 @@ def checkpoint_path(name: str) -> Path:
     return SHIPPED[versions[-1]] if versions else Path(name)
 
 
+def run_path(text: str) -> Path | None:
+    """The run folder or checkpoint of the user's that a name stands for, if it does."""
+    name = _split_settings(text.strip()[:MAX_NAME])[0]
+    return Path(name) if name and not is_built_in(text) and os.path.exists(name) else None  # noqa: PTH110 - never raises
+
+
 def is_built_in(text: str) -> bool:
     return _split_release(_split_settings(text.strip()[:MAX_NAME])[0])[0] in BUILT_IN
 

@@ -80,6 +80,13 @@ class NetworkAgent(ArrayAgent):
         greediest = torch.zeros_like(log_probs).scatter_(1, log_probs.argmax(1, keepdim=True), 1)
         return (greediest if self.greedy else probabilities(log_probs)).numpy(force=True)
 
+    def envelope_guess(self, view: View) -> NDArray[np.float32] | None:
+        """By card, the chance that the network gives it of being in the envelope, if it makes such a guess."""
+        self.check_rules(view.rules)
+        observation = view.observation(self.beliefs, self.events, self.tallies)
+        guess = self.forward(observation[None], np.ones((1, self._widths(view.rules)[1]), bool)).guess
+        return None if guess is None else guess[0].exp().numpy(force=True)
+
     def act_arrays(
         self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]
     ) -> NDArray[np.integer]:

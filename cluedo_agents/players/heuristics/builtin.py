@@ -13,7 +13,7 @@ class BuiltIn(CompiledAgent):
     name: ClassVar[str]
     limits: ClassVar[Mapping[str, tuple[float, float]]] = {}
     """The settings that users may give, with their least and greatest values."""
-    earlier: ClassVar[Mapping[int, Mapping[str, float]]] = {}
+    earlier: ClassVar[Mapping[int, Mapping[str, Any]]] = {}
     """By release, the settings with which it plays as that one did."""
 
     def __init__(self, **settings: Any) -> None:

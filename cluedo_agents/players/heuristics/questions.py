@@ -43,7 +43,7 @@ def _rival_playing(infostate: InfoState, suspect: int) -> int:
 
 @kernel
 def _summons_worth(infostate: InfoState, style: Record, rival: int, room: int) -> float:
-    if rival == NOBODY or place_of(infostate.table, rival) == room:
+    if rival == NOBODY or not infostate.variant.summon or place_of(infostate.table, rival) == room:
         return 0.0
     turns = infostate.variant.turns_to_accuse
     farther = turns[room] - turns[place_of(infostate.table, rival)]

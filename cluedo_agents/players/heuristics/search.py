@@ -148,19 +148,25 @@ class Search(BuiltIn):
     reads_history = True
     limits: ClassVar = {"rollouts": (1, 10_000_000)}
     default_rollouts = 1000
+    earlier: ClassVar = {1: {"policy": "gambler-v1"}}
 
     def __init__(self, policy: str = "gambler", **settings: Any) -> None:
         super().__init__(**settings)
-        self.policy = _POLICIES[checks.choice(policy, "rollout policy", _POLICIES)]()
+        names = {
+            f"{name}-v{release}": (kind, old)
+            for name, kind in _POLICIES.items()
+            for release, old in kind.earlier.items()
+        }
+        names = {name: (kind, {}) for name, kind in _POLICIES.items()} | names
+        self._policy_name = checks.choice(policy, "rollout policy", names)
+        kind, old = names[self._policy_name]
+        self.policy = kind(**old)
 
     @property
     def version(self) -> str:
-        version = super().version
-        return (
-            version
-            if self.policy.name == "gambler"
-            else f"{version}{',' if self.given else ':'}policy={self.policy.name}"
-        )
+        if self._policy_name == "gambler":
+            return super().version
+        return f"{super().version}{',' if self.given else ':'}policy={self._policy_name}"
 
     def kernel(self) -> Any:
         return _search
