@@ -12,7 +12,7 @@ from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import masked_log_probs, probabilities, sample
 from cluedo_agents.networks.interface import Outputs
-from cluedo_env import ArrayAgent, CluedoError, Rules, checks
+from cluedo_env import ArrayAgent, CluedoError, Rules, View, checks
 
 _MOST_ROWS = 1024  # more fall out of a CPU's cache
 
