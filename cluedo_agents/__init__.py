@@ -13,7 +13,7 @@ __all__ = ["CardPolicy", "evaluate", "exact_exploitability", "make_agent", "make
 def make_sb3_env(num_envs: int, **keywords: Any) -> Any:
     """A native Stable-Baselines3 VecEnv. It takes `seed` and the keywords of `Cluedo-v0`."""
     require_extra("train", "make_sb3_env")
-    from cluedo_agents.training.vec_env import CluedoVecEnv
+    from cluedo_agents.sb3.vec_env import CluedoVecEnv
 
     return CluedoVecEnv(num_envs, **keywords)
 
@@ -23,6 +23,6 @@ def __getattr__(name: str) -> Any:
     if name != "CardPolicy":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require_extra("train", name)
-    from cluedo_agents.training.policy import CardPolicy
+    from cluedo_agents.sb3.policy import CardPolicy
 
     return CardPolicy

@@ -18,10 +18,10 @@ def export(
 ) -> None:
     """Write a network's weights as a zip that MaskablePPO.load opens."""
     require_extra("train", "exporting")
-    from cluedo_agents.training.export import sb3_zip
+    from cluedo_agents.sb3.export import sb3_zip
 
-    common.check_writable(out)
     if out.exists():
         raise CluedoError(f"{out} exists; remove it, or choose another name")
+    common.check_output(out, "policy.pth")
     write_atomic(out, sb3_zip(checkpoint_path(run), trust))
     print(f"Wrote {out}")

@@ -99,7 +99,7 @@ def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> 
         elif run.unscored(stored):
             unscored.append(run)
     print(f"{len(runs):,} runs, of which {len(runs) - len(untrained):,} are already trained", file=sys.stderr)
-    workers = workers or max(core_count() // max(run.config.threads for run in runs), 1)
+    workers = workers or max(core_count() // max(run.config.threads or core_count() for run in runs), 1)
     # A node may not have a trained run's files, so those runs are scored here.
     sources = [on_cores(untrained + unscored, workers)]
     if ray is not None and untrained:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from cluedo_agents.cli.common import print_table, progress, span
+from cluedo_agents.cli.common import command, print_table, progress, span
 from cluedo_agents.cli.variant import with_rules
 from cluedo_env.errors import require_extra
 
@@ -45,7 +45,7 @@ def train(
     ] = None,
     trust: Annotated[bool, Option("--trust", help="Import the modules that a resumed run names.")] = False,
 ) -> None:
-    """Train a MaskablePPO agent. The flags of a variant override the config's."""
+    """Train an agent. The flags of a variant override the config's."""
     require_extra("train", "training")
     from cluedo_agents.training.overrides import Override, parse_override
     from cluedo_agents.training.processes import joined
@@ -73,7 +73,10 @@ def train(
     if not first:
         return
     if trainer.steps < settings.steps:
-        print(f"Stopped at step {trainer.steps:,}. Continue with: cluedo train --out {run} --resume", file=sys.stderr)
+        print(
+            f"Stopped at step {trainer.steps:,}. Continue with: {command('cluedo', 'train', '--out', run, '--resume')}",
+            file=sys.stderr,
+        )
         raise typer.Exit(130)
     last = [point for point in trainer.curve if point["steps"] == trainer.steps]
     print_table(
@@ -82,5 +85,4 @@ def train(
         [(point["against"], f"{point['win_rate']:.3f}", span(point["interval"])) for point in last],
     )
     agent = run if trainer.design.is_built_in else f"{run}:trust=true"
-    preset = f" --preset {settings.env.preset}" if settings.env.preset else ""
-    print(f"For fresh deals, run: cluedo evaluate {agent} --against gambler{preset}")
+    print(f"For fresh deals, run: {command('cluedo', 'evaluate', agent, '--against', 'gambler')}")

@@ -31,7 +31,7 @@ class CardScorer(Scoring):
         """By [unit, rival, game], before the ReLU."""
         return self.rival(torch.cat([position.rivals, pairs.by_rival]))
 
-    def forward(self, observations: Tensor) -> Outputs:
+    def forward(self, observations: Tensor, envelope: Tensor | None = None) -> Outputs:
         with torch.autocast(observations.device.type, enabled=False):
             sections = self.reader.sections(observations)
             position = self.reader.position(sections)
@@ -43,4 +43,4 @@ class CardScorer(Scoring):
         readings = self.pair.rectified(pairs.by_card, plus=bias.to(rivals.dtype)[:, :, None])
         cards = self.card.rectified(position.cards, readings.sum(1))
         # Exact odds ignore why rivals ask what they ask. A learned correction reads that.
-        return self.score(position, cards, table, self.correction(cards)[0])
+        return self.score(position, cards, table, self.correction(cards)[0], envelope)

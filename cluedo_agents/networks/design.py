@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import torch
 from torch import nn
 
 from cluedo_agents.importing import QUALIFIED_NAME
@@ -69,6 +70,21 @@ class Design:
         if self.options:
             raise CluedoError(f"the {self.network} network takes no options; they are for a class of your own")
         return NETWORKS[network_name(self.network)](self.spec)
+
+    def twin_for(self, rules: Rules, network: nn.Module) -> nn.Module:
+        """A network of this design as one for the variant's sizes. The two share the very same weights."""
+        if rules == self.rules:
+            return network
+        with torch.random.fork_rng(devices=[]):
+            twin = replace(self, rules=rules).build().to(next(network.parameters()).device)
+        shapes = [[weights.shape for weights in each.state_dict().values()] for each in (network, twin)]
+        if shapes[0] != shapes[1]:
+            raise CluedoError(
+                f"the {self.network} network has weights for each input or action, so it cannot learn variants of "
+                "different sizes together; use one that plays any variant, such as cards"
+            )
+        twin.load_state_dict(network.state_dict(keep_vars=True), assign=True)
+        return twin
 
     def to_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"rules": self.rules.to_json()}

@@ -36,13 +36,18 @@ class Scoring(nn.Module):
         self.word_scores = Dense(context, len(WORDS), gain=0.1)
         self.value = nn.Sequential(Dense(context, context), nn.ReLU(), Dense(context, 1, gain=0.1))
 
-    def score(self, position: Position, cards: Tensor, table: Tensor, correction: Tensor) -> Outputs:
+    def score(
+        self, position: Position, cards: Tensor, table: Tensor, correction: Tensor, envelope: Tensor | None = None
+    ) -> Outputs:
         """`cards` is by [unit, card, game], `table` (the rivals) by [unit, game], `correction` by [card, game].
 
+        `envelope` has probabilities by [game, card] that replace the network's own guess, except in rows of zeros.
         Under autocast, only the layers run in low precision. Odds and logits stay exact.
         """
         kinds, low = self.reader.kinds, cards.dtype
         guess = log_softmax_by_kind((position.odds + 1e-9).log() + 4 * correction, kinds)
+        if envelope is not None:
+            guess = log_softmax_by_kind((envelope.T + 1e-9).log(), kinds).where(envelope.any(1), guess)
         log_probs = guess.detach()
         odds = log_probs.exp()
         best = best_of_kind(odds, kinds)

@@ -81,7 +81,7 @@ class SequenceScorer(Scoring):
             link_card=(events.cards[token, column] - 1) * games + game[token],
         )
 
-    def forward(self, observations: Tensor) -> Outputs:
+    def forward(self, observations: Tensor, envelope: Tensor | None = None) -> Outputs:
         with torch.autocast(observations.device.type, enabled=False):
             position = self.reader.position(self.reader.sections(observations))
             tokens, (_, count, games) = self._tokens(observations), position.cards.shape
@@ -99,4 +99,4 @@ class SequenceScorer(Scoring):
         cards = self.card.rectified(*(each.T.unflatten(1, (count, games)) for each in (cards, told)))
         styles = seats.T.unflatten(1, (MAX_SEATS, games))[:, 1 : 1 + len(position.present)]
         table = (self.rival(torch.cat([position.rivals, styles])).relu() * position.present).sum(1) / 2
-        return self.score(position, cards, table, self.correction(cards)[0])
+        return self.score(position, cards, table, self.correction(cards)[0], envelope)

@@ -65,7 +65,7 @@ def _checked(stored: dict[str, Any], deals: int) -> dict[str, Any]:
 
 
 def table_size(config: Config) -> int:
-    return config.evaluation.players or config.env.players[0]
+    return config.rules_to_judge().players
 
 
 def finish(run: Run) -> str | None:
@@ -104,7 +104,7 @@ def _agent(run: Run) -> str:
 def _score(run: Run, column: Column) -> dict[str, Any]:
     # These deals are apart from those of training and of the curve. Each seed has its own, the same for all settings.
     pair = (column.agent, _agent(run)) if column.challenges else (_agent(run), column.agent)
-    result = evaluate(*pair, run.config.env.rules(table_size(run.config)), run.deals, run.config.seed)
+    result = evaluate(*pair, run.config.rules_to_judge(), run.deals, run.config.seed)
     return {key: result[key] for key in ("win_rate", "interval", "deals", "games")} | {
         "forfeits": result["forfeits"]["agent"] + result["forfeits"]["against"],
         "agent": result["agent" if column.challenges else "against"],

@@ -53,7 +53,7 @@ def _needs(run: Run, nodes: Sequence[dict[str, float]]) -> dict[str, Any]:
     gpus = int(run.config.device.startswith("cuda"))
     if not (cores := [node["CPU"] for node in nodes if node.get("CPU") and node.get("GPU", 0) >= gpus]):
         raise CluedoError(f"no node of the Ray cluster has a {'GPU' if gpus else 'CPU'}; start one that has")
-    return {"num_cpus": min(run.config.threads, max(cores)), "num_gpus": gpus}
+    return {"num_cpus": min(run.config.threads or max(cores), max(cores)), "num_gpus": gpus}
 
 
 def finish_on_node(run: Run, working_folder: Path) -> tuple[str | None, dict[str, bytes]]:

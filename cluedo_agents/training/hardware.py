@@ -3,11 +3,10 @@
 import ctypes
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -20,15 +19,12 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 _FEWEST_ROWS, _MOST_ROWS = 200, 1100
 
 
-def prepare(device: str) -> None:
+def _usable(name: str) -> torch.device:
     try:
-        torch.zeros(1, device=device).item()
+        torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError):
-        raise CluedoError(f'torch cannot use the device {device!r} here; set device = "cpu"') from None
-    if torch.device(device).type == "cuda":
-        torch.set_float32_matmul_precision("high")
-    if platform.libc_ver()[0] == "glibc":
-        keep_freed_memory(ctypes.CDLL(None).mallopt)
+        raise CluedoError(f'torch cannot use the device {name!r} here; set device = "cpu"') from None
+    return torch.device(name)
 
 
 def keep_freed_memory(mallopt: Callable[[int, int], int]) -> None:
@@ -57,14 +53,21 @@ class Workers:
     and on a busy machine for the scheduler. They only get the threads that a batch has no parts for.
     """
 
-    def __init__(self, device: torch.device, threads: int, batch: int) -> None:
-        self._splits = device.type == "cpu"
-        self._threads = max(min(threads, batch // _FEWEST_ROWS), 1) if self._splits else 1
-        torch.set_num_threads(threads // self._threads if self._splits else 1)
+    def __init__(self, device: str, cores: int, batch: int) -> None:
+        self.device, self.cores = _usable(device), cores
+        self._splits = self.device.type == "cpu"
+        self._threads = max(min(cores, batch // _FEWEST_ROWS), 1) if self._splits else 1
+        torch.set_num_threads(cores // self._threads if self._splits else 1)
+        if self.device.type == "cuda":
+            torch.set_float32_matmul_precision("high")
+        if platform.libc_ver()[0] == "glibc":
+            keep_freed_memory(ctypes.CDLL(None).mallopt)
 
-    def map(self, task: Callable[[slice], Result], rows: int) -> list[Result]:
-        """The task's results for slices that cover the rows, in order."""
-        parts = self._threads * -(-rows // (_MOST_ROWS * self._threads)) if self._splits else 1
-        bounds = sorted({rows * part // parts for part in range(parts + 1)}) if rows else []
-        slices = [slice(start, stop) for start, stop in pairwise(bounds)]
-        return list((map if self._threads == 1 else _pool(self._threads, os.getpid()).map)(task, slices))
+    def parts(self, rows: int) -> list[slice]:
+        """Slices that cover the rows, in order."""
+        threads = max(min(self._threads, rows // _FEWEST_ROWS), 1)
+        count = threads * -(-rows // (_MOST_ROWS * threads)) if self._splits else min(rows, 1)
+        return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
+
+    def map(self, task: Callable[[Any], Result], parts: Iterable[Any]) -> list[Result]:
+        return list((map if self._threads == 1 else _pool(self._threads, os.getpid()).map)(task, parts))

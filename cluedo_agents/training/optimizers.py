@@ -1,7 +1,6 @@
 """The optimisers that a config can name."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,7 +10,7 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 _NARROWEST = 8  # a matrix with a shorter side is an output layer, or too small to gain
 
 
-def adam(weights: Iterable[Tensor], lr: float, **_: Any) -> torch.optim.Optimizer:
+def adam(weights: Iterable[Tensor], lr: float) -> torch.optim.Optimizer:
     return torch.optim.Adam(weights, lr, eps=1e-5, fused=True)
 
 
@@ -33,7 +32,7 @@ class Muon(torch.optim.Adam):
     torch's own Muon works in bfloat16, which most processors only emulate.
     """
 
-    def __init__(self, weights: Iterable[Tensor], lr: float, **_: Any) -> None:
+    def __init__(self, weights: Iterable[Tensor], lr: float) -> None:
         super().__init__(weights, lr, eps=1e-5, fused=True)
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""`--set KEY=VALUE`: changes to a config, as typed on a command line."""
+"""Changes to a config: by `--set KEY=VALUE` as typed on a command line, or by a config that extends it."""
 
 import copy
 import tomllib
@@ -44,15 +44,29 @@ def apply_overrides(content: Mapping[str, Any], overrides: Iterable[Override]) -
     """A changed copy of a config's tables. Later overrides win."""
     changed = copy.deepcopy(dict(content))
     for path, value in overrides:
-        table = changed
+        table: Any = changed
         for part in path[:-1]:
-            table = table.setdefault(_spelling_in(table, part), {})
-            if not isinstance(table, dict):
-                raise CluedoError(f"cannot set {'.'.join(path)}: {part} has no keys of its own; set it as a whole")
+            if isinstance(table, list):
+                table = {str(number): each for number, each in enumerate(table)}.get(part)
+            elif isinstance(table, dict):
+                table = table.setdefault(_spelling_in(table, part), {})
+        if not isinstance(table, dict):
+            raise CluedoError(f"cannot set {'.'.join(path)}: {path[-2]} has no keys of its own; set it as a whole")
         table.pop(_spelling_in(table, path[-1]), None)
         if value is not None:
             table[path[-1]] = value
     return changed
+
+
+def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A config on top of another. Tables are joined key by key, but the opponents are replaced as a whole."""
+    joined = dict(base)
+    for key, value in changes.items():
+        old = joined.pop(_spelling_in(base, key), None)
+        if isinstance(old, dict) and isinstance(value, dict) and checks.word(key) != "opponents":
+            value = {each: old[each] for each in old if _spelling_in(value, each) not in value} | value
+        joined[key] = value
+    return joined
 
 
 def _spelling_in(table: Mapping[str, Any], key: str) -> str:

@@ -6,21 +6,27 @@ Only the first process reads and writes the run's folder, so the machines need n
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import torch
 from torch import Tensor, distributed
 
 from cluedo_env import CluedoError
-from cluedo_env.batch.threads import core_count
+from cluedo_env.batch.threads import MAX_THREADS, core_count
+
+# The others wait while the first validates or trains an exploiter, for however long. One that dies closes its sockets,
+# which they notice at once.
+_PATIENCE = timedelta(days=30)
 
 
 class Processes:
     """All the processes of a run, as one of them sees them. Without `torchrun` there is one."""
 
-    def __init__(self, rank: int = 0, count: int = 1, local_rank: int = 0, local_count: int = 1) -> None:
-        self.rank, self.is_first = rank, rank == 0
-        self._count, self._local_rank, self._local_count = count, local_rank, local_count
+    def __init__(self, group: Any = None, local_rank: int = 0, local_count: int = 1) -> None:
+        self.rank, self._count = (0, 1) if group is None else (group.rank(), group.size())
+        self.is_first, self._group = self.rank == 0, group
+        self._local_rank, self._local_count = local_rank, local_count
 
     def __len__(self) -> int:
         return self._count
@@ -28,13 +34,13 @@ class Processes:
     def own_device(self, device: str) -> str:
         return f"cuda:{self._local_rank % torch.cuda.device_count()}" if device == "cuda" else device
 
-    def own_threads(self, wanted: int) -> int:
-        return max(min(wanted, core_count() // self._local_count), 1)
+    def own_threads(self, wanted: int | None) -> int:
+        return max(min(wanted or MAX_THREADS, core_count() // self._local_count), 1)
 
     def mean(self, values: Tensor) -> Tensor:
         if self._count > 1:
             with _all_alive():
-                distributed.all_reduce(values)
+                distributed.all_reduce(values, group=self._group)
             values /= self._count
         return values
 
@@ -46,7 +52,7 @@ class Processes:
         values = [value]
         if self._count > 1:
             with _all_alive():
-                distributed.broadcast_object_list(values)
+                distributed.broadcast_object_list(values, group=self._group)
         return values[0]
 
 
@@ -71,6 +77,6 @@ def joined() -> Iterator[Processes]:
         raise CluedoError(f"cannot join the run's other processes: {error}; start them all with torchrun") from None
     try:
         local = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        yield Processes(distributed.get_rank(), distributed.get_world_size(), *local)
+        yield Processes(distributed.new_group(timeout=_PATIENCE), *local)
     finally:
         distributed.destroy_process_group()

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from cluedo_agents.networks.checkpoint import checkpoints_in
+from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.registry import is_built_in
-from cluedo_agents.training.config import Config, earlier_recipes, load_config
+from cluedo_agents.training.config import ALGORITHMS, Config, load_config
 from cluedo_agents.training.overrides import Override
 from cluedo_agents.versions import package_versions
 from cluedo_agents.workspace import contents
@@ -25,36 +26,43 @@ _MAY_CHANGE = {"steps", "threads", "device", "bfloat16", "checkpoint_seconds"}  
 def settle_config(
     run: Path, source: str | None, overrides: Sequence[Override], resume: bool, trust: bool = False
 ) -> Config:
-    """The config to run: the given one, or the stored one if the folder is being resumed."""
+    """The config to run. If the folder is being resumed, each change from its own takes effect or is refused."""
     if resume and (run / CONFIG).is_file():
         stored, wanted = load_config(run / CONFIG), load_config(source or run / CONFIG, overrides)
         if source is None and not trust:
             _refuse_strange_code(run, stored)
-        named = {override.path[0] for override in overrides}
-        keys = [key for key in Config.model_fields if key not in _MAY_CHANGE and (key != "seed" or key in named)]
-
-        def changed(config: Config) -> list[str]:
-            return [key for key in keys if getattr(stored, key) != getattr(config, key)]
-
-        if changed(wanted) and all(changed(load_config(path, overrides)) for path in earlier_recipes(source)):
+        fix = "leave out --config" if source else "leave it as it is"
+        for key, old, new in _changes(*(each.model_dump(exclude=_MAY_CHANGE) for each in (stored, wanted))):
             raise CluedoError(
-                f"the run in {run} has another {changed(wanted)[0]!r}; resume without changing it, or use a new --out"
+                f"the run in {run} has {key} = {brief(old)}, which cannot change to {brief(new)}; "
+                f"{fix} to resume the run, or begin another with a new --out"
             )
-        return stored.model_copy(update={key: getattr(wanted, key) for key in named & _MAY_CHANGE})
+        done = max((int(folder.name[-12:]) for folder in checkpoints_in(run)), default=0)
+        if wanted.steps < min(stored.steps, done):
+            raise CluedoError(f"the run in {run} is already past steps = {wanted.steps}; raise that, or {fix}")
+        return wanted
     if contents(run):
-        fix = (
-            "it is not a run, so choose another --out"
-            if resume
-            else "pass --resume to continue it, or choose another --out"
-        )
-        raise CluedoError(f"{run} is not empty: {fix}")
+        fix = "it is not a run, so" if resume else "pass --resume to continue it, or"
+        raise CluedoError(f"{run} is not empty: {fix} choose another --out")
     return load_config(source or "quick", overrides)
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") -> Iterator[tuple[str, Any, Any]]:
+    for key in {**old, **new}:
+        pair = [each.get(key) for each in (old, new)]
+        if key == "variants":
+            pair = [{str(number): variant for number, variant in enumerate(each)} for each in pair]  # type: ignore[arg-type]
+        if isinstance(pair[0], dict) and isinstance(pair[1], dict):
+            yield from _changes(pair[0], pair[1], f"{table}{key}.")
+        elif pair[0] != pair[1]:
+            yield table + key, *pair
 
 
 def _refuse_strange_code(run: Path, stored: Config) -> None:
     """A run may be somebody else's, and a name in it may import a module or call an address."""
     strange = [] if stored.design.is_built_in else [stored.policy.network]
-    for name in (*stored.opponents, *stored.evaluation.against):
+    strange += [name for name in [stored.algorithm] if name not in ALGORITHMS]
+    for name in stored.agent_names:
         if not is_built_in(name) and not os.path.exists(re.sub(r":greedy=\w+$", "", name)):  # noqa: PTH110 - never raises
             strange.append(name)
     if strange:
@@ -64,10 +72,25 @@ def _refuse_strange_code(run: Path, stored: Config) -> None:
         )
 
 
-def write_description(run: Path, config: Config) -> None:
+@contextmanager
+def opened(run: Path | None, config: Config) -> Iterator[Callable[[Mapping[str, float], int], None]]:
+    """Describe the run in its folder, and give a function that logs figures at a step for TensorBoard."""
+    if run is None:
+        yield lambda *_: None
+        return
+    from tensorboard.summary import Writer
+
     write_atomic(run / CONFIG, config.to_toml())
     if not (run / "run.json").exists():
         write_json(run / "run.json", {"format": FORMAT, "seed": config.seed, "versions": package_versions()})
+    with closing(Writer(str(run / "tensorboard"))) as writer:
+
+        def log(figures: Mapping[str, float], steps: int) -> None:
+            for name, figure in figures.items():
+                writer.add_scalar(name, figure, steps)
+            writer.flush()
+
+        yield log
 
 
 def checkpoint_folder(run: Path, steps: int) -> Path:

@@ -1,203 +1,184 @@
-"""One run from first step to last: rollouts and updates, with the league, evaluations and checkpoints between."""
+"""One run from first step to last: collect, estimate advantages, update; with validation and checkpoints between."""
 
 import copy
-import sys
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.logger import Logger, configure
-from stable_baselines3.common.utils import ConstantSchedule
+from torch import nn
 
-from cluedo_agents.arena.match import evaluate
-from cluedo_agents.networks.checkpoint import (
-    Checkpoint,
-    Tensors,
-    checkpoints_in,
-    load_weights,
-    read_checkpoint,
-    write_checkpoint,
-)
+from cluedo_agents.networks.checkpoint import Checkpoint, Tensors, load_weights, read_checkpoint, write_checkpoint
+from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_agents.registry import checkpoint_path, make_agent
-from cluedo_agents.training import hardware, run_folder, schedules
-from cluedo_agents.training.algorithm import SelfPlayPPO
+from cluedo_agents.training import hardware, run_folder
 from cluedo_agents.training.config import Config
-from cluedo_agents.training.curve import draw_curve
 from cluedo_agents.training.league import League
+from cluedo_agents.training.learner import Learner
 from cluedo_agents.training.optimizers import optimizer_tensors, restore_optimizer
 from cluedo_agents.training.processes import Processes
-from cluedo_agents.training.responses import freeze, response_config
-from cluedo_env import CluedoError, Games
-from cluedo_env.files import write_atomic, write_json
+from cluedo_agents.training.responses import response_config
+from cluedo_agents.training.rollout import Rollout
+from cluedo_agents.training.validation import Validation
+from cluedo_env import CluedoError
 from cluedo_env.rules.chance import derive_seed
-from cluedo_env.variant.rules import RULE_KEYWORDS
 
 Report = Callable[[int, dict[str, float]], None]
 
 
-def _games_for(config: Config, processes: Processes) -> Games:
-    env = config.env
-    if env.games % len(processes):
-        raise CluedoError(f"{len(processes)} processes cannot share {env.games} games evenly; change env.games")
-    count = env.games // len(processes)
-    return Games(
-        env.rules(),
-        count,
-        0,
-        # Side by side, small tables spare the network the work on their empty seats.
-        players=sorted(np.resize(env.players, count).tolist()),
-        **env.model_dump(include={"actions", "beliefs", "events", "tallies", "shaping"}),
-        skip_forced=True,
-        gamma=config.ppo.gamma,
-        threads=processes.own_threads(config.threads),
-    )
-
-
 class Trainer:
-    """Making one writes nothing, so a config that cannot be run leaves no folder."""
+    """Making one writes nothing, so a config that cannot be run leaves no folder. With no `run`, nothing is stored.
 
-    def __init__(self, config: Config, run: Path, processes: Processes | None = None) -> None:
-        self.config, self.run, self.stopping = config, run, False
-        self.processes = Processes() if processes is None else processes
-        hardware.prepare(config.device)
-        self.games, self.design = _games_for(config, self.processes), config.design
+    `start` stands in for the weights at `policy.start_from`, and `agents` for those that the config names.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        run: Path | None = None,
+        processes: Processes | None = None,
+        *,
+        start: Tensors | None = None,
+        agents: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.processes = processes = Processes() if processes is None else processes
+        self.config, self.design, self.run = config, config.design, run if processes.is_first else None
+        self.steps, self.seconds, self.stopping, self._saved_steps = 0, 0.0, False, -1
+        cores, batch = processes.own_threads(config.threads), config.ppo.batch // len(processes)
+        workers = hardware.Workers(processes.own_device(config.device), cores, batch)
+
         torch.manual_seed(derive_seed(config.seed, "weights"))
-        self.model = SelfPlayPPO(self.games, self.design, config, self.processes)
-        self.network = self.model.policy.network
-        self.league = self.model.league = League(config, self.network, self._train_exploiter)
+        self.network = self.design.build().to(workers.device)
+        self._start_from(start)
         self.player = copy.deepcopy(self.network) if config.ppo.average_steps else self.network
         """The network that the run plays with: the learner, or the average of its weights."""
-        self._rivals = {name: make_agent(name) for name in config.evaluation.against}
-        self.curve: list[dict[str, Any]] = []
-        self.seconds, self._saved_steps = 0.0, -1
-        if (start := config.policy.start_from) and self.processes.from_first(not checkpoints_in(run)):
-            weights = read_checkpoint(checkpoint_path(start)).tensors("model") if self.processes.is_first else None
-            for network in self._networks().values():
-                added = getattr(network, "added_layers", ())
-                own = {name: value for name, value in network.state_dict().items() if name.startswith(added)}
-                load_weights(network, own | self.processes.from_first(weights), start)
+        self.reference = copy.deepcopy(self.network) if config.algorithm != "ppo" and config.ppo.kl_every else None
+        """The earlier policy that a loss may pull toward. Without one, that is the policy that played the rollout."""
+
+        def agent_named(name: str) -> Any:
+            return agents[name] if agents and name in agents else make_agent(name)
+
+        self.rollouts = [
+            Rollout(config, variant, count, self.network, self.reference, workers)
+            for variant, count in zip(config.played, config.games_by_variant(len(processes)), strict=True)
+        ]
+        self.learner = Learner(config, self.network, workers, processes)
+        self.league = League(config, self.network, agent_named, self._train_exploiter)
+        self.validation = Validation(config, agent_named, cores)
+
+    def train(self, report: Report = lambda *_: None) -> None:
+        """Go on from the folder's checkpoint, if it has one. `report` hears the steps and the newest win rates."""
+        self.restore()
+        self._deal()
+        self._clock = self._saved_at = time.monotonic()
+        with run_folder.opened(self.run, self.config) as log:
+            while True:
+                stops = self.processes.any(self.stopping) or self.steps >= self.config.steps
+                if self.processes.is_first:
+                    log(self._validate(), self.steps)
+                    report(self.steps, {point["against"]: point["win_rate"] for point in self.curve})
+                    self._save(stops)
+                if stops:
+                    return
+                log(self.learn(), self.steps)
+
+    def learn(self) -> dict[str, float]:
+        """One rollout of each variant, and one update. Returns what is logged."""
+        before, began, settings = self.steps, time.perf_counter(), self.config.ppo_at(self.steps)
+        for rollout, seating in zip(self.rollouts, self.league.draw(before), strict=True):
+            rollout.collect(seating)
+            rollout.buffer.estimate_advantages(settings.gamma, settings.gae_lambda)
+        terms = self.learner.update(self.rollouts, settings)
+        self.steps += self.config.rollout_size
+
+        if self.reference is not None and self.steps // settings.kl_every > before // settings.kl_every:
+            self.reference.load_state_dict(self.network.state_dict())
+        if settings.average_steps:
+            # Until the run is as long as the average, all updates count the same.
+            rate = min((self.steps - before) / min(settings.average_steps, self.steps), 1)
+            for mean, new in zip(self.player.state_dict().values(), self.network.state_dict().values(), strict=True):
+                mean.copy_(mean.lerp(new, rate) if mean.is_floating_point() else new)
+
+        terms |= {"learning_rate": settings.learning_rate, "entropy_weight": settings.entropy}
+        return {
+            **{f"train/{name}": term for name, term in terms.items()},
+            **{f"league/{name}": score for name, score in self.league.scores.items()},
+            "time/fps": (self.steps - before) / (time.perf_counter() - began),
+        }
 
     @property
-    def steps(self) -> int:
-        return self.model.num_timesteps
+    def curve(self) -> list[dict[str, Any]]:
+        return self.validation.curve
 
     @property
     def game_seconds(self) -> float:
         """The time that training has spent in the games so far, the rivals' decisions included."""
-        return self.model.game_seconds
+        return sum(rollout.game_seconds for rollout in self.rollouts)
 
     def stop_soon(self) -> None:
         """Save and stop after the update under way."""
         self.stopping = True
 
-    def train(self, report: Report) -> None:
-        """Go on from the folder's checkpoint, if it has one. `report` hears the steps and the newest win rates."""
-        self.restore()
-        self._begin()
-        try:
-            while True:
-                finished = self.steps >= self.config.steps
-                stops = self.processes.any(self.stopping) or finished
-                if self.processes.is_first:
-                    self._evaluate(finished)
-                    report(self.steps, {point["against"]: point["win_rate"] for point in self.curve})
-                    self._save(stops)
-                if stops:
-                    return
-                self._learn_from_a_rollout()
-        finally:
-            self.model.logger.close()
+    def _start_from(self, weights: Tensors | None) -> None:
+        source = self.config.policy.start_from
+        if weights is None and source:
+            if self.processes.is_first and not (self.run and checkpoints_in(self.run)):
+                weights = read_checkpoint(checkpoint_path(source)).tensors("model")
+            weights = self.processes.from_first(weights)
+        if weights is not None:
+            added = getattr(self.network, "added_layers", ())
+            own = {name: value for name, value in self.network.state_dict().items() if name.startswith(added)}
+            load_weights(self.network, own | dict(weights), source)
 
-    def _begin(self) -> None:
+    def _deal(self) -> None:
         # A resumed run goes on with new games; those that were under way are not stored.
         seed = derive_seed(self.config.seed, f"training from {self.steps} in process {self.processes.rank}")
         torch.manual_seed(seed)
         self.league.rng = np.random.default_rng(seed)
-        self.league.draw(self.steps)
-        self.league.seat_rivals(self.games)
-        self.games.reset(seed)
-        self.model.set_logger(Logger(None, []))
-        if self.processes.is_first:
-            run_folder.write_description(self.run, self.config)
-            self.model.set_logger(configure(str(self.run / "tensorboard"), ["tensorboard"]))
-        self._clock = self._saved_at = time.monotonic()
+        for number, (rollout, seating) in enumerate(zip(self.rollouts, self.league.draw(self.steps), strict=True)):
+            seating.seat_rivals(rollout.games)
+            rollout.games.reset(derive_seed(seed, f"variant {number}"))
 
-    def _learn_from_a_rollout(self) -> None:
-        model, ppo, before = self.model, self.config.ppo, self.steps
-        model.lr_schedule = ConstantSchedule(schedules.learning_rate(self.config, before))
-        model.ent_coef = schedules.entropy_weight(self.config, before)
-        self.league.draw(before)
-        start = time.perf_counter()
-        model.learn(1, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+    def _validate(self) -> dict[str, float]:
+        if not self.validation.is_due(self.steps):
+            return {}
+        agent = NetworkAgent(self.player.eval(), self.design, greedy=self.config.plays_greedily)
+        found = self.validation.measure(agent, self.steps)
+        if self.run:
+            self.validation.write(self.run)
+        return found
 
-        if model.reference is not None and self.steps // ppo.kl_every > before // ppo.kl_every:
-            model.reference.load_state_dict(self.network.state_dict())
-        if ppo.average_steps:
-            # Until the run is as long as the average, all updates count the same.
-            rate = min((self.steps - before) / min(ppo.average_steps, self.steps), 1)
-            for mean, new in zip(self.player.state_dict().values(), self.network.state_dict().values(), strict=True):
-                mean.copy_(mean.lerp(new, rate) if mean.is_floating_point() else new)
-
-        model.logger.record("train/entropy_weight", model.ent_coef)
-        model.logger.record("time/fps", (self.steps - before) / (time.perf_counter() - start))
-        for name, score in self.league.scores.items():
-            model.logger.record(f"league/{name}", score)
-        model.logger.dump(self.steps)
-
-    def _train_exploiter(self) -> torch.nn.Module:
+    def _train_exploiter(self) -> nn.Module:
         """A short run of its own, by the protocol of `cluedo exploit`, from and against the present weights."""
-        config, weights = self.config, None
+        config, network, weights = self.config, copy.deepcopy(self.network).eval(), None
         if self.processes.is_first:
-            with tempfile.TemporaryDirectory(prefix="cluedo-exploiter-") as folder:
-                frozen = Path(folder, "frozen")
-                settings = config.model_dump(include={"threads", "device", "bfloat16"})
-                settings |= {"steps": config.league.exploit_steps, "seed": derive_seed(config.seed, f"at {self.steps}")}
-                env = config.env.model_dump(include={*RULE_KEYWORDS, "shaping"})
-                target = freeze(self.network, self.design, frozen)
-                exploiter = Trainer(response_config(target, frozen, self.design, env, **settings), Path(folder, "run"))
-                exploiter.train(lambda *_: None)
-                weights = {name: value.cpu() for name, value in exploiter.network.state_dict().items()}
-        network = copy.deepcopy(self.network)
+            settings = config.model_dump(include={"threads", "device", "bfloat16"})
+            settings |= {"steps": config.league.exploit_steps, "seed": derive_seed(config.seed, f"at {self.steps}")}
+            settings["variants"] = [each.model_dump(exclude={"opponents", "against"}) for each in config.played]
+            exploiter = Trainer(
+                response_config("policy", None, self.design, {"shaping": config.env.shaping}, **settings),
+                start=network.state_dict(),
+                agents={"policy": NetworkAgent(network, self.design, greedy=False)},
+            )
+            exploiter.train(lambda *_: exploiter.stop_soon() if self.stopping else None)
+            weights = {name: value.cpu() for name, value in exploiter.network.state_dict().items()}
         network.load_state_dict(self.processes.from_first(weights))
         return network
 
-    def _evaluate(self, finished: bool) -> None:
-        settings = self.config.evaluation
-        every = 1 if finished else settings.every
-        if not self._rivals or (self.curve and self.steps // every <= self.curve[-1]["steps"] // every):
-            return
-        agent = NetworkAgent(self.player.eval(), self.design, greedy=settings.greedy)
-        rules, threads = self.config.env.rules(settings.players), self.processes.own_threads(self.config.threads)
-        for name, rival in self._rivals.items():
-            result = evaluate(
-                agent, rival, rules, settings.deals, self.config.seed, threads=threads, stream="validation"
-            )
-            self.curve.append({"steps": self.steps, "against": name} | {k: result[k] for k in ("win_rate", "interval")})
-            self.model.logger.record(f"win_rate/{name}", result["win_rate"])
-        self.model.logger.dump(self.steps)
-        write_json(self.run / "curve.json", {"format": run_folder.FORMAT, "points": self.curve})
-        try:
-            write_atomic(self.run / "curve.png", draw_curve(self.curve, rules.players))
-        except CluedoError as error:  # on Windows, a viewer that shows the picture locks it
-            print(f"warning: {error}", file=sys.stderr)
-
-    def _networks(self) -> dict[str, torch.nn.Module]:
+    def _networks(self) -> dict[str, nn.Module]:
         """By their files in a checkpoint."""
-        networks = {"model": self.player}
-        if self.player is not self.network:
-            networks["learner"] = self.network
-        return networks if self.model.reference is None else networks | {"reference": self.model.reference}
+        learner = None if self.player is self.network else self.network
+        networks = {"model": self.player, "learner": learner, "reference": self.reference}
+        return {name: network for name, network in networks.items() if network is not None}
 
     def _save(self, stops: bool) -> None:
         now = time.monotonic()
         self.seconds, self._clock = self.seconds + now - self._clock, now
         due = stops or self._saved_steps < 0 or now - self._saved_at >= self.config.checkpoint_seconds
-        if not due or self.steps == self._saved_steps:
+        if not self.run or not due or self.steps == self._saved_steps:
             return
         league, snapshots = self.league.save()
         networks = {name: network.state_dict() for name, network in self._networks().items()}
@@ -205,16 +186,16 @@ class Trainer:
             run_folder.checkpoint_folder(self.run, self.steps),
             self.design,
             self.steps,
-            {**networks, "optimizer": optimizer_tensors(self.model.policy.optimizer), **snapshots},
+            {**networks, "optimizer": optimizer_tensors(self.learner.optimizer), **snapshots},
             {"seconds": round(self.seconds, 1), "league": league, "curve": self.curve},
-            self.config.evaluation.greedy,
+            self.config.plays_greedily,
         )
         run_folder.prune(self.run)
         self._saved_steps, self._saved_at = self.steps, time.monotonic()
 
     def restore(self) -> None:
         stored: tuple[Checkpoint, dict[str, Tensors]] | None = None
-        if self.processes.is_first and checkpoints_in(self.run):
+        if self.run and checkpoints_in(self.run):
             checkpoint = read_checkpoint(self.run, whole=True)
             run_folder.set_aside_after(checkpoint.folder)
             stored = checkpoint, {name: checkpoint.tensors(name) for name in checkpoint.digests}
@@ -224,11 +205,11 @@ class Trainer:
         try:
             for name, network in self._networks().items():
                 load_weights(network, files[name], checkpoint.folder)
-            restore_optimizer(self.model.policy.optimizer, files["optimizer"])
+            restore_optimizer(self.learner.optimizer, files["optimizer"])
             self.league.restore(checkpoint.training["league"], files)
             self.seconds = float(checkpoint.training["seconds"])
             keys = "steps", "against", "win_rate", "interval"
-            self.curve = [{key: point[key] for key in keys} for point in checkpoint.training["curve"]]
+            self.curve[:] = [{key: point[key] for key in keys} for point in checkpoint.training["curve"]]
         except (KeyError, TypeError, AttributeError):
             raise CluedoError(f"{checkpoint.folder} is damaged; move it away to resume from the one before") from None
-        self.model.num_timesteps = self._saved_steps = checkpoint.steps
+        self.steps = self._saved_steps = checkpoint.steps

@@ -135,7 +135,7 @@ def test_numbers_and_spaces_as_other_programs_save_them(saved):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("# nothing", "is empty"), ("format = 'one'", "whole number"), ("format = 2", "upgrade")]
+    ("text", "message"), [("# nothing", "is empty"), ("format = 'one'", "whole number"), ("format = 99", "upgrade")]
 )
 def test_an_empty_config_and_a_strange_format_are_told_apart(saved, text, message):
     with pytest.raises(CluedoError, match=message):

@@ -7,7 +7,7 @@ import gymnasium
 from sb3_contrib import MaskablePPO
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.training.policy import CardPolicy, policy_keywords, spaces_of
+from cluedo_agents.sb3.policy import CardPolicy, policy_keywords, spaces_of
 
 
 def sb3_zip(path: Path, trust: bool = False) -> bytes:

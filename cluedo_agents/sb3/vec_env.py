@@ -24,7 +24,7 @@ class CluedoVecEnv(VecEnv):
     """To SB3 it is a `DummyVecEnv` of single environments, each in a `Monitor`."""
 
     def __init__(self, num_envs: int, seed: int | None = None, **keywords: Any) -> None:
-        self.games = CluedoVectorEnv(num_envs, **keywords)
+        self.games = CluedoVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP} | keywords)
         if self.games.autoreset_mode != AutoresetMode.SAME_STEP:
             raise CluedoError("SB3 replaces a game in the step that ends it; leave autoreset_mode out")
         self._users_attributes: dict[str, dict[int, Any]] = {}
