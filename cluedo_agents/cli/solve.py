@@ -1,15 +1,37 @@
 """`cluedo solve`."""
 
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
+from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_env import checks
-from cluedo_env.files import blaming, write_json
+from cluedo_env.files import blaming
 from cluedo_env.render.text import percent
 from cluedo_env.variant.names import LANGUAGES, display_name
+
+_QUIET_SECONDS = 1.0
+
+
+class _Progress:
+    """Shows how far the counting has come, once it has proved slow."""
+
+    due = float("inf")  # the clock starts after the first count, which also loads the engine
+
+    def __call__(self, branches: Sequence[Any]) -> Iterator[Any]:
+        with ExitStack() as stack:
+            update = None
+            for done, branch in enumerate(branches):
+                if time.process_time() > self.due:
+                    update = update or stack.enter_context(common.progress("Counting deals", len(branches)))
+                    update(done)
+                yield branch
+                self.due = min(self.due, time.process_time() + _QUIET_SECONDS)
 
 
 def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:
@@ -31,6 +53,7 @@ def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:
         )
 
 
+@stops_at_once("stopped")
 def solve(
     file: Annotated[Path, Argument(help="A typed log or JSON, of at most 1,000 events and 300 kB.")],
     json_file: common.JsonFile = None,
@@ -38,18 +61,18 @@ def solve(
     explain: Annotated[bool, Option("--explain", help="Also print what each line was taken to mean.")] = False,
 ) -> None:
     """The exact clue sheet for a game played at a real table."""
-    from cluedo_agents.solver import reading
+    from cluedo_agents.solver import report
     from cluedo_agents.solver.solve import read_file, solve_case
 
     language = checks.choice(language, "language", LANGUAGES)
-    common.check_writable(json_file, file)
+    common.check_output(json_file, '"probabilities":', file)
     case = read_file(file)
-    names = case.typed_cards or [display_name(card, language) for card in case.cards]
+    names = case.card_names.typed or [display_name(card, language) for card in case.cards]
     if explain:  # before solving, since it is most wanted when no deal fits
-        print(*reading.explanation(case, names), sep="\n", end="\n\n")
+        print(*report.explanation(case, names), sep="\n", end="\n\n")
     with blaming(file):
-        result = solve_case(case)
-    print(*reading.summary(case, whole=explain), sep="\n", end="\n\n")
+        result = solve_case(case, _Progress())
+    print(*report.summary(case, whole=explain), sep="\n", end="\n\n")
     _print_result(result, dict(zip(case.cards, names, strict=True)))
     if json_file:
-        write_json(json_file, result)
+        common.write_output(json_file, result)

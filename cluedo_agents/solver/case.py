@@ -3,12 +3,13 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Literal, NamedTuple
 
-from cluedo_agents.solver.sizes import Sizes, possible_sizes, row_length
+from cluedo_agents.solver.card_names import Cards
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
-from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, KINDS, MAX_CARDS, MAX_SEATS, MIN_SEATS
+from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, KINDS, MAX_CARDS, MAX_ROW, MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.edition import Edition
 
 MAX_EVENTS = 1000
@@ -20,6 +21,8 @@ ANSWERS = {
     "partial": "only the answers that are written are known",
 }
 _PILES = ("envelope", "face_up", "face_down")
+
+Sizes = tuple[int, ...]
 
 
 class Fact(NamedTuple):
@@ -35,6 +38,13 @@ class Entry(NamedTuple):
 
     where: str
     options: tuple[tuple[Fact, ...], ...]
+
+
+class Suggestion(NamedTuple):
+    asker: int
+    cards: tuple[int, int, int]
+    shown: dict[int, int | None]  # by seat, the card if it was seen
+    passed: tuple[int, ...]
 
 
 @dataclass
@@ -68,27 +78,41 @@ def too_many_events() -> CluedoError:
     return CluedoError(f"there are more than the limit of {MAX_EVENTS:,} events; give each game its own file")
 
 
+def checked_sizes(sizes: object, players: int) -> list[int | None]:
+    return [
+        None if size in (None, "?") else checks.whole(size, "a hand's size (or ?)", 1, MAX_CARDS)
+        for size in checks.items(sizes, "the hand sizes, one for each player,", players, players)
+    ]
+
+
+def _completions(known: Sequence[int | None], total: int) -> list[Sizes]:
+    """The ways to fill in unknown sizes so that all hands are within one card of each other."""
+    even = {total // len(known), -(-total // len(known))}
+    ways = product(*([size] if size else sorted(even) for size in known))
+    return [way for way in ways if sum(way) == total and min(way) > 0 and (all(known) or set(way) <= even)]
+
+
 @dataclass
 class Case:
     """Make one, `deal` the cards, and then add what happened."""
 
     edition: Edition
+    card_names: Cards
     players: list[str]
     me: int | None = None
     answers: str = "first"
-    typed_cards: tuple[str, ...] = ()  # the cards' names, if the file lists them
-    recognised: bool = False  # the file names no edition
 
     sizes: list[Sizes] = field(init=False, default_factory=list)  # every way that the hands' sizes can be
     face_up: list[int] = field(init=False, default_factory=list)
     face_down: int = field(init=False, default=0)
     entries: list[Entry] = field(init=False, default_factory=list)
+    suggestions: list[Suggestion] = field(init=False, default_factory=list)  # in order
     events: list[str] = field(init=False, default_factory=list)  # the kind of each event that was read
     skipped: list[tuple[str, str]] = field(init=False, default_factory=list)  # where, and what
 
     @property
     def cards(self) -> tuple[str, ...]:
-        return self.typed_cards or self.edition.cards
+        return self.card_names.typed or self.edition.cards
 
     def distinct(self, cards: Sequence[int], what: str) -> list[int]:
         for card in cards:
@@ -99,11 +123,21 @@ class Case:
     def deal(self, sizes: Sequence[int | None] | None, face_up: list[int], face_down: object, hand: int) -> None:
         """`hand` is how many cards of my own are listed. They settle my hand's size if they can."""
         dealt, known = len(self.cards) - KINDS, list(sizes or [None] * len(self.players))
-        mine = [size or (hand or None if seat == self.me else None) for seat, size in enumerate(known)]
-        face_down = row_length(mine, dealt - len(face_up)) if face_down is None else face_down
+        hidden = dealt - len(face_up)
+        if face_down is None:  # two players lay a row, unless the hands that we know of leave no cards for it
+            mine = [size or (hand or None if seat == self.me else None) for seat, size in enumerate(known)]
+            all_in_hands = _completions(mine, hidden) if any(mine) else not _completions(mine, hidden - MAX_ROW)
+            face_down = MAX_ROW if len(known) == MIN_SEATS and not all_in_hands else 0
         self.face_up = face_up
         self.face_down = checks.whole(face_down, "the number of face-down cards", 0, MAX_CARDS)
-        self.sizes = possible_sizes(known, dealt, len(face_up), self.face_down, given=sizes is not None)
+        self.sizes = _completions(known, hidden - self.face_down)
+        # Unless sizes are given, cards lie face up so that the hands are equal.
+        if not self.sizes or (face_up and sizes is None and (hidden - self.face_down) % len(known)):
+            raise CluedoError(
+                f"hands of {', '.join(str(size or '?') for size in known)} with {len(face_up)} face up and "
+                f"{self.face_down} face down do not make {dealt} cards{'' if all(known) else ' in an even deal'}; "
+                "check the players, the edition and the cards that lie face up, or give the size of every hand"
+            )
 
     def hand(self, where: str, cards: list[int]) -> None:
         if self.me is None:
@@ -168,6 +202,7 @@ class Case:
         self._check_replies(by, named, replies)
         showed = dict(replies.showed)
         if replies.somebody_showed:
+            self.suggestions.append(Suggestion(by, named, {}, tuple(replies.passed)))
             return self._somebody_showed(where, named, rivals, replies)
         passed = replies.passed
         if replies.rest_passed:
@@ -176,6 +211,7 @@ class Case:
             passed = [seat for seat in rivals if seat not in showed and (seat != self.me or seat in passed)]
         if self.answers == "first":
             passed = self._passed_in_turn(rivals, list(showed), passed)
+        self.suggestions.append(Suggestion(by, named, showed, tuple(passed)))
         shows = [
             Fact("clause", seat, named) if card is None else Fact("has", seat, (card,)) for seat, card in showed.items()
         ]

@@ -6,20 +6,20 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from cluedo_agents.solver import cards as card_sets
-from cluedo_agents.solver.cards import Cards
+from cluedo_agents.solver import card_names
+from cluedo_agents.solver.card_names import Cards
 from cluedo_agents.solver.case import (
     ANSWERS,
     MAX_EVENTS,
     Case,
     Replies,
     checked_players,
+    checked_sizes,
     name_key,
     unknown_player,
 )
-from cluedo_agents.solver.sizes import checked_sizes
+from cluedo_agents.solver.lexicon import Word
 from cluedo_agents.solver.vocabulary import Vocabulary
-from cluedo_agents.solver.words import Word
 from cluedo_env import CluedoError, checks
 from cluedo_env.files import blaming
 from cluedo_env.variant.cards import MAX_CARDS, MAX_SEATS
@@ -38,10 +38,10 @@ _LONGEST_NAME = 100
 def _card_set(game: Mapping[str, Any], folder: Path) -> Cards:
     if "cards" in game and "edition" in game:
         raise CluedoError("both 'cards' and 'edition' say what the cards are; keep the one that is right")
-    on_board = card_sets.board_cards(game["board"], folder) if "board" in game else None
+    on_board = card_names.board_cards(game["board"], folder) if "board" in game else None
     if "cards" in game:
-        return card_sets.listed_cards(game["cards"])
-    return card_sets.edition_cards(game["edition"], folder) if "edition" in game else on_board or card_sets.built_in()
+        return card_names.listed_cards(game["cards"])
+    return card_names.edition_cards(game["edition"], folder) if "edition" in game else on_board or card_names.built_in()
 
 
 def _event(entry: object) -> tuple[str, dict[str, Any]]:
@@ -121,14 +121,9 @@ class _Reader:
 
     def case(self) -> Case:
         game = self.game
-        case = Case(
-            self.edition,
-            self.players,
-            me=self.seat(game["me"]) if "me" in game else None,
-            answers=checks.choice(game.get("answers", "first"), "answers", ANSWERS),
-            typed_cards=self.cards.typed,
-            recognised=len(self.cards.editions) > 1,
-        )
+        me = self.seat(game["me"]) if "me" in game else None
+        answers = checks.choice(game.get("answers", "first"), "answers", ANSWERS)
+        case = Case(self.edition, self.cards, self.players, me, answers)
         hand, face_up = (list(map(self.card, game.get(key, []))) for key in ("hand", "face_up"))
         sizes = checked_sizes(game["hand_sizes"], len(self.players)) if "hand_sizes" in game else None
         case.deal(sizes, case.distinct(face_up, "the face-up cards"), game.get("face_down"), len(hand))

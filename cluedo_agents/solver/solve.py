@@ -1,21 +1,80 @@
-"""From a file to its case, and from a case to the clue sheet."""
+"""From a file to its case, and from a case to the clue sheet.
 
+The engine's counting needs every hand's size, and knows no "or" but that of a suggestion's three cards. So the deals
+are split into *branches*, one for each way that the sizes and the entries' options can be. No deal is in two.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import add
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cluedo_agents.players.heuristics.information import question_gains
 from cluedo_agents.solver import from_json
-from cluedo_agents.solver.case import MAX_BYTES, Case
-from cluedo_agents.solver.counting import count_deals
+from cluedo_agents.solver.case import MAX_BYTES, Case, Entry, Fact, Sizes
 from cluedo_agents.solver.log import read
-from cluedo_env.beliefs.given import exact_if_possible
+from cluedo_env import CluedoError
+from cluedo_env.beliefs.by_hand import ALWAYS_FITS
+from cluedo_env.beliefs.given import Evidence, exact_if_possible
 from cluedo_env.files import PathLike, blaming, parse_json, read_text
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW
 
 FORMAT = 1
+MAX_BRANCHES = 5000  # tried in all
 _ENVELOPES_LISTED = 10
+_OPENS_AS_JSON = re.compile(r"(?:\s|(?://|#).*+|/\*(?s:.*?)\*/)*+\{")
+
+
+class Branch(NamedTuple):
+    sizes: Sizes
+    facts: frozenset[Fact]
+
+    def evidence(self, case: Case) -> Evidence:
+        evidence = Evidence(case.edition, self.sizes, case.face_down, case.face_up)
+        note = {"has": evidence.has, "lacks": evidence.lacks, "clause": evidence.holds_one_of}
+        for fact in self.facts:
+            note[fact.kind](fact.holder, fact.cards)
+        return evidence
+
+
+Tracker = Callable[[Sequence[Branch]], Iterable[Branch]]
+"""Gives back the branches as they are counted, so that it can show progress."""
+
+
+def _split(branches: Sequence[Branch], options: Sequence[Iterable[Fact]]) -> list[Branch]:
+    return [Branch(sizes, facts.union(option)) for sizes, facts in branches for option in options]
+
+
+def _branches(case: Case, entries: Sequence[Entry], track: Tracker) -> list[Branch]:
+    """Those that some deal fits."""
+
+    def fitting(branches: Sequence[Branch]) -> list[Branch]:
+        return [branch for branch in track(branches) if branch.evidence(case).count().total]
+
+    certain = frozenset(fact for entry in entries if len(entry.options) == 1 for fact in entry.options[0])
+    branches, tried = fitting([Branch(sizes, certain) for sizes in case.sizes]), 0
+    for entry in (entry for entry in entries if len(entry.options) > 1):
+        if (tried := tried + len(branches) * len(entry.options)) > MAX_BRANCHES:
+            raise CluedoError(
+                f"{entry.where}: the lines with 'or' or 'somebody' leave more than the limit of {MAX_BRANCHES:,} "
+                "cases to count; leave some of those lines out"
+            )
+        branches = fitting(_split(branches, entry.options))
+    return branches
+
+
+def _contradiction(case: Case, track: Tracker) -> CluedoError:
+    # More entries never allow more deals, so the first bad one can be found by halving.
+    enough = bisect_left(range(len(case.entries)), True, key=lambda n: not _branches(case, case.entries[:n], track))
+    return CluedoError(
+        f"{case.entries[enough - 1].where if enough else 'the face-up cards'}: no deal fits this together with "
+        "what came before; check it, the earlier entries and the order of the players"
+    )
 
 
 def _names(case: Case, triple: int) -> list[str]:
@@ -36,23 +95,31 @@ def _questions(case: Case, me: int, odds: np.ndarray) -> list[dict[str, Any]]:
     ]
 
 
-def solve_case(case: Case) -> dict[str, Any]:
-    total, by_holder, by_envelope = count_deals(case)
-    # Above 2**53 the counts are rounded, and a card's could come out a little over the total.
-    odds, envelopes = np.minimum(by_holder / total, 1), np.ravel(by_envelope) / total  # type: ignore[arg-type]
+def _sheet(case: Case, odds: np.ndarray) -> dict[str, dict[str, float]]:
     holders = dict(zip(case.players, odds, strict=False)) | {"envelope": odds[ENVELOPE]}
     if case.face_up:
         holders["face_up"] = np.isin(range(len(case.cards)), case.face_up)
     if case.face_down:
         holders["face_down"] = odds[FACE_DOWN]
+    return {card: {holder: float(row[n]) for holder, row in holders.items()} for n, card in enumerate(case.cards)}
+
+
+def solve_case(case: Case, track: Tracker = iter) -> dict[str, Any]:
+    branches = parts = _branches(case, case.entries, track)
+    if not branches:
+        raise _contradiction(case, track)
+    if len(case.cards) > ALWAYS_FITS:  # one count can then be long, and envelopes are counted suspect by suspect anyway
+        parts = _split(branches, [[Fact("has", ENVELOPE, (card,))] for card in range(len(case.edition.suspects))])
+    counts = (part.evidence(case).count(with_envelopes=True) for part in track(parts))
+    # All are added in one order, so that a certain card's count stays equal to the total even where both are rounded.
+    total, by_holder, by_envelope = reduce(lambda one, other: tuple(map(add, one, other)), counts)
+    # Above 2**53 the counts are rounded, and a card's could come out a little over the total.
+    odds, envelopes = np.minimum(by_holder / total, 1), np.ravel(by_envelope) / total
     likeliest = np.argsort(-envelopes, kind="stable")[:_ENVELOPES_LISTED]
     return {
         "format": FORMAT,
         "deals": exact_if_possible(total),
-        "probabilities": {
-            card: {holder: float(row[number]) for holder, row in holders.items()}
-            for number, card in enumerate(case.cards)
-        },
+        "probabilities": _sheet(case, odds),
         "envelopes": [
             {"cards": _names(case, n), "probability": float(envelopes[n])} for n in likeliest if envelopes[n]
         ],
@@ -62,7 +129,7 @@ def solve_case(case: Case) -> dict[str, Any]:
 
 def read_file(path: PathLike) -> Case:
     text, folder = read_text(path, MAX_BYTES), Path(path).parent
-    if text.lstrip().startswith("{") or Path(path).suffix.lower() == ".json":
+    if _OPENS_AS_JSON.match(text) or Path(path).suffix.lower() == ".json":
         content = parse_json(text, path)
         with blaming(path):
             return from_json.read_case(content, folder)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from cluedo_agents.solver.cards import Cards
-from cluedo_agents.solver.words import CARD_ENDINGS, Word, finnish_bases, fold, keywords
+from cluedo_agents.solver.card_names import Cards
+from cluedo_agents.solver.lexicon import CARD_ENDINGS, Word, finnish_bases, fold, keywords
 from cluedo_env.variant.names import spelling
 
 # Punctuation that only separates. Any other sign may change the meaning, as in `Green?`, `-Green` and `!Green`.
@@ -97,6 +97,8 @@ class Vocabulary:
                 meanings |= dict.fromkeys(keywords().get(fold(" ".join(word.text for word in words)), ()))
             if text.isdecimal():
                 meanings[Word.NUMBER] = None
+            if best and not meanings and self._is_mixed_name(text, words):
+                return Phrase(text, words[0].start, end, {})
             if best is None or (meanings and not self._is_two_names(best, text, last, meanings)):
                 best = Phrase(text, words[0].start, end, meanings)
         for part, meaning, pattern in self._typed:
@@ -111,6 +113,16 @@ class Vocabulary:
         if first.meanings.get(Word.CARD, "") == meanings.get(Word.CARD):  # `Dining, Room`, but `Revolver, I show`
             return fold(last.text) in keywords() or Word.PLAYER in self._names("", last.text)
         return bool(_BETWEEN_CELLS.search(text))  # `Rose, Garden` beside a Rose Garden
+
+    def _is_mixed_name(self, text: str, words: Sequence[Token]) -> bool:
+        """One suspect's first name with another's surname is a mistake, and not two cards."""
+        first, last = (self.cards.by_short_name(word.text) or "" for word in (words[0], words[-1]))
+        is_pair = text == f"{words[0].text} {words[-1].text}" and "_" in first and "_" in last
+        return (
+            is_pair
+            and not spelling(first).endswith(spelling(words[0].text))
+            and spelling(last).endswith(spelling(words[-1].text))
+        )
 
     @staticmethod
     def _with_typed(best: Phrase | None, typed: Phrase, line: str) -> Phrase:

@@ -101,6 +101,19 @@ def test_a_log_as_people_type_and_save_it(solve, typed):
     assert solve(typed) == solve(LOG)
 
 
+def test_the_samples_in_the_manual(solve):
+    samples = re.findall(r"```(?:json|text)\n(.*?)```", (ROOT / "docs" / "solver.md").read_text(), re.DOTALL)
+    assert len(samples) > 3
+    assert all(solve(text)["deals"] > 1 for text in samples)
+
+
+def test_a_slow_count_shows_its_progress(cluedo, monkeypatch):
+    Path("game.log").write_text("edition: master-detective\nplayers: a, b, c")
+    assert "Counting" not in cluedo("solve", "game.log").err
+    monkeypatch.setattr("cluedo_agents.cli.solve._QUIET_SECONDS", 0)
+    assert "Counting deals 5 of 10" in cluedo("solve", "game.log").err
+
+
 def test_an_onlooker_and_unequal_hands(solve):
     result = solve(
         {"board": "classic-1949", "players": ["=1+1", "[b]", "c", "d"], "hand_sizes": [5, 5, 4, 4], "me": None}
@@ -157,8 +170,9 @@ def test_the_next_question_avoids_a_card_that_a_rival_would_show_again(solve):
         (LOG + "Blue has Green\n" * 1000, "limit of 1,000 events"),
         (LOG + "\n" * 300_000, "limit of 300,000 bytes"),
         ('{"players": ' + "[" * 50_000, "nests deeper"),
+        ('// Friday\n{"players": ["a", "b"]}', "JSON has no comments"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_log_is_told_where(refused, log, message):
     Path("case.txt").write_text(log)

@@ -10,6 +10,7 @@ from cluedo_agents.solver import from_json
 from cluedo_agents.solver.log.read import read_case
 from cluedo_agents.solver.solve import solve_case
 from cluedo_env import CluedoError
+from notes import meaning
 
 FOUR = "players: Ann, Ben, Cat, Dev\n"
 MINE = "me: Ann\nhand: Plum, Rope, Kitchen, Dagger\n"
@@ -90,6 +91,34 @@ def test_listed_cards_keep_their_names():
     assert solved(game | {"cards": SWEDISH, "events": [{"suggestion": asked}]}) == result
 
 
+CREW = "Tilda Otter, Morgan Finch, Morgan Lee, Dr. Barnaby Reed"
+SHIP = "{}: " + CREW + "\n{}: Cutlass, Hook, Musket\n{}: Deck, Galley, Hold\nplayers: Ann, Ben, Cy\n"
+OUR_SHIP = SHIP.format("suspects", "weapons", "rooms")
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        SHIP.format("pirates", "weapons", "rooms"),
+        SHIP.format("Crew", "Tools", "Places"),
+        "Place: Oulu, home\n" + SHIP.format("pirates", "weapons", "decks").replace(": ", ","),
+    ],
+)
+def test_own_kinds_first_names_and_other_prepositions(top):
+    typed = read(top + "Ann suggests Tilda with the Cutlass on the Deck; Ben shows Tilda\nCy has Barnaby, Lee and Hold")
+    plain = "Ann suggests Tilda Otter, Cutlass, Deck; Ben shows Otter\nCy has Dr. Barnaby Reed, Morgan Lee, Hold"
+    assert meaning(typed) == meaning(OUR_SHIP + plain)
+    assert " as suspects" in typed.edition.name
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("Morgan", "morgan_finch or morgan_lee"), ("Tilda Finch", "'Tilda Finch'"), ("Dr", "'Dr'")]
+)
+def test_a_short_name_must_be_one_cards(name, message):
+    with pytest.raises(CluedoError, match=message):
+        read(f"{OUR_SHIP}Ben has {name}")
+
+
 def test_an_edition_file_is_found_beside_the_log(tmp_path):
     (tmp_path / "ours.json").write_text(json.dumps(SWEDISH))
     assert read_case(FOUR + "edition: ours.json", tmp_path).edition.shape == (3, 3, 4)
@@ -143,6 +172,6 @@ def test_a_contradiction_with_an_or_is_told_where():
 
 
 def test_too_many_open_alternatives_are_refused(monkeypatch):
-    monkeypatch.setattr("cluedo_agents.solver.counting.MAX_BRANCHES", 30)
+    monkeypatch.setattr("cluedo_agents.solver.solve.MAX_BRANCHES", 30)
     with pytest.raises(CluedoError, match=r"line 3: .* limit of 30 cases"):
         solved(FOUR + "Ben has Green or Plum\nCat has Rope or Dagger")

@@ -178,7 +178,7 @@ def test_a_player_can_be_marked_as_me():
         ("Blue probably has Green", "'probably'"),
         ("Blue has Green maybe", "'maybe'"),
         ("Blue could have Green", "'could'"),
-        ("Blue on Green", "'on'"),
+        ("Blue on Green", "stops too soon"),
         ("Blue has", "stops"),
         ("#Blue has Green", "'#' and a space"),
         ("#hand sizes: 6, 6, 6", "'#' and a space"),

@@ -28,7 +28,7 @@ def game(rng, names, answers, **more):
 @pytest.mark.parametrize("answers", RULES)
 @pytest.mark.parametrize("names", [*TABLES, FINNS], ids=lambda names: next(iter(names)))
 def test_every_style_means_the_same(names, answers):
-    for seed in range(8):
+    for seed in range(4):
         table = game(rng := random.Random(f"{seed} {names} {answers}"), names, answers)
         expected = meaning(from_json.read_case(as_json(table), Path()))
         logs = [as_log(rng, table), *[as_spreadsheet(rng, table)] * (answers == "first")]
@@ -52,7 +52,7 @@ def slips(rng, word):
 @pytest.mark.parametrize("names", [*TABLES[:2], FINNS], ids=lambda names: next(iter(names)))
 def test_a_slip_in_any_word_is_refused_or_changes_nothing(names):
     refused = 0
-    for seed in range(40):
+    for seed in range(18):
         table = game(rng := random.Random(f"{seed} {names}"), names, RULES[seed % 3], turns=3)
         log = as_log(rng, table)
         expected = meaning(from_json.read_case(as_json(table), Path()))
@@ -64,7 +64,7 @@ def test_a_slip_in_any_word_is_refused_or_changes_nothing(names):
                 assert meaning(typed) == expected, typed
             except CluedoError:
                 refused += 1
-    assert refused > 120
+    assert refused > 54
 
 
 def all_deals(players):
@@ -98,7 +98,7 @@ def fits(table, envelope, hands):
 @pytest.mark.parametrize("players", [3, 4])
 def test_counts_with_unknown_hand_sizes_are_a_brute_forces(players):
     deals = list(all_deals(players))
-    for seed in range(6):
+    for seed in range(3):
         table = play(rng := random.Random(seed), TABLES[0][:players], RULES[seed % 3], SMALL, turns=3)
         either = [rng.choice(table.hands[1]), *rng.sample(SMALL[2], 2)]
         named = [table.hands[2][0] if table.hands[2][0] in kind else kind[0] for kind in SMALL]

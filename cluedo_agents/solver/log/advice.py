@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from itertools import islice, takewhile
 
-from cluedo_agents.solver.cards import built_in
+from cluedo_agents.solver.card_names import built_in
 from cluedo_agents.solver.case import unknown_player
+from cluedo_agents.solver.lexicon import FACT_VERBS, VERBS, Word, fold, is_slip, keywords
 from cluedo_agents.solver.vocabulary import Phrase, Vocabulary
-from cluedo_agents.solver.words import FACT_VERBS, VERBS, Word, fold, is_slip, keywords
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.variant.cards import KINDS

@@ -6,10 +6,10 @@ is taken. Parts that are used often have a name, which spares pyparsing from spe
 
 from pyparsing import Empty, FollowedBy, MatchFirst, Opt, ParserElement
 
+from cluedo_agents.solver.lexicon import VERBS
+from cluedo_agents.solver.lexicon import Word as W
 from cluedo_agents.solver.log.matching import Clause, Next, clause, implied_me, parse, refused, text
 from cluedo_agents.solver.vocabulary import Vocabulary
-from cluedo_agents.solver.words import VERBS
-from cluedo_agents.solver.words import Word as W
 
 END = Next()
 THEN = Next(W.AND, W.THEN, W.SLASH)[...]

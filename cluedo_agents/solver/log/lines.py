@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cluedo_agents.solver.lexicon import VERBS, Word, fold, phrases
 from cluedo_agents.solver.vocabulary import Vocabulary
-from cluedo_agents.solver.words import VERBS, Word, fold, phrases
 from cluedo_env import CluedoError
 
 MAX_LINE = 1000

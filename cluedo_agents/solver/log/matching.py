@@ -5,9 +5,9 @@ from typing import Any
 
 import pyparsing as pp
 
+from cluedo_agents.solver.lexicon import Word
 from cluedo_agents.solver.log.advice import explain
 from cluedo_agents.solver.vocabulary import Phrase, Vocabulary
-from cluedo_agents.solver.words import Word
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 

@@ -1,20 +1,19 @@
 """Reading a log: its settings, then each other line as an event, a title or a header row."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
-from cluedo_agents.solver.cards import Cards, built_in
+from cluedo_agents.solver.card_names import Cards, built_in
 from cluedo_agents.solver.case import MAX_EVENTS, Case, too_many_events
-from cluedo_agents.solver.log.columns import Header, header_in
-from cluedo_agents.solver.log.events import Events
+from cluedo_agents.solver.lexicon import VERBS, Word
+from cluedo_agents.solver.log.columns import Table, header_in
 from cluedo_agents.solver.log.grammar import read_clauses
 from cluedo_agents.solver.log.lines import Line, could_matter, split_lines
 from cluedo_agents.solver.log.matching import Clause
 from cluedo_agents.solver.log.settings import Settings, is_like_a_setting, unknown_key
+from cluedo_agents.solver.log.turns import Turns
 from cluedo_agents.solver.vocabulary import Vocabulary
-from cluedo_agents.solver.words import VERBS, Word
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
@@ -31,18 +30,7 @@ class _Body:
         self.any_edition = Vocabulary(vocabulary.players, Cards(vocabulary.cards.editions + built_in().editions))
         self.events: list[tuple[str, list[Clause]]] = []
         self.skipped: list[tuple[Line, str]] = []
-        self.header: Header | None = None
-
-    def _clauses(self, line: Line) -> list[Clause]:
-        sentence = self.header and self.header.sentence(line, self.vocabulary)
-        if not sentence:
-            return read_clauses(line.text, self.vocabulary)
-        try:
-            return read_clauses(sentence, self.vocabulary)
-        except CluedoError:
-            with suppress(CluedoError):  # the cells may have verbs of their own
-                return read_clauses(line.text, self.vocabulary)
-            raise
+        self.table: Table | None = None
 
     def _could_matter(self, line: Line) -> bool:
         unmarked = line._replace(text=line.text.lstrip("#/ "))
@@ -51,7 +39,7 @@ class _Body:
     def add(self, line: Line, at_top: bool) -> None:
         """An unreadable line is skipped only at the top or after `#` or `//`, and only if it could not matter."""
         try:
-            clauses = self._clauses(line)
+            clauses = self.table.clauses(line) if self.table else read_clauses(line.text, self.vocabulary)
         except CluedoError as error:
             marked = line.text.startswith(("#", "//")) and not line.text[1:2].isdecimal()
             if (marked or (at_top and not self.events)) and not self._could_matter(line):
@@ -90,22 +78,25 @@ def read_case(text: str, folder: Path) -> Case:
     headers = {line: header for line in written if (header := header_in(line))}
     settings = Settings([line for line in written if line not in headers])
     vocabulary = Vocabulary(settings.players(), settings.cards(folder))
-    _check_length([line for line in written if line not in settings.lines], vocabulary)
+    rest = [line for line in written if line not in settings.lines]
+    _check_length(rest, vocabulary)
     body, first_setting = _Body(vocabulary), min(line.number for line in settings.lines)
-    for line in written:
-        if line in headers:
-            body.header = headers[line]
-            body.skipped.append((line, "a header row"))
-        elif line not in settings.lines:
-            with blaming(line.where):
+    skipped = [(line.number, f"a comment, {brief(line.comment)}") for line in lines if line.comment]
+    for index, line in enumerate(rest):
+        with blaming(line.where):
+            if line in headers:
+                rows = takewhile(lambda row: row not in headers, islice(rest, index + 1, None))
+                body.table = Table(headers[line], list(rows), vocabulary)
+                body.skipped.append((line, "a header row"))
+                skipped += [(line.number, f"the whole column {brief(heading)}") for heading in body.table.skipped]
+            else:
                 body.add(line, at_top=line.number < first_setting)
     case = _set_up(settings, vocabulary, body.events)
-    events = Events(case)
+    turns = Turns(case)
     for where, clauses in body.events:
-        events.add_line(where, clauses)
-    events.close()
-    skipped = [(line.number, f"{what}, {brief(line.text)}") for line, what in body.skipped]
-    skipped += [(line.number, f"a comment, {brief(line.comment)}") for line in lines if line.comment]
+        turns.add_line(where, clauses)
+    turns.close()
+    skipped += [(line.number, f"{what}, {brief(line.text)}") for line, what in body.skipped]
     case.skipped += [(f"line {number}", what) for number, what in sorted(skipped)]
     return case
 
@@ -118,14 +109,7 @@ def _set_up(settings: Settings, vocabulary: Vocabulary, events: Sequence[tuple[s
     named += [(where, card) for where, each in events for one in each if one.verb != "shows" for card in one.cards]
     edition = cards.recognise(named)
     hand, face_up = ([edition.cards.index(card) for card in pile] for pile in piles.values())
-    case = Case(
-        edition,
-        list(vocabulary.players),
-        me=settings.me(vocabulary),
-        answers=settings.answers(),
-        typed_cards=cards.typed,
-        recognised=len(cards.editions) > 1,
-    )
+    case = Case(edition, cards, list(vocabulary.players), settings.me(vocabulary), settings.answers())
     sizes, face_down = settings.hand_sizes(vocabulary), settings.face_down()
     with settings.reading("face up"):
         case.distinct(face_up, "the face-up cards")

@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from cluedo_agents.solver import cards as card_sets
-from cluedo_agents.solver.cards import Cards
-from cluedo_agents.solver.case import ANSWERS, checked_players, unknown_player
+from cluedo_agents.solver import card_names
+from cluedo_agents.solver.card_names import Cards
+from cluedo_agents.solver.case import ANSWERS, checked_players, checked_sizes, unknown_player
+from cluedo_agents.solver.lexicon import VERBS, Word, fold, is_slip, keywords, phrases
 from cluedo_agents.solver.log.grammar import read_cards
 from cluedo_agents.solver.log.lines import Line
-from cluedo_agents.solver.sizes import checked_sizes
 from cluedo_agents.solver.vocabulary import Vocabulary, tokens
-from cluedo_agents.solver.words import VERBS, Word, fold, is_slip, keywords, phrases
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
@@ -51,6 +50,7 @@ _NOTHING = phrases("nobody, no one, noone, no-one, none, null, onlooker, no, 0, 
 _SEPARATOR = re.compile(r"[,;|→]|\s(?:-?>|/)\s")
 _NAMED_SIZE = re.compile(r"(.*[^ :=])[ :=]+(\d+|\?)")
 _AND = re.compile(r"(?:^|\s)(?:and|ja)\s|\s*&\s*", re.IGNORECASE)
+_MOST_LISTS = 10  # looked at as kinds of card
 _MARKED_ME = re.compile(r"(?:^|\()(?:me|i|minä|mä)\)?$", re.IGNORECASE)
 
 
@@ -58,6 +58,14 @@ class Setting(NamedTuple):
     key: str
     value: str
     line: Line
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in _SEPARATOR.split(text) if item.strip()]
+
+
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word.casefold())}(?!\w)", text))
 
 
 def _setting(form: re.Pattern[str], line: Line) -> Setting | None:
@@ -105,8 +113,34 @@ class Settings:
         plain_lines = (line for line in lines if not _setting(_WITH_COLON, line))
         for setting in filter(None, (_setting(_WITHOUT_COLON, line) for line in plain_lines)):
             self._given.setdefault(setting.key, setting)
-        self.lines = {setting.line for setting in self._given.values()}
         self._texts = [(line, line.text.casefold()) for line in lines]
+        self._own_kinds = self._find_own_kinds(lines) if "players" in self and "edition" not in self else {}
+        self.lines = {setting.line for setting in self._given.values()}
+
+    def _find_own_kinds(self, lines: Sequence[Line]) -> dict[str, str]:
+        """Lists such as `pirates: ...` stand, in order, for the kinds that are not listed, if they are as many."""
+        players = {fold(name) for name in self._names("players")}
+
+        def is_list(key: str, names: list[str], line: Line) -> bool:
+            is_free = key.isalpha() and fold(key) not in {*players, *keywords(), *_KEY_NAMED}
+            return is_free and not is_like_a_setting(line) and len(names) > 1 and not players & set(map(fold, names))
+
+        def is_used(names: list[str], line: Line) -> bool:
+            return any(_has_word(self._elsewhere(line), word) for name in names for word in name.split())
+
+        keyed = ((match[1], match[2], line) for line in lines if (match := _WITH_COLON.fullmatch(line.text)))
+        lists = [each for each in keyed if is_list(each[0], _items(each[1]), each[2])][:_MOST_LISTS]
+        used = [each for each in lists if is_used(_items(each[1]), each[2])]
+        missing = [kind for kind in KIND_NAMES if kind not in self]
+        lists = lists if len(lists) == len(missing) else used
+        if len(lists) != len(missing) or len(used) < len(missing) - 1:  # the rest may be titles: `Place: Oulu, home`
+            return {}
+        for kind, (_, names, line) in zip(missing, lists, strict=True):
+            self._given[kind] = Setting(kind, names.strip(" ,;|:."), line)
+        return {kind: each[0] for kind, each in zip(missing, lists, strict=True)}
+
+    def _elsewhere(self, line: Line) -> str:
+        return "\n".join(text for other, text in self._texts if other is not line)
 
     def __contains__(self, key: str) -> bool:
         return key in self._given
@@ -121,15 +155,13 @@ class Settings:
 
     def _names(self, key: str) -> list[str]:
         text = self._given[key].value
-        items = _SEPARATOR.split(text) if _SEPARATOR.search(text) or _AND.search(text) else text.split()
-        items = [item.strip() for item in items if item.strip()]
-        elsewhere = "\n".join(text for line, text in self._texts if line is not self._given[key].line)
-        names = []
+        items = _items(text) if _SEPARATOR.search(text) or _AND.search(text) else text.split()
+        elsewhere, names = self._elsewhere(self._given[key].line), []
         for index, item in enumerate(items, 1):
             # `Mum & Dad` is one name if the log uses it so: whole, and never a part alone.
             parts = [part.strip() for part in _AND.split(item) if part.strip()]
             rest = elsewhere.replace(item.casefold(), "")
-            apart = any(re.search(rf"(?<!\w){re.escape(part.casefold())}(?!\w)", rest) for part in parts)
+            apart = any(_has_word(rest, part) for part in parts)
             is_list = index == len(items) or (key == "players" and "&" not in item)
             names += parts if apart or _AND.match(item) or (is_list and rest == elsewhere) else [item]
         return names
@@ -144,16 +176,18 @@ class Settings:
         with self.reading("format") as text:
             checks.version({"format": _number(text or "1")}, "the log")
         with self.reading("board") as text:
-            on_board = card_sets.board_cards(text, folder) if text else None
+            on_board = card_names.board_cards(text, folder) if text else None
         if listed := [kind for kind in KIND_NAMES if kind in self]:
             with self.reading(listed[0]):
                 if "edition" in self:
                     raise CluedoError("the cards are both listed and named by 'edition:'; keep the one that is right")
                 if missing := [kind for kind in KIND_NAMES if kind not in self]:
                     raise CluedoError(f"the {listed[0]} are listed, but not the {missing[0]}; list all three kinds")
-                return card_sets.listed_cards({kind: self._names(kind) for kind in KIND_NAMES})
+                own = "".join(f", {key} as {kind}" for kind, key in self._own_kinds.items())
+                lists = {kind: self._names(kind) for kind in KIND_NAMES}
+                return card_names.listed_cards(lists, f"the listed cards{own}"[:80])
         with self.reading("edition") as text:
-            return card_sets.edition_cards(text, folder) if text else on_board or card_sets.built_in()
+            return card_names.edition_cards(text, folder) if text else on_board or card_names.built_in()
 
     def me(self, vocabulary: Vocabulary) -> int | None:
         marked = [seat for seat, name in enumerate(vocabulary.players) if _MARKED_ME.search(name)]
@@ -190,7 +224,7 @@ class Settings:
         with self.reading("hand sizes") as text:
             if same := re.fullmatch(r"(\d+|\?)(?: each| cards each| kullakin)?", text, re.IGNORECASE):
                 return checked_sizes([_number(same[1])] * players, players)
-            named = [_NAMED_SIZE.fullmatch(item.strip()) for item in _SEPARATOR.split(text) if item.strip()]
+            named = [_NAMED_SIZE.fullmatch(item) for item in _items(text)]
             sizes = {vocabulary.only(Word.PLAYER, each[1]): _number(each[2]) for each in named if each}
             if named and len(sizes) == len(named) and None not in sizes:  # `Ann 4, Ben 5`
                 return checked_sizes([sizes.get(seat) for seat in range(players)], players)

@@ -1,17 +1,18 @@
 """Which cards a game was played with: as the file says, or else as the cards that it names tell."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from cluedo_agents.solver.words import fold, is_slip, keywords
+from cluedo_agents.solver.lexicon import fold, is_slip, keywords
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.errors import brief
 from cluedo_env.files import beside
 from cluedo_env.variant.edition import EDITIONS, KIND_NAMES, Edition, load_edition
-from cluedo_env.variant.names import common_names, spelling
+from cluedo_env.variant.names import common_names, is_title, spelling
 
 _OWN_CARDS = "list your set's 'suspects:', 'weapons:' and 'rooms:'"
 
@@ -23,9 +24,27 @@ class Cards:
     editions: tuple[Edition, ...]
     typed: tuple[str, ...] = ()  # the names of cards that the file lists, in the edition's order
 
+    @cached_property
+    def _by_word(self) -> dict[str, set[str]]:
+        """The cards that have each word in their name."""
+        found = defaultdict(set)
+        for card in self.editions[0].cards:
+            for word in card.split("_"):
+                found[spelling(word)].add(card)
+        return dict(found)
+
+    def by_short_name(self, name: str) -> str | None:
+        """People list 'Tilda Otter' and go on to write 'Tilda' or 'Otter'. No other card may have that word."""
+        card, *others = self._by_word.get(spelling(name), [""])
+        words = card.split("_")
+        is_name = spelling(name) in (spelling(words[is_title(words[0]) and len(words) > 1]), spelling(words[-1]))
+        is_plain = spelling(name).isalpha() and fold(name) not in keywords()
+        return card if card in self.editions[0].suspects and is_name and is_plain and not others else None
+
     def find(self, name: str) -> str | None:
         """The id of a card. A card has the same id in all the built-in editions."""
-        return next((each.cards[card] for each in self.editions if (card := each.find(name)) is not None), None)
+        whole = (each.cards[card] for each in self.editions if (card := each.find(name)) is not None)
+        return next(whole, None) or self.by_short_name(name)
 
     def recognise(self, named: Sequence[tuple[str, str]]) -> Edition:
         """The first edition that has all these cards, which are pairs of a place in the file and an id."""
@@ -51,7 +70,9 @@ class Cards:
         if isinstance(name, str) and (meant := self.slip_for(name)):
             return CluedoError(f"unknown card {brief(name.lower())}: did you mean {meant!r}?")
         homes = [each.name for each in built_in().editions if each.find(name) is not None]
-        if self.typed:
+        if len(sharing := self._by_word.get(spelling(str(name)), ())) > 1:
+            fix = f"it can be {' or '.join(sorted(sharing))}; write the whole name"
+        elif self.typed:
             fix = "it is not among the cards that are listed; check both spellings"
         elif homes:
             fix = (
@@ -68,22 +89,10 @@ def built_in() -> Cards:
     return Cards(tuple(map(load_edition, EDITIONS)))
 
 
-def _with_surnames(kinds: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
-    """People list 'Oberst von Gatow' and go on to write 'Gatow'."""
-    words = [spelling(word) for names in kinds.values() for name in names for word in str(name).split()]
-
-    def names(suspect: Any) -> Any:
-        *first, surname = suspect.split() if isinstance(suspect, str) and suspect.strip() else [""]
-        distinct = surname.isalpha() and words.count(spelling(surname)) == 1 and fold(surname) not in keywords()
-        return [suspect, surname] if first and distinct else suspect
-
-    return {**kinds, "suspects": list(map(names, kinds["suspects"]))}
-
-
-def listed_cards(listed: object) -> Cards:
+def listed_cards(listed: object, name: str = "the listed cards") -> Cards:
     given = checks.fields(listed, "the cards", KIND_NAMES)
     kinds = {kind: checks.items(given[kind], kind, 1, 100) for kind in KIND_NAMES}
-    edition = load_edition(_with_surnames(kinds) | {"name": "the listed cards"})
+    edition = load_edition(kinds | {"name": name})
     entries = [entry[0] if isinstance(entry, list) else entry for names in kinds.values() for entry in names]
     typed = (each.strip() if isinstance(each, str) else card for each, card in zip(entries, edition.cards, strict=True))
     return Cards((edition,), tuple(typed))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from cluedo_agents.solver.case import Case, Replies
+from cluedo_agents.solver.lexicon import Word
 from cluedo_agents.solver.log.matching import Clause, Who
-from cluedo_agents.solver.words import Word
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
@@ -26,7 +26,7 @@ class _Open:
     finished: bool = False  # it was answered on its own line, so a later `Blue passes` may mean a turn
 
 
-class Events:
+class Turns:
     def __init__(self, case: Case) -> None:
         self.case = case
         self._open: _Open | None = None

@@ -17,7 +17,7 @@ def summary(case: Case, whole: bool = False) -> Iterator[str]:
     kinds = ", ".join(_counted(count, kind) for kind, count in Counter(case.events).items())
     yield f"Read {_counted(len(case.events), 'event')}{f': {kinds}' * bool(kinds)}."
     shape = ", ".join(map(_counted, case.edition.shape, ("suspect", "weapon", "room")))
-    how = ", the first edition with all the cards that are named" * case.recognised
+    how = ", the first edition with all the cards that are named" * (len(case.card_names.editions) > 1)
     yield f"Cards: {case.edition.name} ({shape}){how}."
     sizes = [" or ".join(map(str, sorted(set(each)))) for each in zip(*case.sizes, strict=True)]
     hands = [f"{name}{' (me)' * (seat == case.me)} {sizes[seat]}" for seat, name in enumerate(case.players)]

@@ -86,7 +86,8 @@ class Word(Enum):
     AND = "and, ja, sekä"
     OR = "or, nor, tai, eikä"
     THEN = "then, but, so, sitten, mutta"
-    FILLER = "the, a, an, with, w, in, at, using, that, it was, it is, it's, did it"
+    FILLER = """the, a, an, with, w, in, at, on, by, inside, aboard, near, under, behind, using, that,
+        it was, it is, it's, did it"""
     TURN = "turn, round, vuoro, kierros"
 
     SLASH = "/, \\"
