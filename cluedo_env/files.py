@@ -19,6 +19,7 @@ _STRINGS = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
 # What people type and JSON forbids. In a pattern, \0 is where the parser stopped, after one character that is no space.
 _JSON_SLIPS = {
     r".?\0(//|/\*|#)": "JSON has no comments; take this one out",
+    r".?\0```": "a code fence is no part of JSON; take it out",
     r"(,\0|.\0,\s*)[\]}]": "JSON allows no trailing comma before a closing bracket; take the comma out",
     r".?\0['\u2018\u2019“”„]": 'JSON takes only straight double quotes; write "',
     r".\0(True|False|None)\b": "JSON writes true, false and null; use those",

@@ -20,7 +20,8 @@ from cluedo_agents.solver.case import MAX_BYTES, Case, Entry, Fact, Sizes
 from cluedo_agents.solver.log import read
 from cluedo_env import CluedoError
 from cluedo_env.beliefs.by_hand import ALWAYS_FITS
-from cluedo_env.beliefs.given import Evidence, exact_if_possible
+from cluedo_env.beliefs.counting import CountingLimitError
+from cluedo_env.beliefs.given import Counts, Evidence, exact_if_possible
 from cluedo_env.files import PathLike, blaming, parse_json, read_text
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW
 
@@ -41,6 +42,15 @@ class Branch(NamedTuple):
             note[fact.kind](fact.holder, fact.cards)
         return evidence
 
+    def count(self, case: Case, with_envelopes: bool = False) -> Counts:
+        try:
+            return self.evidence(case).count(with_envelopes)
+        except CountingLimitError:
+            raise CluedoError(
+                "so many cards with so few known places are past the limit of exact counting; "
+                "add your hand or who passed, or leave out some suggestions whose card you did not see"
+            ) from None
+
 
 Tracker = Callable[[Sequence[Branch]], Iterable[Branch]]
 """Gives back the branches as they are counted, so that it can show progress."""
@@ -54,7 +64,7 @@ def _branches(case: Case, entries: Sequence[Entry], track: Tracker) -> list[Bran
     """Those that some deal fits."""
 
     def fitting(branches: Sequence[Branch]) -> list[Branch]:
-        return [branch for branch in track(branches) if branch.evidence(case).count().total]
+        return [branch for branch in track(branches) if branch.count(case).total]
 
     certain = frozenset(fact for entry in entries if len(entry.options) == 1 for fact in entry.options[0])
     branches, tried = fitting([Branch(sizes, certain) for sizes in case.sizes]), 0
@@ -110,7 +120,7 @@ def solve_case(case: Case, track: Tracker = iter) -> dict[str, Any]:
         raise _contradiction(case, track)
     if len(case.cards) > ALWAYS_FITS:  # one count can then be long, and envelopes are counted suspect by suspect anyway
         parts = _split(branches, [[Fact("has", ENVELOPE, (card,))] for card in range(len(case.edition.suspects))])
-    counts = (part.evidence(case).count(with_envelopes=True) for part in track(parts))
+    counts = (part.count(case, with_envelopes=True) for part in track(parts))
     # All are added in one order, so that a certain card's count stays equal to the total even where both are rounded.
     total, by_holder, by_envelope = reduce(lambda one, other: tuple(map(add, one, other)), counts)
     # Above 2**53 the counts are rounded, and a card's could come out a little over the total.

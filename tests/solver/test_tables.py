@@ -59,6 +59,7 @@ def test_columns_lined_up_with_spaces(table):
     ("table", "skipped"),
     [
         (f"{HEAD},Card,Notes\n{FIRST},Ben,Hall,slow, as ever\n{SECOND},Cy,,Cy has Green", "Notes"),
+        (f'{HEAD},Notes\n{FIRST},Ben (Hall),"slow\n""Cy has Green"" said he"\n{SECOND},Cy,', "Notes"),
         (f"Date,{HEAD},Card\n3 May,{FIRST},Ben,Hall\n,{SECOND},Cy,", "Date"),
         (f"{HEAD},My hunch\n{FIRST},Ben (Hall),\n{SECOND},Cy,Library", "My hunch"),
         (f"{HEAD},Done\n{FIRST},Ben (Hall),✓\n{SECOND},Cy,✓", "Done"),

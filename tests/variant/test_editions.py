@@ -1,13 +1,15 @@
 import dataclasses
 import json
 import pickle
+import re
 
 import pytest
 
 from cluedo_env import CluedoError, Game, Rules
 from cluedo_env.batch import kernels
+from cluedo_env.variant.rules import RULE_KEYWORDS
 from random_variants import corridor_board, random_rules
-from support import DATA, position
+from support import DATA, ROOT, position
 
 STATION = DATA / "format-2" / "edition.json"
 
@@ -110,6 +112,19 @@ def test_any_variant_survives_a_record_and_a_pickle(seed):
         pickle.loads(pickle.dumps(game)),
     ):
         assert (copy.rules, copy.deal, copy.history()) == (game.rules, game.deal, game.history())
+
+
+def test_the_sample_files_in_the_manual():
+    edition, deck = map(
+        json.loads, re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "rules.md").read_text(), re.DOTALL)
+    )
+    assert Rules(3, "none", edition=edition).card_set.shape == (3, 2, 4)
+    assert sum(Rules(bonus_cards=True, deck=deck).bonus_deck.counts) == 13
+
+
+def test_the_manual_has_every_rule():
+    text = (ROOT / "docs" / "rules.md").read_text()
+    assert [name for name in RULE_KEYWORDS if not re.search(rf"^\| [^|]*`{name}`", text, re.MULTILINE)] == []
 
 
 def test_a_stored_record_of_format_2():

@@ -15,6 +15,7 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]")
 _COMMENT = re.compile(r"(?<!\b[^\W\d])#+(?:\s.*|$)")  # C# can be a player
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,2})(?=\w)([^*]*[^\s*])\1")
 _DECORATION = re.compile(r"(?i)[ ,;|:.=_*~\u2013—-]*|sep=|```[a-z]*")  # a rule, Excel's hint, or a code fence
+_CELL_OF_LINES = re.compile(r'(?<=[,;\t])"[^"\n]*\n(?:[^"]|"")*+"(?:[,;\t].*)?$', re.MULTILINE)
 _EDGES = " ,;|:"
 _SETTING_WORDS = phrases("""hand, hands, card, cards, dealt, face, up, down, leftover, leftovers, sizes, each,
     rule, rules, order, clockwise, anticlockwise, counterclockwise,
@@ -40,7 +41,8 @@ def plain(text: str) -> str:
 
 
 def split_lines(text: str) -> Iterator[Line]:
-    """Every line that has more than separators on it."""
+    """Every line that has more than separators on it. A quoted cell with line breaks stays on its row's line."""
+    text = _CELL_OF_LINES.sub(lambda row: row[0].replace("\n", "; ") + "\n" * row[0].count("\n"), text)
     for number, typed in enumerate(text.split("\n"), 1):
         if len(typed) > MAX_LINE:
             raise CluedoError(
