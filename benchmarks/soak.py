@@ -33,7 +33,7 @@ from cluedo_env.variant.cards import ENVELOPE, HOLDERS
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from random_variants import random_rules
 
-AGENTS = ["random", "notetaker", "logician", "bayesian", "gambler", "reader"]
+AGENTS = ["random", "notetaker", "logician", "bayesian", "gambler", "reader", "stranger"]
 BUILT_IN = [each for each in itertools.product(range(2, 7), BOARDS, (False, True)) if each[0] > 2 or not each[2]]
 GAMES_A_RANDOM_VARIANT = 100
 CHUNK = 2000

@@ -42,7 +42,7 @@ class Branch(NamedTuple):
             note[fact.kind](fact.holder, fact.cards)
         return evidence
 
-    def count(self, case: Case, with_envelopes: bool = False) -> Counts:
+    def counts(self, case: Case, with_envelopes: bool = False) -> Counts:
         try:
             return self.evidence(case).count(with_envelopes)
         except CountingLimitError:
@@ -64,7 +64,7 @@ def _branches(case: Case, entries: Sequence[Entry], track: Tracker) -> list[Bran
     """Those that some deal fits."""
 
     def fitting(branches: Sequence[Branch]) -> list[Branch]:
-        return [branch for branch in track(branches) if branch.count(case).total]
+        return [branch for branch in track(branches) if branch.counts(case).total]
 
     certain = frozenset(fact for entry in entries if len(entry.options) == 1 for fact in entry.options[0])
     branches, tried = fitting([Branch(sizes, certain) for sizes in case.sizes]), 0
@@ -120,11 +120,11 @@ def solve_case(case: Case, track: Tracker = iter) -> dict[str, Any]:
         raise _contradiction(case, track)
     if len(case.cards) > ALWAYS_FITS:  # one count can then be long, and envelopes are counted suspect by suspect anyway
         parts = _split(branches, [[Fact("has", ENVELOPE, (card,))] for card in range(len(case.edition.suspects))])
-    counts = (part.count(case, with_envelopes=True) for part in track(parts))
+    counts = (part.counts(case, with_envelopes=True) for part in track(parts))
     # All are added in one order, so that a certain card's count stays equal to the total even where both are rounded.
-    total, by_holder, by_envelope = reduce(lambda one, other: tuple(map(add, one, other)), counts)
+    total, by_holder, by_envelope = reduce(lambda one, other: Counts(*map(add, one, other)), counts)
     # Above 2**53 the counts are rounded, and a card's could come out a little over the total.
-    odds, envelopes = np.minimum(by_holder / total, 1), np.ravel(by_envelope) / total
+    odds, envelopes = np.minimum(by_holder / total, 1), np.ravel(by_envelope) / total  # type: ignore[arg-type]
     likeliest = np.argsort(-envelopes, kind="stable")[:_ENVELOPES_LISTED]
     return {
         "format": FORMAT,

@@ -68,7 +68,7 @@ def header_in(line: Line) -> Header | None:
         return header if all(roles) or of_suggestions else None
     if roles and roles[0] in ("verb", "number", "other", "notes", "cards"):  # `pass` would be a clause without a player
         return header
-    headings, starts = list[str](), []
+    headings, starts = list[str](), list[int]()
     for word in re.finditer(r"\S+", line.raw):
         if headings and _role(longer := line.raw[starts[-1] : word.end()]) and "  " not in longer:
             headings[-1] = longer

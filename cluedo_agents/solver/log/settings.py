@@ -156,7 +156,7 @@ class Settings:
     def _names(self, key: str) -> list[str]:
         text = self._given[key].value
         items = _items(text) if _SEPARATOR.search(text) or _AND.search(text) else text.split()
-        elsewhere, names = self._elsewhere(self._given[key].line), []
+        elsewhere, names = self._elsewhere(self._given[key].line), list[str]()
         for index, item in enumerate(items, 1):
             # `Mum & Dad` is one name if the log uses it so: whole, and never a part alone.
             parts = [part.strip() for part in _AND.split(item) if part.strip()]
