@@ -1,7 +1,7 @@
 """An OpenAI-compatible server on loopback that misbehaves on request.
 
-The faults are those that the `openai` client's README lists under Handling errors, Retries and Timeouts: 408, 409, 429
-and 5xx are retried, after `retry-after-ms` or `Retry-After` if there is one; other statuses are raised at once.
+As in the `openai` client's README, 408, 409, 429 and 5xx are passing faults, to be retried after `retry-after-ms` or
+`Retry-After` if there is one.
 """
 
 import json
@@ -19,15 +19,15 @@ def first_legal(messages):
     return f"Let me think.\nACTION: {action}"
 
 
-def completion(text, finish_reason="stop"):
-    message = {"role": "assistant", "content": text}
+def completion(text, finish_reason="stop", tokens=(100, 7), **message):
+    message = {"role": "assistant", "content": text, **message}
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 0,
         "model": "stand-in",
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107},
+        "usage": {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)},
     }
 
 
@@ -46,6 +46,14 @@ def drop(handler):
 
 def drop_halfway(handler):
     handler.send(200, completion("ACTION: roll"), shorten=20)
+
+
+def trickle(handler):
+    """As gateways do to keep a connection open."""
+    handler.send_response(200)
+    handler.end_headers()
+    while not handler.server.released.wait(0.02):
+        handler.wfile.write(b" ")
 
 
 def hang(handler):
@@ -91,9 +99,11 @@ class StandInServer(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}/v1"
         self.name = f"llm:model=org/stand-in:1b,url={self.url}"
         self.reply, self.faults, self.lasting_fault = first_legal, [], None
         self.requests, self.answered = [], []

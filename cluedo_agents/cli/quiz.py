@@ -7,40 +7,44 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
+from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_agents.cli.variant import with_rules
 from cluedo_agents.quiz import make_questions, run_quiz
 from cluedo_agents.quiz.questions import MAX_QUESTIONS
-from cluedo_env import CluedoError, Rules, checks
-from cluedo_env.files import write_atomic, write_json
+from cluedo_env import CluedoError, checks
 
 _FIGURES = {"unsound": "claims", "missed": "certain", "distance": "questions"}  # each with what it is a share of
 
 
 @with_rules
+@stops_at_once("stopped; the same command reuses a model's replies so far")
 def quiz(
-    rules: Rules,
+    variant: dict[str, Any],
     agent: Annotated[
-        str | None, Argument(help="llm:model=NAME,url=URL, or a built-in deducer: notetaker, logician or bayesian.")
+        str | None, Argument(help="llm:model=NAME,url=URL, a run, notetaker, logician or bayesian.")
     ] = None,
     questions: Annotated[int, Option(help="How many positions to ask about.")] = 100,
     seed: Annotated[int, Option(help="Fixes the questions.")] = 0,
     json_file: common.JsonFile = None,
-    export: Annotated[Path | None, Option(help="Write the questions and their answers as JSON Lines.")] = None,
+    export: Annotated[
+        Path | None, Option(help="Write questions to train on, which no quiz asks, as JSON Lines.")
+    ] = None,
 ) -> None:
     """Ask AGENT which cards are certain and what the envelope's odds are, and grade it against exact deduction."""
     if agent is None and (export is None or json_file):
         raise CluedoError("give an agent to quiz, like cluedo quiz logician, or only --export FILE for the questions")
     checks.whole(questions, "--questions", 1, MAX_QUESTIONS)
-    common.check_writable(json_file)
-    common.check_writable(export, *filter(None, [json_file]))
+    rules = common.rules_for(variant, [agent] if agent else [])
+    common.check_output(json_file, '"yardsticks":')
+    common.check_output(export, '"solution":', *filter(None, [json_file]))
     if agent is not None:
         with common.progress("questions", questions) as update:
             result = run_quiz(agent, rules, questions, seed, on_answered=update)
         if json_file:
-            write_json(json_file, result)
+            common.write_output(json_file, result)
         _print_result(result)
     if export:
-        write_atomic(export, "".join(json.dumps(each) + "\n" for each in make_questions(rules, questions, seed)))
+        common.write_output(export, "".join(json.dumps(each) + "\n" for each in make_questions(rules, questions, seed)))
         print(f"Wrote {questions:,} questions with their answers to {export}")
 
 

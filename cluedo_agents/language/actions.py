@@ -27,7 +27,9 @@ _CHANGES_MIND = "the reply seems to change its mind after giving an action"
 
 _LABEL = re.compile(
     r"(?:^|[.!{,]|\bso\b)[^\w\n]{0,9}"
-    r"(?:(?:(?:my|the|chosen|final|next|best) ){0,2}(?:action|answer|decision|choice)[\"' ]{0,3}[:=]\s*)+([^\n]*)",
+    r"(?:(?:(?:my|the|chosen|final|next|best)[ _]){0,2}"
+    # `move` is a label in {"move": "roll"}, and a verb in {"move": "kitchen"}.
+    rf"(?:action|answer|decision|choice|command|move(?=\W{{1,9}}(?:{_VERB})\b))[\"' ]{{0,3}}[:=]\s*)+([^\n]*)",
     re.MULTILINE,
 )
 _TAGGED = re.compile(r"<(?:answer|action)>([^<]*)</\w+>|\\boxed\{(?:\\text\w*\{)?([^{}]*)\}+")

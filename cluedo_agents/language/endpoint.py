@@ -1,9 +1,15 @@
-"""A model behind an OpenAI-compatible server. It is called at the address that was given, and at no other."""
+"""A model behind an OpenAI-compatible server. It is called at the address that was given, and at no other.
+
+Only what a model says may cost it a game. So whatever else can go wrong is an outage: retried, and then a `StopRun`.
+"""
 
 import json
 import os
 import re
+import ssl
+import threading
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -11,13 +17,24 @@ from urllib.parse import urlsplit
 
 from cluedo_agents.language.chat import Messages, Reply
 from cluedo_env import CluedoError, StopRun
+from cluedo_env.rules.chance import derive_seed
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 EXAMPLE_URL = "http://127.0.0.1:8000/v1"
 _NO_KEY = "none"  # the client insists on a key, and a local server ignores it
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and could be part of any word
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # the client's own backoff
-_AGAIN = "then run the command again, which reuses the replies so far"
+_FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_ASKED_PAUSE = 0.5, 8.0, 120.0
+_SMALLEST_CONTEXT = 256
+# Servers invent ever new words for their own failures, so it is the model's own endings that are listed.
+_AT_LIMIT = ("length", "max_tokens")
+_OWN_ENDINGS = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", "tool_calls", "refusal", "repetition")
+
+
+class _Outage(Exception):
+    """What the server did and what to do about it, and perhaps the seconds that it asks us to wait."""
+
+    def __init__(self, problem: str, pause: float | None = None) -> None:
+        self.problem, self.pause = problem, pause
 
 
 def checked_url(url: object, what: str = "url") -> str:
@@ -34,26 +51,15 @@ def checked_url(url: object, what: str = "url") -> str:
     return str(url).rstrip("/").removesuffix("/chat/completions")
 
 
-def read_key(variable: str | None) -> str:
-    """The key in the environment variable that the user named, or else in the usual one, which may be unset."""
-    key = os.environ.get(variable or KEY_VARIABLE, "").strip()
-    if variable and not key:
-        raise CluedoError("the variable that key_env names is not set; give a variable's name there, not the key")
-    if not re.fullmatch(r"[!-~]*", key):
-        raise CluedoError(f"the key in {variable or KEY_VARIABLE} has spaces or strange characters; copy it again")
-    return key
-
-
 @lru_cache(maxsize=16)
-def _client(url: str, key: str, proxy: str | None, timeout: float, retries: int) -> Any:
+def _client(url: str, key: str, proxy: str | None, timeout: float, authorities: tuple[str | None, ...]) -> Any:
     import openai
 
     # A redirect, or a proxy from the environment, would be an address that the user did not give.
-    transport = openai.DefaultHttpxClient(follow_redirects=False, trust_env=False, proxy=proxy)
+    verify = ssl.create_default_context(cafile=authorities[0], capath=authorities[1]) if any(authorities) else True
+    transport = openai.DefaultHttpxClient(follow_redirects=False, trust_env=False, proxy=proxy, verify=verify)
     limits = openai.Timeout(timeout, connect=min(timeout, 10))
-    return openai.OpenAI(
-        base_url=url, api_key=key or _NO_KEY, timeout=limits, max_retries=retries, http_client=transport
-    )
+    return openai.OpenAI(base_url=url, api_key=key or _NO_KEY, timeout=limits, max_retries=0, http_client=transport)
 
 
 @dataclass(frozen=True)
@@ -63,68 +69,154 @@ class Endpoint:
     model: str
     url: str
     sampling: dict[str, Any] = field(default_factory=dict)
-    key_env: str | None = None
+    key_env: str = KEY_VARIABLE
     proxy: str | None = None
     timeout: float = 300
     retries: int = 6
 
-    def __call__(self, messages: Messages) -> Reply:
-        """The client retries rate limits, time-outs and server errors. Whatever outlasts that stops the run."""
-        import openai
+    def read_key(self) -> str:
+        key = os.environ.get(self.key_env, "").strip()
+        if not key and self.key_env != KEY_VARIABLE:
+            raise CluedoError("the variable that key_env names is not set; give a variable's name there, not the key")
+        if not re.fullmatch(r"[!-~]*", key):
+            raise CluedoError(f"the key in {self.key_env} has spaces or strange characters; copy it again")
+        return key
 
-        key = read_key(self.key_env)
-        chat = _client(self.url, key, self.proxy, self.timeout, self.retries).chat.completions
+    def __call__(self, messages: Messages, draw: int | None) -> Reply:
+        request = {"model": self.model, "messages": messages, **self.sampling}
+        if "seed" in request and draw is not None:  # one seed for all would give all games the same replies
+            request["seed"] = derive_seed(request["seed"], f"draw {draw}") % 2**31
         for attempt in range(self.retries + 1):
-            if attempt:
-                time.sleep(min(_FIRST_PAUSE * 2 ** (attempt - 1), _LONGEST_PAUSE))
+            began = time.monotonic()
             try:
-                response = chat.with_raw_response.create(model=self.model, messages=messages, **self.sampling)
-            except openai.APITimeoutError:
-                raise self._stop(f"gave no reply in {self.timeout:g} seconds; raise timeout or mend it") from None
-            except openai.APIConnectionError:
-                raise self._stop("cannot be reached, or drops the connection; check the url and the server") from None
-            except openai.APIStatusError as error:
-                said = _excerpt(error.response.text, key)
-                raise self._stop(f"answered {error.status_code} {said}; {self._advice(error.status_code)}") from None
-            # The client takes any answer with status 200 for a success, so it does not retry these.
-            if reply := _read_completion(response.text):
-                return reply._replace(text=_without_key(reply.text, key), seconds=response.elapsed.total_seconds())
-        raise self._stop(f"sends no chat completion but {_excerpt(response.text, key)}; check the url and the server")
-
-    def _advice(self, status: int) -> str:
-        if status in (401, 403):
-            return f"put a valid key in {self.key_env or KEY_VARIABLE}"
-        if status == 429:
-            return "wait, lower concurrency or check your quota"
-        if status in (408, 409) or status >= 500:
-            return "wait until the server works"
-        if status < 400:
-            return "give the address that it redirects to, if you trust it"
-        return "check the url, the model's name and settings, and the length of its context"
+                return self._read(self._post(request), messages)._replace(seconds=time.monotonic() - began)
+            except _Outage as outage:
+                problem, backoff = outage.problem, min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE)
+                if attempt < self.retries:
+                    time.sleep(backoff if outage.pause is None else outage.pause)
+        raise self._stop(problem)
 
     def _stop(self, problem: str) -> StopRun:
-        return StopRun(f"the server at {self.url} {problem}, {_AGAIN}")
+        return StopRun(
+            f"the server at {self.url} {problem}, then run the command again, which reuses the replies so far"
+        )
 
+    def _post(self, request: dict[str, Any]) -> str:
+        """The client's time-out holds for each read, so a thread does the reading while this one keeps the time."""
+        import openai
 
-def _without_key(text: str, key: str) -> str:
-    """Some servers repeat the key that they were sent."""
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+        authorities = tuple(os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
+        try:
+            chat = _client(self.url, self.read_key(), self.proxy, self.timeout, authorities).chat.completions
+        except OSError as error:
+            raise StopRun(f"cannot read the certificates in SSL_CERT_FILE ({error}); mend it or unset it") from None
+        body: Future[bytes] = Future()
+        deadline = time.monotonic() + self.timeout
 
+        def read() -> None:
+            try:
+                with chat.with_streaming_response.create(**request) as response:
+                    parts = []
+                    for part in response.iter_bytes():
+                        if time.monotonic() > deadline:
+                            raise TimeoutError
+                        parts.append(part)
+                body.set_result(b"".join(parts))
+            except Exception as error:
+                body.set_exception(error)
 
-def _excerpt(body: str, key: str) -> str:
-    return repr(" ".join(_without_key(body, key).split())[:200])
+        threading.Thread(target=read, daemon=True).start()
+        try:
+            return self._without_key(body.result(self.timeout).decode(errors="replace"))
+        except (TimeoutError, openai.APITimeoutError):
+            raise _Outage(f"gave no reply in {self.timeout:g} seconds; raise timeout or mend it") from None
+        except openai.APIStatusError as error:
+            raise self._refusal(error.response) from None
+        except Exception as error:  # the client's own, or its transport's in the middle of a body
+            cause = _excerpt(self._without_key(str(error.__cause__ or error)))
+            raise _Outage(f"cannot be reached, or drops the connection: {cause}; check the url and server") from None
 
+    def _refusal(self, response: Any) -> Exception:
+        status = response.status_code
+        said = f"answered {status} {_excerpt(self._without_key(response.text))}"
+        if status == 429:
+            return _Outage(f"{said}; wait, lower concurrency or check your quota", _asked_pause(response.headers))
+        if status in (408, 409) or status >= 500:
+            return _Outage(f"{said}; wait until the server works", _asked_pause(response.headers))
+        if status in (401, 403):
+            return self._stop(f"{said}; put a valid key in {self.key_env}")
+        if status < 400:
+            return self._stop(f"{said}; give the address that it redirects to, if you trust it")
+        return self._stop(f"{said}; check the url, the model's name and settings, and the length of its context")
 
-def _read_completion(body: str) -> Reply | None:
-    """None if the body is no chat completion. A completion with no content, such as a refusal, is an empty reply."""
-    try:
-        completion = json.loads(body)
-        choice = completion["choices"][0]
-        text, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-        if isinstance(text, list):
-            text = "".join(part["text"] for part in text if part["type"] == "text")
-        usage = completion.get("usage") or {}
-        tokens = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    def _without_key(self, text: str) -> str:
+        """Some servers repeat the key that they were sent."""
+        return text.replace(key, "[key]") if len(key := self.read_key()) >= _SHORTEST_SECRET else text
+
+    def _read(self, body: str, messages: Messages) -> Reply:
+        try:
+            completion = json.loads(body)
+            choice, usage = completion["choices"][0], completion.get("usage") or {}
+            message, ending = choice["message"], (choice.get("finish_reason") or "").lower()
+            text, reasoning = _texts(message)
+            prompt, spent, total = (int(usage.get(f"{each}_tokens") or 0) for each in ("prompt", "completion", "total"))
+            if ending not in _OWN_ENDINGS + _AT_LIMIT or choice.get("error") or completion.get("error"):
+                raise ValueError
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            ended = re.search(r'"finish_reason": ?"\w+"', body)
+            shown = _excerpt(f"{ended[0]} in {body}" if ended else body)
+            raise _Outage(f"sends no chat completion but {shown}; check the url and the server") from None
+        if prompt and prompt < _fewest_tokens(messages, prompt, completion.get("system_fingerprint") == "fp_ollama"):
+            raise _Outage(f"read only {prompt:,} tokens of a longer prompt; give the model a longer context")
+        # Some servers count hidden reasoning only in the total.
+        reply = Reply(text, ending in _AT_LIMIT, prompt, max(spent, total - prompt if prompt else 0), 0, reasoning)
+        if problem := self.servers_fault(reply):
+            raise _Outage(problem)
+        return reply
+
+    def servers_fault(self, reply: Reply) -> str | None:
+        """What shows that a reply with status 200 is the server's failure and not the model's."""
+        if not (reply.text.strip() or reply.reasoning or reply.completion_tokens):
+            return "sends replies with no text and no tokens; check the server"
+        limit = min((value for name, value in self.sampling.items() if name.startswith("max_")), default=None)
+        # A last token or two may go uncounted.
+        if reply.cut_off and (limit is None or 0 < reply.completion_tokens < limit - 2):
+            return (
+                f"cuts a reply off after {reply.completion_tokens:,} tokens, at a full context or a limit of its own; "
+                "give the model a longer context, or a max_tokens that fits, past which a reply is the model's fault"
+            )
         return None
-    return Reply(text, ending == "length", *tokens) if isinstance(text, str) and ending != "error" else None
+
+
+def _texts(message: dict[str, Any]) -> tuple[str, str]:
+    """The answer and the reasoning. Content may come in parts, of which those of thinking may have parts too."""
+
+    def joined(content: Any, kind: str) -> str:
+        if isinstance(content, list):
+            return "".join(joined(part[kind], "text") for part in content if part["type"] == kind)
+        return "" + (content or "") if kind == "text" else ""  # a TypeError for what is no text
+
+    content, apart = message.get("content") or message.get("refusal"), message.get("reasoning_content")
+    return joined(content, "text"), joined(apart or message.get("reasoning"), "text") or joined(content, "thinking")
+
+
+def _fewest_tokens(messages: Messages, counted: int, is_ollama: bool) -> float:
+    """Ollama cuts a prompt to its context without a word, and then only its count of the tokens tells.
+
+    A word, a number and a stop each take a token at least. Other servers may only estimate, and get more leeway.
+    """
+    prompt = " ".join(message["content"] for message in messages if message["role"] == "user")
+    if is_ollama:
+        return len(re.findall(r"[^\W\d_]+|\d+|[.,:;]\s", prompt))
+    return 0.8 * len(prompt.split()) if counted >= _SMALLEST_CONTEXT else 0
+
+
+def _asked_pause(headers: Any) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value := headers.get(name, "")):
+            return min(float(value) * unit, _LONGEST_ASKED_PAUSE)
+    return None
+
+
+def _excerpt(text: str) -> str:
+    return repr(" ".join(text.split())[:200])

@@ -1,25 +1,22 @@
 """`Model`: many questions put to a language model at once, each asked again until its reply can be read."""
 
-import copy
-import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from multiprocessing.pool import ThreadPool
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from cluedo_agents.language.chat import Messages, Reply, UnreadableReplyError
+from cluedo_agents.language.transcripts import Call, Transcripts
 from cluedo_env import StopRun
 from cluedo_env.errors import brief
-
-if TYPE_CHECKING:
-    from cluedo_agents.language.transcripts import Transcripts
-
-Complete = Callable[[Messages], str | Reply]
 
 
 class Request(NamedTuple):
     messages: Messages
+    draw: int | None
+    """Stands for the game or the question. No two share a sampled reply."""
     read: Callable[[str], Any]
     """From a reply to its meaning. It raises `UnreadableReplyError` if there is none."""
     reminder: str
@@ -31,62 +28,44 @@ class Exchange(NamedTuple):
     meaning: Any
     """What the last reply was read as, or an `UnreadableReplyError` if the tries ran out."""
 
-    @property
-    def counts(self) -> Counter[str]:
-        """Figures that can be summed. A stored reply counts as it did when it was new."""
-        figures: Any = {
-            "decisions": 1,
-            "replies": len(self.replies),
-            "unreadable": len(self.replies) - (not isinstance(self.meaning, UnreadableReplyError)),
-            "prompt_tokens": sum(reply.prompt_tokens for reply in self.replies),
-            "completion_tokens": sum(reply.completion_tokens for reply in self.replies),
-            "seconds": sum(reply.seconds for reply in self.replies),
-        }
-        return Counter(figures)
+    def add_to(self, counts: Counter[str]) -> None:
+        """A stored reply counts as it did when it was new."""
+        unreadable = len(self.replies) - (not isinstance(self.meaning, UnreadableReplyError))
+        counts.update(decisions=1, replies=len(self.replies), unreadable=unreadable)
+        for reply in self.replies:
+            counts.update({name: getattr(reply, name) for name in ("prompt_tokens", "completion_tokens", "seconds")})
 
 
 class Model(NamedTuple):
-    complete: Complete
-    transcripts: "Transcripts | None"
+    call: Call
+    transcripts: Transcripts | None
     concurrency: int
     tries: int
 
     def ask_all(self, requests: Sequence[Request], on_done: Callable[[int], None] | None = None) -> list[Exchange]:
         """The exchanges, in order. After a `StopRun` no call begins, and those in flight are waited for and stored."""
         stops: list[StopRun] = []
-        lock, finished = threading.Lock(), []
-
-        def ask(request: Request) -> Exchange | None:
+        exchanges: list[Any] = []
+        ask, threads = partial(self._ask, stops), min(self.concurrency, len(requests))
+        # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
+        with ThreadPool(threads) if threads > 1 else nullcontext() as pool:
             try:
-                exchange = self._ask(request, stops)
-            except StopRun as stop:
-                stops.append(stop)
-                return None
-            with lock:
-                finished.append(exchange)
-                if on_done:
-                    on_done(len(finished))
-            return exchange
-
-        exchanges: list[Any]
-        if min(self.concurrency, len(requests)) <= 1:
-            exchanges = [ask(request) for request in requests]
-        else:
-            # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
-            with ThreadPool(min(self.concurrency, len(requests))) as pool:
-                try:
-                    exchanges = pool.map(ask, requests, chunksize=1)
-                except BaseException:
-                    stops.append(StopRun("the run was interrupted"))
-                    raise
+                for exchange in pool.imap(ask, requests) if pool else map(ask, requests):
+                    exchanges.append(exchange)
+                    if on_done and not stops:
+                        on_done(len(exchanges))
+            except BaseException:
+                stops.append(StopRun("the run was interrupted"))
+                raise
         if stops:
+            if self.transcripts:
+                self.transcripts.wait_for_calls_in_flight()
             raise stops[0]
         return exchanges
 
-    def _ask(self, request: Request, stops: list[StopRun]) -> Exchange:
+    def _ask(self, stops: list[StopRun], request: Request) -> Exchange | None:
         messages, replies = request.messages, []
-        while True:
-            reply = self._reply_to(messages, stops)
+        while not stops and (reply := self._reply_to(messages, request.draw, stops)):
             replies.append(reply)
             try:
                 if reply.cut_off:
@@ -102,31 +81,26 @@ class Model(NamedTuple):
                     {"role": "assistant", "content": reply.text if reply.text.strip() else "(no reply)"},
                     {"role": "user", "content": f"I could not use that: {problem}. {request.reminder}"},
                 ]
+        return None
 
-    def _reply_to(self, messages: Messages, stops: list[StopRun]) -> Reply:
-        """Only what a model says can cost it a game. Any failure to get or store its reply stops the run."""
+    def _reply_to(self, messages: Messages, draw: int | None, stops: list[StopRun]) -> Reply | None:
+        """Any failure to get or store a reply stops the run."""
 
-        def call(messages: Messages) -> Reply:
-            if stops:
+        def call(messages: Messages, draw: int | None) -> Reply:
+            if stops:  # since this call began to wait for its turn
                 raise stops[0]
-            return self._call(messages)
+            reply = self.call(messages, draw)
+            # JSON can carry half of a surrogate pair, which could be neither sent back nor printed.
+            return reply._replace(text=reply.text.encode(errors="replace").decode(), seconds=round(reply.seconds, 3))
 
         try:
-            if stops:
-                raise stops[0]
-            return self.transcripts.reply_to(messages, call) if self.transcripts else call(messages)
-        except (StopRun, KeyboardInterrupt):
+            return self.transcripts.reply_to(messages, draw, call) if self.transcripts else call(messages, draw)
+        except StopRun as stop:
+            stops.append(stop)
+        except KeyboardInterrupt:
             raise
         except BaseException as error:
             problem = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-            raise StopRun(f"no reply could be had or stored: {problem}; mend that and run the command again") from error
-
-    def _call(self, messages: Messages) -> Reply:
-        began = time.perf_counter()
-        reply = self.complete(copy.deepcopy(messages))
-        if isinstance(reply, str):
-            reply = Reply(reply, seconds=time.perf_counter() - began)
-        if not isinstance(reply, Reply):
-            raise StopRun(f"the model's function returned {brief(reply)}; make it return the reply as a string")
-        # JSON can carry half of a surrogate pair, which could be neither sent back nor printed.
-        return reply._replace(text=reply.text.encode(errors="replace").decode(), seconds=round(reply.seconds, 3))
+            stops.append(StopRun(f"no reply could be had or stored: {problem}; mend that and run the command again"))
+            stops[-1].__cause__ = error
+        return None

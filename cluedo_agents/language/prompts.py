@@ -7,13 +7,16 @@ from collections import defaultdict
 
 from cluedo_agents.language import rulebook
 from cluedo_agents.language.chat import Messages
-from cluedo_agents.language.history import history_lines, place_text
-from cluedo_env import IllegalActionError, View
+from cluedo_env import View
+from cluedo_env.agents.interface import check_to_move
+from cluedo_env.render.story import Happening, happenings
 from cluedo_env.render.text import percent
 from cluedo_env.variant.actions import Action
+from cluedo_env.variant.deck import EFFECTS
 
 PROTOCOL = 1
 
+_MOVEMENT = ("roll", "stay", "pass", "declare", "send", "move")
 _DECISIONS = {
     "start": "It is your turn.",
     "move": "You rolled {roll}. Choose where to move.",
@@ -42,8 +45,7 @@ def as_messages(sections: dict[str, list[str]]) -> Messages:
 
 def move_prompt(view: View, *, beliefs: bool = False) -> Messages:
     """The messages that ask for the seat's next action. `beliefs` adds the exact chance of every card's place."""
-    if view.to_move != view.seat:
-        raise IllegalActionError(f"seat {view.seat} has nothing to decide; ask the seat that is to move")
+    check_to_move(view)
     rules = view.rules
     return as_messages(
         {
@@ -81,12 +83,53 @@ def holder_name(holder: int | str) -> str:
     return f"seat {holder}" if isinstance(holder, int) else holder.replace("_", " ")
 
 
+def history_lines(view: View, *, movement: bool) -> list[str]:
+    """A numbered line for each event. Without `movement`, only for those that say something about cards."""
+    told = [event for event in happenings(view) if movement or event.kind not in _MOVEMENT]
+    return [f"{number}. Seat {event.seat} {_sentence(view, event)}." for number, event in enumerate(told, 1)]
+
+
+def _sentence(view: View, event: Happening) -> str:
+    """Seats are always `Seat N`, so that none is taken for a card."""
+    cards, other = ", ".join(view.rules.cards[card] for card in event.cards), f"Seat {event.other}"
+    place = view.rules.floor_plan.place_names[event.place or 0] if view.rules.floor_plan else ""
+    match event.kind:
+        case "suggest":
+            asked = sorted(event.passed + event.answered, key=lambda seat: (seat - event.seat) % view.rules.players)
+            answers = (
+                f"Seat {seat} has {'none' if seat in event.passed else 'at least one'} of them" for seat in asked
+            )
+            return f"suggests {cards}. {'. '.join(answers)}"
+        case "show":
+            return f"shows the card {cards} to {other}" if cards else f"shows {other} a card that you do not see"
+        case "peek":
+            return f"looks at face-down position {event.place}" + (cards and f" and sees the card {cards}")
+        case "accuse":
+            return f"accuses {cards}. That is " + ("right" if event.result else f"wrong, and Seat {event.seat} is out")
+        case "name":
+            return f"names the card {cards}. {'No seat has it' if event.other is None else f'{other} shows it to all'}"
+        case "ask":
+            return f"asks {other} for a card"
+        case "send":
+            return f"sends the {view.rules.cards[event.cards[0]]} pawn to {place}"
+        case "move":
+            effect = "" if event.result is None else rulebook.EFFECT_TEXTS[EFFECTS[event.result]].partition(":")[0]
+            return f"moves to {_place(place)}" + (effect and f" and draws a bonus card: {effect}")
+        case "roll":
+            return f"rolls {event.result}"
+    return {"stay": "stays in the room", "pass": "ends the turn", "declare": "decides to accuse"}[event.kind]
+
+
+def _place(name: str) -> str:
+    return f"square {name}" if "," in name else "the centre" if name == "centre" else name
+
+
 def _position_lines(view: View) -> list[str]:
     lines = [f"This is turn {view.turn + 1} of {view.rules.max_turns} at most."]
     lines += [f"Seat {seat} is out." for seat in view.out]
     places = view.places
     for seat, pawn in enumerate(view.characters):
-        lines.append(f"Seat {seat}{' (you)' * (seat == view.seat)} has the {pawn} pawn, at {place_text(places[pawn])}.")
+        lines.append(f"Seat {seat}{' (you)' * (seat == view.seat)} has the {pawn} pawn, at {_place(places[pawn])}.")
     if view.characters and view.phase == "start":
         here = places[view.characters[view.seat]]
         walks = [(goal, view.steps(here, goal)) for goal in _goals(view) if goal != here]

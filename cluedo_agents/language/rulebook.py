@@ -1,6 +1,7 @@
 """A variant's rules in words. Each sentence appears only where the variant has that rule."""
 
 from cluedo_env import Rules
+from cluedo_env.variant.deck import EFFECTS
 
 EFFECT_TEXTS = {
     "roll_again": "roll and move again",
@@ -29,14 +30,15 @@ def evidence_rules(rules: Rules) -> list[str]:
     places = ["in the hands of the seats"]
     places += ["in a face-down row"] * bool(rules.row_length)
     places += ["face up for all to see"] * (len(rules.cards) - 3 > sum(rules.hand_sizes()) + rules.row_length)
+    who, then = ("Every one", "goes on") if rules.answers == "all" else ("The first", "stops")
     lines = [
         "There is one copy of each card. One suspect, one weapon and one room are hidden in the envelope. "
         f"The other cards lie {', or '.join(places)}. Cards never change places.",
         f"There are {rules.players} seats, which play in the order of their numbers; "
         f"Seat 0 follows Seat {rules.players - 1}. A seat sees only its own hand.",
         "A suggestion names a suspect, a weapon and a room, which may be the suggester's own cards. The other seats "
-        "are asked in order. The first that holds any of the three must show one of them, of its own choice, to the "
-        "suggester alone, and then the asking stops. Everybody sees who had none and who showed a card.",
+        f"are asked in order. {who} that holds any of the three must show one of them, of its own choice, to the "
+        f"suggester alone, and then the asking {then}. Everybody sees who had none and who showed a card.",
     ]
     if rules.row_length:
         lines.append(
@@ -78,10 +80,13 @@ def _board_rules(rules: Rules) -> list[str]:
         "says nothing about where that suspect's card is. A square is written as row,column.",
         "On your turn you roll two dice and walk that many steps. A room needs no exact roll, and entering it ends "
         "the move. Pawns never block each other. You cannot end a move in the room where it began.",
-        "When you enter a room you must suggest, and the room of your suggestion is that room. The pawn of the suspect "
-        "that you name is brought there. If a rival has moved your pawn since your last turn, you may stay and "
-        "suggest in place of rolling.",
+        "When you enter a room you must suggest, and the room of your suggestion is that room. "
+        + ("The pawn of the suspect that you name is brought there." if rules.summon else "It moves no pawn."),
     ]
+    if rules.summon or (rules.bonus_deck and rules.bonus_deck.counts[EFFECTS.index("send_pawn")]):
+        lines[-1] += (
+            " If a rival has moved your pawn since your last turn, you may stay and suggest in place of rolling."
+        )
     if board.connections:
         pairs = "; ".join(f"{board.rooms[one]} and {board.rooms[other]}" for one, other, _ in board.connections)
         lines.append(f"In place of rolling, you may move directly between these rooms: {pairs}.")

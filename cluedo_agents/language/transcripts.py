@@ -6,9 +6,11 @@ The limits on calls live here too, as file locks, so that they hold for all thre
 import hashlib
 import json
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,85 +20,118 @@ from cluedo_agents.language.chat import Messages, Reply
 from cluedo_env import StopRun, checks
 from cluedo_env.files import write_atomic
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the reply's `reasoning`, and the `draw` that it was for."""
 _POLL_SECONDS = 0.05
 _LOCK_DIGITS = 3  # conversations share 4,096 lock files, so that those do not pile up
+_RECHECKED, _REPEATS = 3, 5
+
+Call = Callable[[Messages, int | None], Reply]
+"""The second argument is the draw: a number for one game or question, which has replies of its own."""
 
 
-class _CapReached(Exception):
-    pass
-
-
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+@dataclass
 class Transcripts:
-    """`identity` is all that a reply depends on besides the messages: the model, its address and its sampling."""
+    root: Path
+    identity: dict[str, Any]
+    """All that we know a reply to depend on, besides the messages: the model, its address and its sampling."""
+    concurrency: int
+    max_calls: int | None
+    rechecks: bool
+    servers_fault: Callable[[Reply], object] | None = None
+    """Tells the outages that format 1 may hold as replies."""
+    code: str = ""
+    """The digest of a function's code."""
+    _met: dict[Path, set[int | None]] = field(default_factory=dict)
+    _is_rechecked: bool = False
 
-    def __init__(self, root: Path, identity: dict[str, Any], concurrency: int, max_calls: int | None) -> None:
-        name = re.sub(r"[^A-Za-z0-9]+", "-", identity["model"]).strip("-")[-60:]
-        self.folder = root.absolute() / f"{name}-{_digest(identity)[:12]}".lstrip("-")
-        self.identity, self.concurrency, self.max_calls = identity, concurrency, max_calls
+    def __post_init__(self) -> None:
+        name = re.sub(r"[^A-Za-z0-9]+", "-", self.identity["model"]).strip("-")[-60:]
+        self.folder = self.root.absolute() / f"{name}-{digest(self.identity)[:12]}".lstrip("-")
 
-    def reply_to(self, messages: Messages, call: Callable[[Messages], Reply]) -> Reply:
+    def reply_to(self, messages: Messages, draw: int | None, call: Call) -> Reply:
         """The stored reply, or else a new one from `call`, which is on disk before anybody acts on it."""
-        digest = _digest(messages)
-        path = self.folder / f"{digest[:32]}.json"
-        if not path.exists():
-            try:
-                # Two games may reach one position at once. The second waits here, and finds the first one's reply.
-                with self._lock(digest[:_LOCK_DIGITS]):
-                    if not path.exists():
-                        self._fetch(messages, call, path)
-            except _CapReached:
-                self._wait_for_calls_in_flight()
-                raise StopRun(
-                    f"max_calls={self.max_calls} is reached, counting all calls to this model in {self.folder}; "
-                    "raise max_calls and run the command again, which reuses their replies"
-                ) from None
-        return read_reply(path)
+        prompt = digest(messages)[:32]
+        own_draw = None if self.identity.get("temperature") == 0 else draw  # all would draw the same
+        path = self.folder / f"{'-'.join(str(part) for part in (prompt, own_draw, self.code) if part)}.json"
+        # Two games may need one reply at once. The second waits here, and finds the first one's.
+        with self._lock(digest(path.name)[:_LOCK_DIGITS]):
+            if not path.exists():
+                with suppress(FileNotFoundError):  # a reply that is no draw's goes to the first that asks
+                    (self.folder / f"{prompt}.json").rename(path)
+            if self.rechecks:
+                self._recheck(path, draw, call)
+            with suppress(FileNotFoundError):
+                reply = read_reply(path)
+                if not (self.servers_fault and self.servers_fault(reply)):
+                    return reply
+            with self._paying():
+                reply = call(messages, own_draw)
+                content = {"format": FORMAT, **self.identity, "draw": own_draw, "messages": messages}
+                write_atomic(path, json.dumps(content | {"reply": reply._asdict()}, indent=1) + "\n")
+            return reply
 
-    def _fetch(self, messages: Messages, call: Callable[[Messages], Reply], path: Path) -> None:
-        with self._slot():
-            with self._counted():
-                reply = call(messages)
-            content = {"format": FORMAT, **self.identity, "messages": messages, "reply": reply._asdict()}
-            write_atomic(path, json.dumps(content, indent=1) + "\n")
+    def _recheck(self, wanted: Path, draw: int | None, call: Call) -> None:
+        """Before a run first reuses a reply, ask a few again. If the model has changed, set them all aside."""
+        with self._lock("recheck"):
+            if draw is not None and draw in self._met.get(wanted, ()):  # a live agent has begun the same run again
+                self._met, self._is_rechecked = {}, False
+            if wanted.exists() and not self._is_rechecked and wanted not in self._met:
+                others = sorted(set(self.folder.glob(f"*{self.code}.json")) - {wanted})
+                if self._has_changed([wanted, *others[: _RECHECKED - 1]], call):
+                    aside = Path(tempfile.mkdtemp(prefix="earlier-", dir=self.folder))
+                    for path in self.folder.glob("*.json"):
+                        with suppress(FileNotFoundError):
+                            path.rename(aside / path.name)
+                self._is_rechecked = True
+            self._met.setdefault(wanted, set()).add(draw)
 
-    def _wait_for_calls_in_flight(self) -> None:
+    def _has_changed(self, paths: list[Path], call: Call) -> bool:
+        for path in paths:
+            stored, content, new = read_reply(path).text, json.loads(path.read_bytes()), set()
+            for _ in range(_REPEATS):
+                with self._paying():
+                    new.add(call(content["messages"], content.get("draw")).text)
+                if len(new) > 1:
+                    return False  # it samples, so another reply proves nothing
+                if stored in new:
+                    break
+            else:
+                return True
+        return False
+
+    def wait_for_calls_in_flight(self) -> None:
         """A stop ends the other worker processes too, which would lose the replies that they have paid for."""
         for slot in range(self.concurrency):
-            with self._lock(f"slot-{slot}"):
+            with suppress(OSError), self._lock(f"slot-{slot}"):
                 pass
 
     def _lock(self, name: str) -> FileLock:
         (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / ".locks" / name)
 
-    @contextmanager
-    def _slot(self) -> Iterator[None]:
+    def _free_slot(self) -> Any:
         """One of `concurrency` locks. The system frees those of a process that is killed."""
         while True:
             for slot in range(self.concurrency):
-                try:
-                    held = self._lock(f"slot-{slot}").acquire(timeout=0)
-                except Timeout:
-                    continue
-                with held:
-                    yield
-                return
+                with suppress(Timeout):
+                    return self._lock(f"slot-{slot}").acquire(timeout=0)
             time.sleep(_POLL_SECONDS)
 
     @contextmanager
-    def _counted(self) -> Iterator[None]:
+    def _paying(self) -> Iterator[None]:
         """A call counts before it is made, so that one in flight at a kill counts too. One that fails does not."""
-        self._add_calls(1)
-        try:
-            yield
-        except Exception:
-            self._add_calls(-1)
-            raise
+        with self._free_slot():
+            self._add_calls(1)
+            try:
+                yield
+            except Exception:
+                self._add_calls(-1)
+                raise
 
     def _add_calls(self, more: int) -> None:
         path = self.folder / "calls.txt"
@@ -106,7 +141,10 @@ class Transcripts:
             except ValueError:
                 raise StopRun(f"{path} should hold the number of calls so far; mend it, or delete it") from None
             if more > 0 and self.max_calls is not None and calls >= self.max_calls:
-                raise _CapReached
+                raise StopRun(
+                    f"max_calls={self.max_calls} is reached, counting all calls to this model in {self.folder}; "
+                    "raise max_calls and run the command again, which reuses their replies"
+                )
             write_atomic(path, f"{calls + more}\n")
 
 

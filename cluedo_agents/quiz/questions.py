@@ -1,15 +1,15 @@
 """The quiz's questions: seeded positions from games between built-in agents, each with its exact answer."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from cluedo_agents.language import prompts, rulebook
 from cluedo_agents.language.chat import Messages
-from cluedo_agents.language.history import history_lines
-from cluedo_agents.quiz.deducers import count_deals, envelope_odds
-from cluedo_agents.quiz.difficulty import DIFFICULTIES, Holder, certain_cards, difficulties
+from cluedo_agents.language.transcripts import digest
+from cluedo_agents.quiz.deduction import DIFFICULTIES, Holder, certain_cards, count_deals, difficulties, envelope_odds
 from cluedo_agents.registry import make_agent
 from cluedo_env import CluedoError, Game, Rules, View, checks
 from cluedo_env.rules.chance import derive_seed
@@ -20,7 +20,7 @@ MAX_QUESTIONS = 100_000
 Question = dict[str, Any]
 
 _PLAYERS = ("notetaker", "logician", "gambler")
-_GAMES_SEARCHED = 6
+_GAMES_SEARCHED, _MOST_GAMES = 6, 40
 _POSITIONS_SEARCHED = 12  # in each game
 
 HOW_TO_ANSWER = (
@@ -29,36 +29,47 @@ HOW_TO_ANSWER = (
 
 
 def make_questions(rules: Rules | None = None, count: int = 100, seed: int = 0) -> list[Question]:
-    """The questions with their answers, as JSON-ready data. A longer quiz begins with the shorter one."""
-    return [as_question(view, seed, number) for number, view in enumerate(positions(rules, count, seed))]
+    """Questions to train on, with their answers, as JSON-ready data. The quiz asks none of them, on any seed."""
+    views = positions(rules, count, seed, graded=False)
+    return [as_question(view, f"export-{seed}-{number}") for number, view in enumerate(views)]
 
 
-def positions(rules: Rules | None, count: int, seed: int) -> Iterator[View]:
+def positions(rules: Rules | None, count: int, seed: int, graded: bool) -> Iterator[View]:
     """Each is from a game of its own, so that they are independent. They aim at the difficulties in turn."""
     rules, seed = checked_rules(rules), checks.seed(seed)
     for number in range(checks.whole(count, "the number of questions", 1, MAX_QUESTIONS)):
-        rng = np.random.default_rng(derive_seed(seed, f"quiz {number}"))
-        yield _find_position(rules, number % len(DIFFICULTIES), rng)
+        rng = np.random.default_rng(derive_seed(seed, f"{'quiz' if graded else 'export'} {number}"))
+        yield _find_position(rules, number % len(DIFFICULTIES), rng, graded)
+
+
+def _is_graded(view: View) -> bool:
+    """Small variants repeat their positions whatever the seed, so a prompt's digest assigns it to one use for good."""
+    return digest(_prompt(view)) < "8"
 
 
 def _hardest(levels: dict[str, str]) -> int:
     return max(map(DIFFICULTIES.index, levels.values()), default=0)
 
 
-def _find_position(rules: Rules, wanted: int, rng: np.random.Generator) -> View:
+def _find_position(rules: Rules, wanted: int, rng: np.random.Generator, graded: bool) -> View:
     """A position whose hardest certain card has the wanted difficulty, or else the nearest that a few games hold."""
     nearest, least_gap, refusal = None, np.inf, None
-    for _ in range(_GAMES_SEARCHED):
+    for games in range(_MOST_GAMES):
+        if nearest is not None and games >= _GAMES_SEARCHED:
+            break
         try:
             views = _play(rules, rng)
-            for index in rng.permutation(len(views))[:_POSITIONS_SEARCHED]:
-                levels = difficulties(views[index])
+            usable = (views[index] for index in rng.permutation(len(views)) if _is_graded(views[index]) == graded)
+            for view in islice(usable, _POSITIONS_SEARCHED):
+                levels = difficulties(view)
                 gap = abs(_hardest(levels) - wanted) if levels else len(DIFFICULTIES)
                 if gap == 0:
-                    return views[index]
+                    return view
                 if gap < least_gap:
-                    nearest, least_gap = views[index], gap
+                    nearest, least_gap = view, gap
         except CluedoError as error:  # a game whose beliefs are past their limit has no exact answer
+            if refusal and nearest is None and games >= _GAMES_SEARCHED:
+                raise
             refusal = error
     if nearest is None:
         raise refusal or CluedoError("these games end before anybody learns of a card; raise max_turns or add cards")
@@ -82,7 +93,7 @@ def _play(rules: Rules, rng: np.random.Generator) -> list[View]:
     return views
 
 
-def as_question(view: View, seed: int, number: int) -> Question:
+def as_question(view: View, name: str) -> Question:
     """Every field has one type in all questions, as the tools that load JSON Lines into tables need."""
     levels = difficulties(view)
     given: dict[str, Holder] = {**dict.fromkeys(view.hand, view.seat), **dict.fromkeys(view.face_up, "face_up")}
@@ -90,7 +101,7 @@ def as_question(view: View, seed: int, number: int) -> Question:
     return {
         "format": FORMAT,
         "protocol": prompts.PROTOCOL,
-        "id": f"{seed}-{number}",
+        "id": name,
         "difficulty": DIFFICULTIES[_hardest(levels)],
         "messages": _prompt(view),
         "cards": {
@@ -122,7 +133,7 @@ def _prompt(view: View) -> Messages:
             "Rules": rulebook.evidence_rules(view.rules),
             "Cards": rulebook.cards_text(view.rules),
             "The deal": prompts.deal_lines(view),
-            "History": history_lines(view, movement=False),
+            "History": prompts.history_lines(view, movement=False),
             "Your task": [
                 "Take all deals that fit what you know as equally likely. Conclude nothing from which cards a seat "
                 "chose to name or to show.",

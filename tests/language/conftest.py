@@ -7,6 +7,7 @@ from stand_in_server import StandInServer
 def server(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setattr("cluedo_agents.language.endpoint._FIRST_PAUSE", 0.001)
     with StandInServer() as running:
         yield running
 

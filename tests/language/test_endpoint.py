@@ -3,9 +3,13 @@
 import copy
 import json
 import pickle
+import shutil
+import ssl
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cluedo_agents import make_agent
@@ -13,7 +17,7 @@ from cluedo_agents.language import LanguageAgent, Reply, UnreadableReplyError
 from cluedo_agents.language.transcripts import read_reply
 from cluedo_agents.registry import is_built_in
 from cluedo_env import CluedoError, Game, Rules, StopRun
-from stand_in_server import completion, drop, drop_halfway, first_legal, hang, sends, status
+from stand_in_server import StandInServer, completion, drop, drop_halfway, first_legal, hang, sends, status, trickle
 from support import DATA
 
 KEY = "sk-test-0123456789abcdef"
@@ -86,7 +90,14 @@ def test_a_hang_is_timed_out_and_retried(server, view):
         (status(400, "context length exceeded"), 1, "context length exceeded"),
         (drop, 2, "drops the connection"),
         (sends({"error": {"message": "overloaded"}}), 2, "no chat completion.*overloaded"),
-        (sends(completion("ACTION: accuse", "error")), 2, "no chat completion"),
+        *(
+            (sends(completion("ACTION: accuse", ending)), 2, ending)
+            for ending in ("error", "abort", "insufficient_system_resource", "network_error", "model_length")
+        ),
+        (sends(completion("", tokens=(100, 0))), 2, "no text and no tokens"),
+        (sends(completion(None) | {"usage": None}), 2, "no text and no tokens"),
+        (sends(completion("Let me", "length")), 2, "full context"),
+        (sends(completion("ACTION: accuse", tokens=(128, 7)) | {"system_fingerprint": "fp_ollama"}), 2, "only 128"),
     ],
 )
 def test_a_lasting_fault_stops_the_run_and_stores_nothing(server, view, fault, requests, words):
@@ -96,8 +107,42 @@ def test_a_lasting_fault_stops_the_run_and_stores_nothing(server, view, fault, r
     assert (len(server.requests), stored()) == (requests, [])
 
 
-def test_a_lasting_hang_stops_the_run(server, view):
-    server.lasting_fault = hang
+def test_a_cut_before_the_users_own_limit_is_the_servers(server, view):
+    server.lasting_fault = sends(completion("Let me", "length"))
+    with pytest.raises(StopRun, match="after 7 tokens, at a full context"):
+        make_agent(f"{server.name},retries=0,max_tokens=500").act(view)
+
+
+@pytest.mark.parametrize("fingerprint", ["fp_ollama", None])
+def test_a_prompt_that_is_cut_without_a_word_stops_the_run(server, fingerprint):
+    game = Game(Rules(board="none"), 0)
+    while game.turn < 40:
+        game.apply(game.legal_actions()[-1])
+    view, agent = game.view(game.to_move), make_agent(f"{server.name},retries=0")
+    for context in (512, 4096):
+        server.faults.append(sends(completion("accuse", tokens=(context, 1)) | {"system_fingerprint": fingerprint}))
+    with pytest.raises(StopRun, match="read only 512 tokens"):
+        agent.act(view)
+    assert view.describe(agent.act(view)) == "accuse"
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_the_authorities_in_ssl_cert_file_are_trusted(server, monkeypatch, view):
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
+    names = "-subj /CN=stand-in -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), *names.split()], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("cert.pem", "key.pem")
+    with StandInServer(tls) as secure:
+        with pytest.raises(StopRun, match="CERTIFICATE_VERIFY_FAILED"):
+            make_agent(f"{secure.name},retries=0").act(view)
+        monkeypatch.setenv("SSL_CERT_FILE", str(Path("cert.pem").absolute()))
+        assert view.describe(make_agent(f"{secure.name},retries=0").act(view)) == "accuse"
+
+
+@pytest.mark.parametrize("fault", [hang, trickle])
+def test_a_reply_that_never_ends_stops_the_run(server, view, fault):
+    server.lasting_fault = fault
     with pytest.raises(StopRun, match=r"no reply in 0\.2 seconds"):
         make_agent(f"{server.name},retries=0,timeout=0.2").act(view)
 
@@ -107,16 +152,25 @@ def test_a_lasting_hang_stops_the_run(server, view):
 )
 def test_an_unreadable_reply_is_counted_and_asked_again(server, view, first):
     server.faults = [sends(first)]
-    agent = make_agent(server.name)
+    agent = make_agent(f"{server.name},max_tokens=7")
     assert view.describe(agent.act(view)) == "accuse"
     assert [message["role"] for message in server.requests[1]["messages"]] == ["user", "assistant", "user"]
     assert "Your legal actions" in server.requests[1]["messages"][2]["content"]
     assert agent.take_counts()["unreadable"] == 1
 
 
-def test_content_in_parts(server, view):
-    server.faults = [sends(completion([{"type": "thinking", "thinking": "no"}, {"type": "text", "text": "accuse"}]))]
+@pytest.mark.parametrize(
+    "body",
+    [
+        completion("accuse", reasoning_content="ACTION: no"),
+        completion("accuse", reasoning="ACTION: no"),
+        completion([{"type": "thinking", "thinking": "ACTION: no"}, {"type": "text", "text": "accuse"}]),
+    ],
+)
+def test_reasoning_is_stored_and_not_read(server, view, body):
+    server.faults = [sends(body)]
     assert view.describe(make_agent(f"{server.name},tries=1").act(view)) == "accuse"
+    assert read_reply(stored()[0]).reasoning == "ACTION: no"
 
 
 def test_nonsense_forfeits_that_game_alone(server):
@@ -199,8 +253,21 @@ def test_trouble_with_the_folder_stops_the_run_before_a_call(server, view):
     assert len(server.requests) == 1
 
 
-def test_the_sample_transcript_opens():
-    assert read_reply(DATA / "language-1" / "transcript.json").completion_tokens > 0
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_sample_transcripts_open(version):
+    assert read_reply(DATA / f"language-{version}" / "transcript.json").completion_tokens > 0
+
+
+@pytest.mark.parametrize(("text", "tokens", "calls"), [("accuse", 1, 1), ("", 0, 2)])
+def test_a_reply_of_format_1_goes_to_one_game_unless_it_was_an_outage(server, view, text, tokens, calls):
+    make_agent(server.name).act(view)
+    reply = {"text": text, "cut_off": False, "prompt_tokens": 100, "completion_tokens": tokens, "seconds": 1}
+    stored()[0].write_text(json.dumps({"format": 1, "messages": server.requests.pop()["messages"], "reply": reply}))
+    for seed in (1, 2, 1, 2):
+        agent = make_agent(server.name)
+        agent.reset(0, np.random.default_rng(seed))
+        assert view.describe(agent.act(view)) == "accuse"
+    assert len(server.requests) == calls
 
 
 @pytest.mark.parametrize(("variable", "setting"), [("OPENAI_API_KEY", ""), ("MY_KEY", ",key_env=MY_KEY")])
@@ -211,6 +278,7 @@ def test_the_key_is_sent_and_written_nowhere(server, monkeypatch, variable, sett
     agent.act(views[0])
     with pytest.raises(StopRun, match="Incorrect key") as stop:
         agent.act(views[1])
+    assert agent.environment_variables == (variable,)
     assert {request["key"] for request in server.requests} == {f"Bearer {KEY}"}
     written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
     assert not any(KEY.encode() in each for each in [*written, str(stop.value).encode(), pickle.dumps(agent)])

@@ -1,6 +1,7 @@
 """What a prompt holds and what it must not, in every variant."""
 
 import hashlib
+import itertools
 import json
 import re
 
@@ -9,16 +10,17 @@ import pytest
 
 from cluedo_agents import make_agent
 from cluedo_agents.language import PROTOCOL, UnreadableReplyError, move_prompt, read_action
-from cluedo_agents.quiz import make_questions
 from cluedo_agents.quiz.questions import as_question
-from cluedo_env import Game, Rules
+from cluedo_env import Deal, Game, Rules
+from support import DATA
 
 OWN_CARDS = {"suspects": ["Ann B.", "Pawn", "Émile"], "weapons": ["Roll", "Card"], "rooms": ["Turn", "Town Square"]}
 VARIANTS = {
-    "usual": {},
+    "usual": {"max_turns": 30},
     "two": {"players": 2},
-    "bonus": {"players": 5, "bonus_cards": True},
-    "classic": {"players": 3, "board": "classic-1949"},
+    "bonus": {"players": 5, "bonus_cards": True, "max_turns": 40},
+    "classic": {"players": 3, "board": "classic-1949", "max_turns": 30},
+    "house": {"answers": "all", "summon": False, "max_turns": 20},
     "own cards": {"players": 2, "board": "none", "edition": OWN_CARDS, "face_down": 1},
     **{name: {"preset": name} for name in ("tiny", "small", "speed-clue", "large")},
 }
@@ -48,7 +50,7 @@ def test_no_prompt_changes_when_the_hidden_cards_are_dealt_again(variant):
             deals.add(repr(game.deal))
             twin = game.view(view.seat)
             assert move_prompt(twin, beliefs=True) == move_prompt(view, beliefs=True)
-            assert as_question(twin, 0, 0) == as_question(view, 0, 0)
+            assert as_question(twin, "") == as_question(view, "")
     assert len(deals) > 1
 
 
@@ -92,6 +94,7 @@ def test_a_history_in_words():
         ("usual", ["Face up: ", "only in the centre", "must still accuse"], ["face-down", "bonus"]),
         ("two", ["Face-down row: 4 cards", "looks in secret"], ["face up"]),
         ("bonus", ["bonus square"], []),
+        ("house", ["Every one that holds", "asking goes on", "moves no pawn"], ["brought there", "you may stay"]),
         ("classic", ["accuse wherever"], ["centre"]),
         ("small", ["never both", "wins at once", "After 4 turns"], ["pawn", "dice", "face-down"]),
         ("speed-clue", ["accuse or pass", "has 5", "has 4"], ["face up", "pawn"]),
@@ -102,8 +105,28 @@ def test_the_rules_are_the_variants_own(variant, said, unsaid):
     assert [words for words in said + unsaid if words in text] == said
 
 
+def test_a_history_in_which_all_answer():
+    deal = Game(Rules(preset="speed-clue"), 1, first=0).deal
+    named = next(
+        cards
+        for cards in itertools.product(*Rules(preset="speed-clue").card_set.kinds)
+        if [len(set(hand) & set(cards)) for hand in deal.hands] == [1, 1, 0, 1]
+    )
+    game = Game(Rules(preset="speed-clue", answers="all"), deal=deal, first=0)
+    game.apply(f"suggest {' '.join(named)}")
+    game.apply(game.legal_actions()[0])
+    answers = "Seat 1 has at least one of them. Seat 2 has none of them. Seat 3 has at least one of them.\n"
+    assert f"{answers}2. Seat 1 shows Seat 0 a card that you do not see.\n" in text_of(game.view(3))
+
+
 def test_the_wording_changes_only_with_the_protocols_number():
-    """The positions come from the heuristics' seeded play, so this also holds a seed's quiz to the same questions."""
-    prompts = [text_of(view) for variant in ("bonus", "two", "classic", "small") for view, _ in decisions(variant)]
-    prompts += [each["messages"] for each in make_questions(Rules(players=2), 2)]
-    assert (PROTOCOL, hashlib.sha256(json.dumps(prompts).encode()).hexdigest()[:12]) == (1, "14f2dba8ee04")
+    prompts = []
+    for name in ("format-1", "format-2"):
+        record = json.loads((DATA / name / "record.json").read_text())
+        script = {key: record[key] for key in ("first", "characters", "dice", "draws")}
+        game = Game(Rules(**record["rules"]), deal=Deal(**record["deal"]), **script)
+        for action in record["actions"]:
+            prompts.append(text_of(view := game.view(game.to_move)))
+            game.apply(action)
+        prompts.append(as_question(view, "")["messages"])
+    assert (PROTOCOL, hashlib.sha256(json.dumps(prompts).encode()).hexdigest()[:12]) == (1, "138b1814e2fc")

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedo_agents.language import LanguageAgent
+from cluedo_agents.networks.stored import trained_rules
 from cluedo_agents.quiz import make_questions, run_quiz, score_reply
-from cluedo_agents.quiz.difficulty import DIFFICULTIES, certain_cards, difficulties, pencil_rounds
-from cluedo_agents.quiz.questions import positions
-from cluedo_agents.quiz.summary import share_and_interval
+from cluedo_agents.quiz.deduction import DIFFICULTIES, certain_cards, difficulties, pencil_rounds
+from cluedo_agents.quiz.questions import as_question, positions
+from cluedo_agents.quiz.run import share_and_interval
 from cluedo_env import CluedoError, Deal, Game, Rules
 from stand_in_server import status
 from support import DATA
@@ -117,14 +118,14 @@ def test_each_difficulty_in_positions_worked_out_on_paper():
 @pytest.mark.parametrize(
     "keywords",
     [
-        {},
+        {"answers": "all", "summon": False},
         {"players": 2},
         {"players": 5, "bonus_cards": True},
         *({"preset": name} for name in ("tiny", "speed-clue", "large")),
     ],
 )
 def test_pencil_steps_are_sound_and_certain_cards_are_where_every_deal_has_them(keywords):
-    for view in positions(Rules(**keywords), 4, seed=1):
+    for view in positions(Rules(**keywords), 4, seed=1, graded=True):
         certain = certain_cards(view)
         ticks = {card: holder for holder, card in pencil_rounds(view) if holder not in (view.seat, "face_up")}
         assert ticks.items() <= certain.items()
@@ -151,6 +152,33 @@ def test_the_yardsticks(cluedo):
     assert {score_reply(each, each["solution"]).reward for each in exported} == {1}
 
 
+@pytest.mark.parametrize("preset", ["tiny", "speed-clue"])
+def test_no_exported_question_is_asked_though_a_small_game_repeats_its_positions(preset):
+    asked, rules = [], Rules(preset=preset)
+    run_quiz(LanguageAgent(lambda messages: asked.append(messages) or "", tries=1), rules, 6)
+    exported = [each["messages"] for each in make_questions(rules, 6)]
+    assert len(asked) == 6
+    assert not [messages for messages in asked if messages in exported]
+
+
+def test_a_run_is_quizzed_on_its_own_rules(cluedo):
+    run = DATA / "format-2" / "run"
+    cluedo("quiz", run, "--questions", 2, "--json", "quiz.json")
+    result = json.loads(Path("quiz.json").read_text())
+    assert Rules(**result["rules"]) == trained_rules(run) != Rules()
+    assert (result["unanswered"], result["unsound"]) == (0, 0)
+
+
+def test_no_file_of_another_kind_or_run_is_lost(cluedo, refused):
+    quiz = "quiz", "logician", "--preset", "tiny", "--questions", 1
+    cluedo(*quiz, "--json", "a.json", "--export", "b.jsonl")
+    first = Path("a.json").read_text()
+    assert "another kind" in refused(*quiz, "--json", "b.jsonl")
+    assert "another kind" in refused(*quiz, "--export", "a.json")
+    cluedo(*quiz, "--json", "a.json", "--seed", 1)
+    assert Path("a.1.json").read_text() == first != Path("a.json").read_text()
+
+
 def test_the_sample_questions_are_still_scored():
     for line in (DATA / "language-1" / "questions.jsonl").read_text().splitlines():
         question = json.loads(line)
@@ -158,7 +186,7 @@ def test_the_sample_questions_are_still_scored():
 
 
 def test_a_model_takes_the_quiz_through_an_outage(server, cluedo, refused):
-    questions = make_questions(Rules(preset="speed-clue"), 4)
+    questions = [as_question(view, "") for view in positions(Rules(preset="speed-clue"), 4, 0, graded=True)]
     solutions = {each["messages"][0]["content"]: each["solution"] for each in questions[1:]}
     server.reply = lambda messages: solutions.get(messages[0]["content"], "\x1b[2J No idea.")
     command = "quiz", f"{server.name},retries=0", "--preset", "speed-clue", "--questions", 4, "--json", "quiz.json"

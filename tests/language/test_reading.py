@@ -13,6 +13,7 @@ HANDS = [
     ["green", "mustard", "pistol", "candlestick", "games_room", "living_room"],
 ]
 DEAL = Deal(envelope=["peacock", "lead_pipe", "dining_room"], hands=HANDS)
+ANALYSIS = "<|channel|>analysis<|message|>Draft:\nACTION: stay\n"
 PAWNS = ["white", "plum", "green"]
 
 
@@ -62,6 +63,13 @@ POSITIONS = {
         ("dragged", "<answer>stay</answer>", "stay"),
         ("dragged", r"The final answer is $\boxed{\text{stay}}$", "stay"),
         ("dragged", "ACTION: move to the garage via the secret passage", "move garage"),
+        ("dragged", "[THINK]ACTION: stay would waste a turn.[/THINK]I roll.", "roll"),
+        ("dragged", f"{ANALYSIS}<|end|><|start|>assistant<|channel|>final<|message|>roll<|return|>", "roll"),
+        ("dragged", "analysisA draft:\nACTION: stay\nassistantfinalACTION: roll", "roll"),
+        ("dragged", "<seed:think>ACTION: stay</seed:think>roll", "roll"),
+        ("dragged", '{"move": "roll"}', "roll"),
+        ("dragged", '{"why": "I know this room", "next_move": "move garage"}', "move garage"),
+        ("dragged", '{"move": "garage"}', "move garage"),
         ("moving", "move to the kitchen", "move kitchen"),
         ("moving", "Since I have not seen it, I will go to the Dining Room.", "move dining_room"),
         ("moving", "ACTION: kitchen", "move kitchen"),
@@ -117,6 +125,9 @@ def test_a_square_however_it_is_written():
         ("dragged", "Should I roll?"),
         ("dragged", "If the kitchen is known, I will roll."),
         ("dragged", "<think>I will roll."),
+        ("dragged", "[THINK]Maybe stay.\nACTION: stay\nOr is it better to"),
+        ("dragged", "[THINK]First idea:\nACTION: stay\n[/THINK]"),
+        ("dragged", ANALYSIS),
         ("dragged", "0"),
         ("moving", "move kitchen, study"),
         ("moving", "ACTION: move 99,99"),

@@ -1,13 +1,17 @@
 """A model in the commands: evaluate, tournament and play."""
 
 import csv
+import itertools
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from cluedo_agents import evaluate
 from cluedo_agents.language import LanguageAgent
+from cluedo_agents.quiz import run_quiz
 from cluedo_env import Rules
 from stand_in_server import first_legal, hang, status
 
@@ -24,7 +28,7 @@ def result():
 
 
 def asked_once(server):
-    return len(server.answered) == len(set(server.answered))
+    return len(server.answered) == len(list(Path("cluedo-transcripts").glob("*/*.json")))
 
 
 def test_a_function_plays_whole_games_on_a_board():
@@ -40,6 +44,60 @@ def test_games_run_at_once_up_to_the_limit_and_are_counted(server, cluedo):
     assert server.most_in_flight == 3
     assert result()["forfeits"]["agent"] == counts["unreadable"] == 0
     assert counts["prompt_tokens"] == 100 * counts["replies"] >= 100 * len(server.requests)
+
+
+@pytest.mark.parametrize("setting", ["", ",seed=1"])
+def test_each_game_draws_its_own_replies_and_a_rerun_pays_for_none(server, setting):
+    first, again = (evaluate(server.name + setting, "random", Rules(preset="tiny"), deals=12) for _ in range(2))
+    assert len(set(server.answered)) < len(server.answered) == first["counts"]["agent"]["replies"]
+    assert (again["wins"], again["counts"]) == (first["wins"], first["counts"])
+    if setting:
+        assert len({(str(each["messages"]), each["seed"]) for each in server.requests}) == len(server.requests)
+
+
+def test_at_temperature_0_games_share_replies_until_the_servers_model_changes(server):
+    def play():
+        return evaluate(f"{server.name},temperature=0", "random", Rules(preset="tiny"), deals=12)
+
+    assert play()["counts"]["agent"]["replies"] > len(server.answered) == len(set(server.answered))
+    server.reply = lambda messages: "Bananas."
+    assert play()["forfeits"]["agent"] > 0
+
+
+def answer(room):
+    return json.dumps({"certain": {}, "odds": {"plum": 1, "rope": 1, room: 1}})
+
+
+def replies(agent):
+    return {each["reply"] for each in run_quiz(agent, Rules(preset="tiny"), 8)["answers"]}
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_a_function_whose_weights_change_is_asked_anew(server, is_live):
+    weights, calls = ["study"], []
+
+    def model(messages):
+        calls.append(messages)
+        return answer(weights[0])
+
+    live = LanguageAgent(model, model="mine")
+    agents = (live if is_live else LanguageAgent(model, model="mine") for _ in itertools.count())
+    assert replies(next(agents)) == replies(next(agents)) == {answer("study")}
+    assert len(calls) == 8 + 3
+    weights[0] = "garage"
+    assert replies(LanguageAgent(model, model="mine", recheck=False)) == {answer("study")}
+    assert replies(next(agents)) == {answer("garage")}
+    assert len(list(Path("cluedo-transcripts").glob("*/earlier-*/*.json"))) == 8
+
+
+def test_a_function_that_samples_keeps_its_replies_until_its_code_changes(server):
+    def agent(room):
+        return LanguageAgent(lambda messages: f"{next(calls)} {answer(room)}", model="mine")
+
+    calls = itertools.count()
+    first = replies(agent("study"))
+    assert replies(agent("study")) == first
+    assert all("garage" in reply for reply in replies(agent("garage")))
 
 
 def test_an_outage_is_no_loss_and_the_run_resumes(server, cluedo):

@@ -1,10 +1,12 @@
-"""How hard each certain card is to find: by the simplest reasoning that gets there."""
+"""What can be deduced from a view, how hard each card is to find, and how the built-in agents answer."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import json
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from cluedo_agents.language.history import witnessed
+from cluedo_agents.language.prompts import holder_name
 from cluedo_env import View
+from cluedo_env.render.story import happenings
 
 DIFFICULTIES = ("seen", "elimination", "chain", "counting")
 
@@ -87,15 +89,14 @@ def _observed(view: View) -> tuple[_Sheet, list[_Quota]]:
         for card in cards:
             (sheet.has if card in held else sheet.lacks).add((holder, card))
     quotas = list(_quotas_of_the_deal(view))
-    for event in witnessed(view):
-        if event.kind == "suggest":
-            sheet.lacks.update((seat, card) for seat in event.passed for card in event.cards)
-            if event.result is not None:
-                quotas.append(_Quota([(event.result, card) for card in event.cards], 1, 3))
-        elif event.kind == "name" and event.result is None:
-            sheet.lacks.update((seat, event.cards[0]) for seat in range(view.rules.players))
+    for event in happenings(view):
+        named = [cards[card] for card in event.cards]
+        sheet.lacks.update((seat, card) for seat in event.passed for card in named)
+        quotas += [_Quota([(seat, card) for card in named], 1, 3) for seat in event.answered]
+        if event.kind == "name" and event.other is None:
+            sheet.lacks.update((seat, named[0]) for seat in range(view.rules.players))
         elif event.kind == "accuse" and not event.result:
-            quotas.append(_Quota([("envelope", card) for card in event.cards], 0, 2))
+            quotas.append(_Quota([("envelope", card) for card in named], 0, 2))
     return sheet, quotas
 
 
@@ -109,3 +110,52 @@ def _quotas_of_the_deal(view: View) -> Iterator[_Quota]:
     for holder, size in sizes.items():
         if size:
             yield _Quota([(holder, card) for card in rules.cards], size, size)
+
+
+def envelope_odds(view: View) -> dict[str, float]:
+    return dict(zip(view.rules.cards, view.probabilities()["envelope"].tolist(), strict=True))
+
+
+def _written(certain: Mapping[str, Holder], odds: Mapping[str, float]) -> str:
+    """Our own agents' answers are written out as replies, and graded as a model's are."""
+    places = {card: holder_name(holder) for card, holder in certain.items()}
+    return json.dumps(
+        {"certain": places, "odds": {card: odds[card] for card in odds if odds[card]}}, ensure_ascii=False
+    )
+
+
+def _even_odds(view: View, candidates: set[str]) -> dict[str, float]:
+    kinds = [[card for card in kind if card in candidates] for kind in view.rules.card_set.kinds]
+    return {card: 1 / len(kind) for kind in kinds for card in kind}
+
+
+def take_notes(view: View) -> str:
+    """The cards seen, and the last unseen card of a kind. All unseen cards are equally likely."""
+    odds = _even_odds(view, set(view.rules.cards) - {*view.hand, *view.face_up, *view.seen})
+    return _written(view.seen | {card: "envelope" for card, chance in odds.items() if chance == 1}, odds)
+
+
+def use_logic(view: View) -> str:
+    """Every certain conclusion. All cards that can be in the envelope are equally likely."""
+    candidates = {card for card, chance in envelope_odds(view).items() if chance}
+    return _written(certain_cards(view), _even_odds(view, candidates))
+
+
+def count_deals(view: View) -> str:
+    """The exact answer."""
+    return _written(certain_cards(view), envelope_odds(view))
+
+
+def state_guess(network: Any, view: View) -> str:
+    """A network's own guess at the envelope, with the certain cards that its observation shows it."""
+    guess = dict(zip(view.rules.cards, network.envelope_guess(view).tolist(), strict=True))
+    return _written(certain_cards(view) if network.beliefs else view.seen, guess)
+
+
+DEDUCERS: dict[str, Callable[[View], str]] = {
+    "notetaker": take_notes,
+    "logician": use_logic,
+    "bayesian": count_deals,
+    "gambler": count_deals,
+}
+YARDSTICKS = ("notetaker", "logician")

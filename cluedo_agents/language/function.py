@@ -1,0 +1,58 @@
+"""A user's function as a model."""
+
+import copy
+import inspect
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from types import CodeType
+from typing import Any, NamedTuple
+
+from cluedo_agents.language.chat import Messages, Reply
+from cluedo_agents.language.transcripts import digest
+from cluedo_env import StopRun
+from cluedo_env.errors import brief
+
+Complete = Callable[[Messages], str | Reply]
+
+
+class Function(NamedTuple):
+    complete: Complete
+
+    def __call__(self, messages: Messages, draw: int | None) -> Reply:
+        began, reply = time.perf_counter(), self.complete(copy.deepcopy(messages))
+        if not isinstance(reply, str | Reply):
+            raise StopRun(f"the model's function returned {brief(reply)}; make it return the reply as a string")
+        return Reply(reply, seconds=time.perf_counter() - began) if isinstance(reply, str) else reply
+
+    @property
+    def name(self) -> str:
+        named = self.complete if hasattr(self.complete, "__qualname__") else type(self.complete)
+        return f"{named.__module__}:{named.__qualname__}"
+
+    def code_digest(self) -> str:
+        """Of its code, and of the texts and its module's functions that it uses. Other edits waste no reply."""
+        return digest(list(_ingredients(self.complete, set())))[:12]
+
+
+def _ingredients(value: Any, met: set[int]) -> Iterator[str]:
+    if isinstance(value, str | float):  # a whole number is as likely to be a counter as a setting
+        yield repr(value)
+    elif isinstance(value, CodeType):
+        yield f"{value.co_code.hex()} {value.co_names} {[each for each in value.co_consts if isinstance(each, int)]}"
+        yield from (part for each in value.co_consts for part in _ingredients(each, met))
+    elif callable(value) and id(value) not in met:
+        met.add(id(value))
+        if isinstance(value, partial):
+            parts = [value.func, *value.args, *value.keywords.values()]
+        elif inspect.isfunction(value) or inspect.ismethod(value):
+            named = list(getattr(value, "__defaults__", None) or ())
+            with suppress(ValueError):  # a variable that has no value yet
+                used = inspect.getclosurevars(value)
+                named += [*used.nonlocals.values(), *used.globals.values()]
+            own = [each for each in named if not callable(each) or inspect.getmodule(each) is inspect.getmodule(value)]
+            parts = [value.__code__, *own]
+        else:
+            parts = list(filter(inspect.isfunction, vars(value if inspect.isclass(value) else type(value)).values()))
+        yield from (part for each in parts for part in _ingredients(each, met))
