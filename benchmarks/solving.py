@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cluedo_agents.exploit.exact import exact_exploitability, measure_plan, win_chances
+from cluedo_agents.exact.response import exact_exploitability, measure_plan, win_chances
 from cluedo_agents.exploit.exact_tree import SEATS, build_tree
 from cluedo_env import Rules
 from cluedo_env.files import write_json

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cluedo_agents.arena.match import evaluate
-from cluedo_agents.exploit.exact import exact_exploitability
+from cluedo_agents.exact.response import exact_exploitability
 from cluedo_agents.registry import make_agent
 from cluedo_env.errors import require_extra
 

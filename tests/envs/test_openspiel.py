@@ -8,12 +8,19 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy, rl_environment
-from open_spiel.python.algorithms import expected_game_score, exploitability, generate_playthrough, ismcts, mcts
+from open_spiel.python.algorithms import (
+    evaluate_bots,
+    expected_game_score,
+    exploitability,
+    generate_playthrough,
+    ismcts,
+    mcts,
+)
 from open_spiel.python.observation import make_observation
 
 from cluedo_env import CluedoError, Game, IllegalActionError, Rules
 from cluedo_env.openspiel import AgentBot, AgentPolicy
-from cluedo_env.variant.presets import PRESETS
+from cluedo_env.variant.rules import PRESETS
 from support import ROOT
 
 UNEQUAL = {"players": 4, "leftovers": "dealt"}
@@ -55,13 +62,13 @@ def walk(state, odds=1.0, dealing_only=False):
 @pytest.mark.parametrize(
     "table",
     [
-        {"players": 2, "max_turns": 16},
-        {"players": 4, "bonus_cards": True, "max_turns": 16},
-        {"players": 6, "board": "classic-1949", "max_turns": 16},
+        {"players": 2, "max_turns": 10},
+        {"players": 4, "bonus_cards": True, "max_turns": 10},
+        {"players": 6, "board": "classic-1949", "max_turns": 8, "answers": "all", "summon": False},
         {"bonus_cards": True, "actions": "compact", "beliefs": False, "events": 4, "max_turns": 8, **UNEQUAL},
         {"preset": "tiny", "actions": "compact-accuse"},
         WITH_A_ROW,
-        *({"preset": name} | ({"max_turns": 8} if name == "large" else {}) for name in PRESETS),
+        *({"preset": name} | ({} if name in ("tiny", "small") else {"max_turns": 8}) for name in PRESETS),
     ],
     ids=str,
 )
@@ -155,36 +162,72 @@ def test_an_illegal_action_changes_nothing():
         assert (str(state), state.history()) == before
 
 
-def test_the_information_state_tensor_tells_apart_exactly_what_the_string_does():
-    game, rng, pairs = load(**WITH_A_ROW), np.random.default_rng(0), set()
-    for seed in range(150):
-        state = dealt(game, seed)
+@pytest.mark.parametrize(
+    ("table", "games"),
+    [
+        (WITH_A_ROW, 100),
+        ({"preset": "small", "players": 3, "answers": "all"}, 60),
+        ({"players": 2, "max_turns": 6, "beliefs": False, "tallies": False}, 6),
+        ({"players": 3, "max_turns": 6, "beliefs": False, "actions": "compact", "bonus_cards": True}, 6),
+    ],
+    ids=str,
+)
+def test_the_information_state_tensor_tells_apart_exactly_what_the_string_does(table, games):
+    game, rng, pairs = load(**table), np.random.default_rng(0), set()
+    for seed in range(games):
+        state = dealt(game, seed % (games // 3))
         while not state.is_terminal():
-            legal = state.legal_actions()
-            state.apply_action(legal[rng.integers(len(legal))])
-            pairs |= {(state.information_state_string(n), tuple(state.information_state_tensor(n))) for n in (0, 1)}
-    assert len(pairs) == len({text for text, _ in pairs}) == len({tensor for _, tensor in pairs}) > 1000
-    assert any(re.search(r"peek \d: ", text) for text, _ in pairs)
+            options = [state.child(action) for action in rng.permutation(state.legal_actions())[:2]]
+            for state, seat in itertools.product(options, (0, 1)):
+                tensor = np.float32(state.information_state_tensor(seat)).tobytes()
+                pairs.add((state.information_state_string(seat), tensor))
+    assert len(pairs) == len({text for text, _ in pairs}) == len({tensor for _, tensor in pairs}) > 300
+    assert any(re.search(r"peek \d: ", text) for text, _ in pairs) == (game.num_players() == 2)
 
 
-@pytest.mark.parametrize("table", [{}, {"preset": "large"}], ids=str)
-def test_no_information_state_tensor_stands_in_for_one_that_would_be_too_large(table):
+def test_the_flags_say_who_asked_and_showed_what():
+    state = dealt(game := load(preset="tiny"))
+    held = state.view(1).hand[0]
+    play(state, f"suggest plum rope {held}", f"show {held}")
+    parts = make_observation(game, pyspiel.IIGObservationType(perfect_recall=True))
+    parts.set_from(state, 0)
+    flags, card = {name: np.argwhere(part).tolist() for name, part in parts.dict.items()}, game.rules.cards.index
+    assert flags == {
+        "seat": [[0]],
+        "hand": [[card(each)] for each in state.view(0).hand],
+        "face_up": [],
+        "kind": [[0, 0], [1, 1]],
+        "actor": [[0, 0], [1, 1]],
+        "cards": [[0, 0], [0, 1], [0, card(held)], [1, card(held)]],
+        "other": [[0, 1], [1, 0]],
+        "right": [],
+    }
+    assert state.information_state_tensor() == pyspiel.State.information_state_tensor(state, 1) != parts.tensor.tolist()
+
+
+@pytest.mark.parametrize("table", [{}, {"preset": "tiny"}, {"preset": "large"}], ids=str)
+def test_the_rl_environment_gives_information_states_in_every_game(table):
     game = load(**table)
-    assert not game.get_type().provides_information_state_tensor
-    with pytest.raises(CluedoError, match="lower max_turns"):
-        dealt(game).information_state_tensor(0)
+    env = rl_environment.Environment(game, observation_type=rl_environment.ObservationType.INFORMATION_STATE)
+    step = env.reset()
+    step = env.step(step.observations["legal_actions"][step.current_player()][-1:])
+    tensors = np.array(step.observations["info_state"])
+    assert tensors.shape == (game.num_players(), game.information_state_tensor_size())
+    assert abs(tensors).max() == 1
 
 
-def test_the_rl_environment_takes_the_best_tensor_that_there_is():
-    for game, size in ((tiny := load(preset="tiny"), tiny.information_state_tensor_size()), (load(), 1261)):
-        assert len(rl_environment.Environment(game).reset().observations["info_state"][0]) == size
+def test_every_rule_is_a_parameter():
+    rules = pyspiel.load_game("cluedo(answers=all,summon=False,preset=standard)").rules
+    assert rules == Rules(answers="all", summon=False)
+    # `given_parameters` tells by their order which keys were given.
+    assert all(key < "preset" for preset in PRESETS.values() for key in preset)
 
 
 @pytest.mark.parametrize("text", ["cluedo(preset=tiny)", "cluedo(players=2,max_turns=3)"])
 def test_a_playthrough_is_generated(text):
     lines = generate_playthrough.playthrough(text, [], seed=0)
-    assert all(part in lines for part in ("PublicObservationString", "PrivateObservationString(1)", "Returns()"))
-    assert ("InformationStateTensor(0)" in lines) == ("tiny" in text)
+    parts = "PublicObservationString", "PrivateObservationString(1)", "InformationStateTensor(0)", "Returns()"
+    assert all(part in lines for part in parts)
 
 
 @pytest.mark.parametrize("recall", [False, True])
@@ -209,16 +252,16 @@ def test_the_public_and_private_observations_split_what_a_player_knows(recall):
     [
         {"players": 2},
         {"players": 3, "bonus_cards": True},
-        {"preset": "speed-clue"},
+        {"preset": "speed-clue", "answers": "all"},
         {"bonus_cards": True, "actions": "compact", **UNEQUAL},
     ],
     ids=str,
 )
 def test_resampling_keeps_the_information_state_and_changes_the_rest(table):
     state, rng, changed = load(**table).new_initial_state(), np.random.default_rng(0), 0
-    bots = [AgentBot("notetaker", seat, seat) for seat in range(state.num_players())]
     for step in range(80):
-        state.apply_action(chance(state, rng) if state.is_chance_node() else bots[state.current_player()].step(state))
+        harmless = [n for n in state.legal_actions() if not re.search("accuse|centre", state.action_to_string(n))]
+        state.apply_action(chance(state, rng) if state.is_chance_node() else rng.choice(harmless))
         if step % 3 == 0:
             other = state.resample_from_infostate(1, rng.random)
             assert other.information_state_string(1) == state.information_state_string(1)
@@ -296,9 +339,37 @@ def test_a_policy_of_an_agent_that_only_acts_is_sampled_and_repeatable():
 
 def test_a_built_in_agent_is_a_policy_that_can_be_tabulated():
     game = load(preset="tiny", max_turns=2)
-    table = AgentPolicy(game, "gambler", samples=2).to_tabular()
+    table = AgentPolicy(game, "gambler").to_tabular()
     assert table.action_probability_array.sum(axis=1) == pytest.approx(1)
     assert Counter(table.action_probability_array[table.legal_actions_mask == 0]).keys() == {0}
+
+
+class Diarist:
+    """It notes down every hand that it has held, and tells of the games that it has seen end."""
+
+    def __init__(self, tell):
+        self.hands, self.tell = set(), tell
+
+    def act(self, view):
+        self.hands.add(tuple(view.hand))
+        return view.legal_actions()[-1]
+
+    def game_over(self, view):
+        self.tell((view.seat, view.is_over, len(self.hands)))
+
+
+def test_bots_of_one_live_agent_share_no_memory_and_hear_the_end():
+    told = []
+    agent = Diarist(lambda news: told.append(news))
+    evaluate_bots.evaluate_bots(dealt(load(preset="tiny")), [AgentBot(agent, 0), AgentBot(agent, 1)], np.random)
+    assert sorted(told) == [(0, True, 1), (1, True, 1)]
+
+
+@pytest.mark.parametrize(("agent", "advice"), [(Diarist(print), "has a memory"), ("stranger", "stranger:seed=N")])
+def test_an_agent_with_a_memory_is_no_policy(agent, advice):
+    game = load(preset="tiny")
+    with pytest.raises(CluedoError, match=advice):
+        AgentPolicy(game, agent)(dealt(game))
 
 
 def test_an_action_that_the_games_space_lacks_is_refused():
@@ -313,8 +384,8 @@ def test_an_action_that_the_games_space_lacks_is_refused():
 
 
 def test_the_cfr_example_solves_a_game_of_two_turns(monkeypatch, capsys):
-    # Whoever accuses is more often wrong than right, so best play draws.
-    monkeypatch.setattr("sys.argv", ["solve_with_cfr.py", "cluedo(preset=tiny,max_turns=2)"])
+    # A guess is right as often as wrong, so best play is worth a draw.
+    monkeypatch.setattr("sys.argv", ["solve_with_cfr.py", "cluedo(preset=tiny,edition=1x2x2,max_turns=2)"])
     runpy.run_path(str(ROOT / "examples" / "solve_with_cfr.py"))
     exploitable, value = map(float, re.findall(r"-?\d\.\d+", capsys.readouterr().out)[-2:])
     assert 0 <= exploitable < 0.005

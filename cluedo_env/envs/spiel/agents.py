@@ -1,36 +1,38 @@
-"""Our agents as OpenSpiel's bots and policies. They get their own seat's view alone."""
+"""Our agents as OpenSpiel's bots and policies, which get their own seat's view alone; and its policies for us."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyspiel
-from open_spiel.python.policy import Policy
+from open_spiel.python import policy
 
-from cluedo_env import checks
-from cluedo_env.agents.traits import find_agent
+from cluedo_env.agents.copies import separate_copy
+from cluedo_env.agents.sampled import SAMPLES, as_policy
+from cluedo_env.agents.traits import Traits, find_agent
+from cluedo_env.batch.core import BatchCore
+from cluedo_env.batch.policies import check_policy
 from cluedo_env.envs.spiel.game import SpielGame, SpielState
+from cluedo_env.envs.spiel.node import actions_of
 from cluedo_env.errors import CluedoError, IllegalActionError, brief
 from cluedo_env.game.game import View
-from cluedo_env.rules.chance import derive_seed
 
 
 def _forced_choice(state: SpielState) -> int | None:
     """A compact space decides some things itself, such as what to accuse, so the agent is not asked."""
     legal = state.legal_actions()
-    return legal[0] if len(legal) == 1 and state.position.variant.encoding.actions != "full" else None
+    return legal[0] if len(legal) == 1 and state.node.spec.encoding.actions != "full" else None
 
 
-def _in_games_space(state: SpielState, view: View, odds: Mapping[Any, float]) -> dict[int, float]:
-    """Odds of full actions as odds of every legal action of the game's space."""
-    choices, result = state.position.choices_by_full_action(view), dict.fromkeys(state.legal_actions(), 0.0)
-    for given, chance in odds.items():
+def _in_games_space(state: SpielState, view: View, chances: Mapping[Any, float]) -> dict[int, float]:
+    """Probabilities of full actions as those of every legal action of the game's space."""
+    choices, result = state.node.choices_by_full_action(), dict.fromkeys(state.legal_actions(), 0.0)
+    for given, chance in chances.items():
         action = view.action(given)
         if action in choices:
             result[choices[action][0]] += float(chance)
         elif chance and action in view.legal_actions():
-            space = state.position.variant.encoding.actions
+            space = state.node.spec.encoding.actions
             raise CluedoError(f"the agent plays {view.describe(action)!r}, which is not {space}; use actions='full'")
         elif chance:
             raise IllegalActionError(f"the agent plays {view.describe(action)!r}, which is not legal; mend the agent")
@@ -38,13 +40,13 @@ def _in_games_space(state: SpielState, view: View, odds: Mapping[Any, float]) ->
 
 
 class AgentBot(pyspiel.Bot):
-    """Any agent of ours, by name or live, as an OpenSpiel bot."""
+    """Any agent of ours, by name or live, as an OpenSpiel bot. It plays a copy, so that no two seats share a memory."""
 
     def __init__(self, agent: Any, player: int, seed: int | None = None) -> None:
         pyspiel.Bot.__init__(self)
-        self._agent = find_agent(agent)
-        self._player = player
-        self._rng = np.random.default_rng(seed)
+        self._agent = separate_copy(find_agent(agent))
+        self._player, self._rng = player, np.random.default_rng(seed)
+        self._hears_game_over = Traits.of(self._agent).hears_game_over
         self.restart()
 
     def player_id(self) -> int:
@@ -58,50 +60,61 @@ class AgentBot(pyspiel.Bot):
         self.restart()
 
     def step(self, state: SpielState) -> int:
-        if (forced := _forced_choice(state)) is not None:
-            return forced
-        view = state.view(self._player)
-        odds = _in_games_space(state, view, {self._agent.act(view): 1.0})
-        return max(odds, key=odds.__getitem__)
+        if (choice := _forced_choice(state)) is None:
+            view = state.view(self._player)
+            chances = _in_games_space(state, view, {self._agent.act(view): 1.0})
+            choice = max(chances, key=chances.__getitem__)
+        self.inform_action(state, self._player, choice)
+        return choice
+
+    def inform_action(self, state: SpielState, player_id: int, action: int) -> None:
+        """OpenSpiel tells a bot of each action before it is applied, and never of the end."""
+        if self._hears_game_over and (after := state.child(action)).is_terminal():
+            self._agent.game_over(after.view(self._player))
 
 
-class AgentPolicy(Policy):
-    """Any agent of ours, by name or live, as an OpenSpiel policy for every player.
+class AgentPolicy(policy.Policy):
+    """Any agent of ours, by name or live, as an OpenSpiel policy for every player. One that only acts is sampled."""
 
-    The odds are exact if the agent has `action_probabilities(view)`. Otherwise they are the shares of `samples` calls
-    of `act`, with a generator that follows from `seed` and the information state.
-    """
-
-    def __init__(self, game: SpielGame, agent: Any, samples: int = 32, seed: int = 0) -> None:
+    def __init__(self, game: SpielGame, agent: Any, samples: int = SAMPLES, seed: int = 0) -> None:
         if not isinstance(game, SpielGame):
             raise CluedoError(f"AgentPolicy takes a game from load_game('cluedo') and then an agent, not {brief(game)}")
         super().__init__(game, list(range(game.num_players())))
-        self._agent: Any = find_agent(agent)
-        self._samples = checks.whole(samples, "samples", 1, 1_000_000)
-        self._seed = checks.seed(seed)
+        self._policy = as_policy(find_agent(agent), samples, seed)
+        check_policy(self._policy)
         self._known: dict[str, dict[int, float]] = {}
 
     def action_probabilities(self, state: SpielState, player_id: int | None = None) -> dict[int, float]:
         player = state.current_player()
         if player < 0 or player_id not in (None, player):
-            raise CluedoError("a policy has odds only for the player to move; ask at one of its decisions")
+            raise CluedoError("a policy has probabilities only for the player to move; ask at one of its decisions")
         if (forced := _forced_choice(state)) is not None:
             return {forced: 1.0}
-        information = state.information_state_string(player)
-        if information in self._known:
-            return self._known[information].copy()
-        view = state.view(player)
-        odds = _in_games_space(state, view, self._full_odds(view, information))
-        if state.position.variant.is_tabular:
-            self._known[information] = odds.copy()
-        return odds
+        known = self._known if state.node.spec.has_small_tree else {}
+        if (information := state.information_state_string(player)) not in known:
+            view = state.view(player)
+            known[information] = _in_games_space(state, view, self._policy.action_probabilities(view))
+        return known[information].copy()
 
-    def _full_odds(self, view: View, information: str) -> Mapping[Any, float]:
-        if hasattr(self._agent, "action_probabilities"):
-            return self._agent.action_probabilities(view)
-        rng, counts = np.random.default_rng(derive_seed(self._seed, information)), Counter[int]()
-        for _ in range(self._samples):
-            if hasattr(self._agent, "reset"):
-                self._agent.reset(view.seat, rng)
-            counts[view.action(self._agent.act(view))] += 1
-        return {action: count / self._samples for action, count in counts.items()}
+
+def game_of(spiel_policy: Any, given: object) -> SpielGame:
+    """The game that an OpenSpiel policy plays. It must agree with a game or rules that are given beside it."""
+    game = getattr(spiel_policy, "game", given)
+    if not isinstance(game, SpielGame):
+        raise CluedoError("this policy names no game of ours; give its game from load_game('cluedo') as the rules")
+    if given is not None and getattr(given, "rules", given) != game.rules:
+        raise CluedoError(f"the policy is one of {game}, which has other rules; leave the rules out")
+    return game
+
+
+def policy_probabilities(spiel_policy: Any, game: SpielGame, games: BatchCore) -> np.ndarray:
+    """What an OpenSpiel policy of that game plays in each of these, by [row, full action]."""
+    chances, rng = np.zeros((len(games.rows), len(games.rules.action_table))), np.random.default_rng(0)
+    for row in games.rows:
+        actions = actions_of(games.game(row), game.root, 0, rng)
+        assert actions is not None  # the caller keeps to the game's action space
+        state = game.state_after(actions)
+        for choice, chance in spiel_policy.action_probabilities(state).items():
+            if chance:
+                chances[row, state.node.full_action(choice)] += chance
+    return chances

@@ -1,12 +1,20 @@
 """A game's set-up as a series of draws, for frameworks in which chance is explicit."""
 
 from collections.abc import Sequence
-from math import comb
+from math import comb, perm, prod
 from typing import NamedTuple
 
 from cluedo_env.game.game import Game
 from cluedo_env.rules.deal import Deal
 from cluedo_env.variant.rules import Rules
+
+
+def deal_count(rules: Rules) -> int:
+    """With a given first seat. All are equally likely."""
+    count, left = prod(rules.card_set.shape), len(rules.cards) - len(rules.card_set.shape)
+    for size in rules.hand_sizes():
+        count, left = count * comb(left, size), left - size
+    return count * perm(left, rules.row_length)
 
 
 class Draw(NamedTuple):
@@ -44,7 +52,7 @@ class Dealing:
         return [card for card in range(len(self._rules.cards)) if card not in dealt]
 
     def outcomes(self, drawn: Sequence[int]) -> dict[int, float]:
-        """The odds of the next draw."""
+        """The chances of the next draw."""
         draw = self.draws[len(drawn)]
         if draw.pile == "envelope":
             options = self._kinds[draw.which]
@@ -53,12 +61,12 @@ class Dealing:
         elif draw.pile == "first":
             options = list(range(self._rules.players))
         elif draw.pile == "hand" and not self._has_board:
-            return self._lowest_card_odds(drawn, draw)
+            return self._lowest_card_chances(drawn, draw)
         else:
             options = self._undealt(drawn)
         return dict.fromkeys(options, 1 / len(options))
 
-    def _lowest_card_odds(self, drawn: Sequence[int], draw: Draw) -> dict[int, float]:
+    def _lowest_card_chances(self, drawn: Sequence[int], draw: Draw) -> dict[int, float]:
         """The chance of each card to be the lowest in the rest of a hand."""
         floor = drawn[-1] if drawn and self.draws[len(drawn) - 1][:2] == (draw.pile, draw.which) else -1
         cards, size = [card for card in self._undealt(drawn) if card > floor], draw.still_to_draw

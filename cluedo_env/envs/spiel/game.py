@@ -1,17 +1,15 @@
 """OpenSpiel's `Game` and `State`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pyspiel
 
 from cluedo_env import checks
-from cluedo_env.envs.spiel.observers import TextObserver, information_state_shapes, make_observer
-from cluedo_env.envs.spiel.parameters import DEFAULTS, Variant, given_parameters, settled_parameters
-from cluedo_env.envs.spiel.position import CHANCE, TERMINAL, Position
-from cluedo_env.envs.spiel.resampling import resampled_history
-from cluedo_env.envs.spiel.texts import whole_text
+from cluedo_env.envs.spiel.node import CHANCE, TERMINAL, Node, actions_of
+from cluedo_env.envs.spiel.observers import Observer, make_observer, whole_text
+from cluedo_env.envs.spiel.parameters import DEFAULTS, GameSpec, given_parameters, settled_parameters
 from cluedo_env.errors import CluedoError
 from cluedo_env.game.game import Game, View
 from cluedo_env.variant.cards import MAX_SEATS, MIN_SEATS
@@ -19,9 +17,10 @@ from cluedo_env.variant.deck import EFFECTS
 from cluedo_env.variant.walks import MAX_ROLL
 
 _CHANCE_NODES_A_TURN = 3  # a roll, a bonus card, and the roll that it may give
+_MOST_TRIES = 1000
 
 
-def _game_type(zero_sum: bool = False, information_state_tensor: bool = False) -> pyspiel.GameType:
+def _game_type(zero_sum: bool = False) -> pyspiel.GameType:
     return pyspiel.GameType(
         short_name="cluedo",
         long_name="Cluedo",
@@ -33,7 +32,7 @@ def _game_type(zero_sum: bool = False, information_state_tensor: bool = False) -
         max_num_players=MAX_SEATS,
         min_num_players=MIN_SEATS,
         provides_information_state_string=True,
-        provides_information_state_tensor=information_state_tensor,
+        provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification=DEFAULTS,
@@ -43,19 +42,20 @@ def _game_type(zero_sum: bool = False, information_state_tensor: bool = False) -
 class SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         settled = settled_parameters(params or {})
-        self.variant = variant = Variant.from_parameters(settled)
-        self.rules = rules = variant.rules
-        self.root = Position(variant)
+        self.spec = spec = GameSpec.from_parameters(settled)
+        self.rules = rules = spec.rules
+        self.root = Node(spec)
+        self.information_states = make_observer(spec, pyspiel.IIGObservationType(perfect_recall=True))
         info = pyspiel.GameInfo(
-            num_distinct_actions=len(variant.encoding.action_table(rules)),
+            num_distinct_actions=len(spec.encoding.action_table(rules)),
             max_chance_outcomes=max(len(rules.cards), MAX_ROLL + 1 if rules.floor_plan else 0),
             num_players=rules.players,
-            min_utility=-1.0 if variant.is_zero_sum else 0.0,
+            min_utility=-1.0 if spec.is_zero_sum else 0.0,
             max_utility=1.0,
-            utility_sum=0.0 if variant.is_zero_sum else None,
-            max_game_length=variant.most_actions,
+            utility_sum=0.0 if spec.is_zero_sum else None,
+            max_game_length=spec.most_actions,
         )
-        super().__init__(_game_type(variant.is_zero_sum, information_state_shapes(variant) is not None), info, settled)
+        super().__init__(_game_type(spec.is_zero_sum), info, settled)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SpielGame, (self.get_parameters(),)
@@ -63,74 +63,99 @@ class SpielGame(pyspiel.Game):
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
+    def state_after(self, actions: Iterable[int]) -> "SpielState":
+        state = SpielState(self)
+        for action in actions:
+            state.apply_action(action)
+        return state
+
     def max_chance_nodes_in_history(self) -> int:
         in_play = _CHANCE_NODES_A_TURN * self.rules.max_turns if self.rules.floor_plan else 0
-        return len(self.variant.dealing.draws) + in_play
+        return len(self.spec.dealing.draws) + in_play
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> TextObserver:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
         if not isinstance(iig_obs_type, pyspiel.IIGObservationType):
             # With no type to give, OpenSpiel's C++ puts the parameters first.
             iig_obs_type, params = pyspiel.IIGObservationType(perfect_recall=False), params or iig_obs_type
         if params:
             raise CluedoError("cluedo's observers take no parameters; give beliefs, events and tallies to load_game")
-        return make_observer(self.variant, iig_obs_type)
+        return make_observer(self.spec, iig_obs_type)
 
 
 class SpielState(pyspiel.State):
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
-        self.position = game.root
+        self.node = game.root
 
     def view(self, player: int) -> View:
-        return self.position.game.view(player)
+        return self.node.view(checks.whole(player, "player", 0, self.num_players() - 1))
 
     def game(self) -> Game:
         """A copy of the game, hidden cards included: for records, never for agents."""
-        return self.position.game.copy()
+        return self.node.game()
 
     def current_player(self) -> int:
-        return self.position.player
+        return self.node.player
 
     def is_terminal(self) -> bool:
-        return self.position.player == TERMINAL
+        return self.node.player == TERMINAL
 
     def is_chance_node(self) -> bool:
-        return self.position.player == CHANCE
+        return self.node.player == CHANCE
 
     def returns(self) -> list[float]:
-        return self.position.returns()
+        node = self.node
+        loss = -1.0 if node.spec.is_zero_sum and node.winner >= 0 else 0.0
+        return [1.0 if seat == node.winner else loss for seat in range(node.spec.rules.players)]
+
+    def information_state_tensor(self, player: int | None = None) -> list[float]:
+        """As the inherited method, which is many times slower: it makes a new game at each call to learn the size."""
+        observer, seat = self.get_game().information_states, self.node.player if player is None else player
+        if not 0 <= seat < self.node.spec.rules.players:
+            raise CluedoError(f"{seat} is no player; give the player whose information state you want")
+        observer.set_from(self, seat)
+        return observer.tensor.tolist()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        return list(self.position.chance_outcomes().items())
+        return list(self.node.chance_outcomes().items())
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.position.legal_actions()
+        return self.node.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        self.position = self.position.child(action)
+        self.node = self.node.child(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        position, variant = self.position, self.position.variant
+        node, spec = self.node, self.node.spec
         if player != CHANCE:
-            return variant.encoding.describe(variant.rules, action)
-        if position.is_dealing:
-            return variant.dealing.describe(len(position.drawn), action)
-        if position.waiting is None:  # asked of a state that is no chance node, the number alone says nothing
+            return spec.encoding.describe(spec.rules, action)
+        if node.is_dealing:
+            return spec.dealing.describe(len(node.drawn), action)
+        if node.waiting is None:  # asked of a state that is no chance node, the number alone says nothing
             return f"chance {action}"
-        is_roll = variant.rules.action_table[position.waiting].kind == "roll"
+        is_roll = spec.rules.action_table[node.waiting].kind == "roll"
         return f"dice {action}" if is_roll else f"draw {dict(enumerate(EFFECTS)).get(action, action)}"
 
     def __str__(self) -> str:
-        return whole_text(self.position)
+        return whole_text(self.node)
 
     def resample_from_infostate(self, player_id: int, probability_sampler: Callable[[], float]) -> "SpielState":
         """A state drawn from those that the player cannot tell from this one, with a whole history."""
         player = checks.whole(player_id, "player_id", 0, self.num_players() - 1)
         rng = np.random.default_rng(int(probability_sampler() * 2**53))
-        state = self.get_game().new_initial_state()
-        for action in resampled_history(self.position, player, rng):
-            state.apply_action(action)
-        return state
+        state, node = self.get_game().new_initial_state(), self.node
+        if node.is_dealing:
+            for _ in node.drawn:
+                outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+                state.apply_action(rng.choice(outcomes, p=chances))
+            return state
+        view = node.view(player)
+        for _ in range(_MOST_TRIES):
+            if (actions := actions_of(view.sample_game(rng), node, player, rng)) is not None:
+                return self.get_game().state_after(actions)
+        raise CluedoError(
+            f"none of {_MOST_TRIES} deals lets a rival make its accusation with compact actions; use actions='full'"
+        )
 
 
 class _LoadedGame(SpielGame):

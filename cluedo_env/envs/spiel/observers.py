@@ -2,135 +2,202 @@
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from cluedo_env.envs.spiel import texts
-from cluedo_env.envs.spiel.parameters import Variant
-from cluedo_env.envs.spiel.position import Position
+from cluedo_env.compiler import as_record, entry
+from cluedo_env.encodings.events import CELL, EVENT_FIELDS, EVENT_KINDS, write_event
+from cluedo_env.envs.spiel.node import Node
+from cluedo_env.envs.spiel.parameters import GameSpec
 from cluedo_env.errors import CluedoError
 from cluedo_env.game.game import View
+from cluedo_env.rules.history import Event
 
+Array = np.ndarray
 Shapes = Mapping[str, tuple[int, ...]]
 
-MAX_INFORMATION_STATE_SIZE = 20_000
-_KINDS_WITHOUT_A_BOARD = ("suggest", "show", "peek", "pass", "declare", "accuse")
+_MOST_FLAGS = 20_000
+_FLAGGED_KINDS = ("suggest", "show", "peek", "pass", "declare", "accuse")  # all that a game without a board has
+_KIND_COLUMNS = np.array([_FLAGGED_KINDS.index(kind) if kind in _FLAGGED_KINDS else 0 for kind in EVENT_KINDS])
+_ACCUSE = EVENT_KINDS.index("accuse")
+_HISTORY_SCALES = 4096, 64, 2048  # powers of two, so that the numbers come back exactly
+_as_event = as_record(np.dtype([(field, CELL) for field in EVENT_FIELDS]))
 
 
-class TextObserver:
-    """Any of OpenSpiel's kinds of observation, as a string alone."""
+def _as_public(view: View, event: Event) -> Event:
+    kind = "show" if event.action is None else view.rules.action_table[event.action].kind
+    if kind == "show":
+        return event._replace(action=None, text=kind)
+    return event._replace(result=None) if kind == "peek" else event
 
-    def __init__(self, kind: pyspiel.IIGObservationType) -> None:
+
+def _event_lines(events: Iterable[Event]) -> list[str]:
+    return [f"{each.seat} {each.text}" + ("" if each.result is None else f": {each.result}") for each in events]
+
+
+def _table(view: View) -> str:
+    deciding = f"seat {view.to_move} to {view.phase}"
+    if view.rules.floor_plan:
+        return f"places {view.places}; out {view.out}\n{deciding}; roll {view.roll}; question {view.question}"
+    return f"turn {view.turn}; out {view.out}\n{deciding}; question {view.question}"
+
+
+def _story(node: Node, view: View, cards: str, lines: list[str]) -> list[str]:
+    set_up = [f"pawns {view.characters}; seat {view.first} started"] if view.rules.floor_plan else []
+    return [cards, *set_up, *lines, *([] if node.waiting is None else [view.describe(node.waiting)])]
+
+
+def _chosen(node: Node, player: int | None = None) -> list[str]:
+    """Two goals may lead to the same square, and perfect recall needs the one that was chosen."""
+    return [f"chose {[choice for seat, choice in node.choices if player in (seat, None)]}"] if node.choices else []
+
+
+def whole_text(node: Node) -> str:
+    if node.is_dealing:
+        return f"dealing: {list(node.drawn)}"
+    game = node.game()
+    return "\n".join(_story(node, node.view(0), str(game.deal), _event_lines(game.history())) + _chosen(node))
+
+
+def _players_lines(node: Node, player: int, recall: bool) -> list[str]:
+    """All that a player knows, or without perfect recall a summary of it."""
+    if node.is_dealing:
+        return [f"seat {player}; {len(node.drawn)} draws made"]
+    view = node.view(player)
+    cards = f"seat {player}; hand {view.hand}; face up {view.face_up}"
+    if recall:
+        return _story(node, view, cards, _event_lines(view.history())) + _chosen(node, player)
+    return _story(node, view, cards, [f"seen {view.seen}; {_table(view)}"])
+
+
+def _public_lines(node: Node, recall: bool) -> list[str]:
+    """What everybody at the table knows."""
+    if node.is_dealing:
+        return [f"{len(node.drawn)} draws made"]
+    view = node.view(0)
+    lines = _event_lines(_as_public(view, event) for event in view.history()) if recall else [_table(view)]
+    return _story(node, view, f"face up {view.face_up}", lines)
+
+
+def _private_lines(node: Node, player: int, recall: bool) -> list[str]:
+    """What a player knows beyond that."""
+    if node.is_dealing:
+        return [f"seat {player}"]
+    view = node.view(player)
+    if not recall:
+        return [f"seat {player}; hand {view.hand}; seen {view.seen}"]
+    secrets = (event for event in view.history() if event != _as_public(view, event))
+    return [f"seat {player}; hand {view.hand}", *_event_lines(secrets), *_chosen(node, player)]
+
+
+class Observer:
+    """Any of OpenSpiel's kinds of observation as a string. Subclasses also fill a tensor with these named parts."""
+
+    def __init__(self, spec: GameSpec, kind: pyspiel.IIGObservationType, shapes: Shapes) -> None:
+        self._spec = spec
         self._public, self._private, self._recall = kind.public_info, kind.private_info, kind.perfect_recall
         self._key = f"{self._public} {self._private} {self._recall}"
-        self.tensor: np.ndarray | None = None
-        self.dict: dict[str, np.ndarray] = {}
+        ends = np.cumsum([0, *map(math.prod, shapes.values())])
+        self.tensor: Any = np.zeros(ends[-1], np.float32) if shapes else None
+        parts = zip(shapes.items(), ends, ends[1:], strict=False)
+        self._parts = {name: self.tensor[start:end].reshape(shape) for (name, shape), start, end in parts}
+        self.dict = {name: part for name, part in self._parts.items() if part.size}
 
     def set_from(self, state: Any, player: int) -> None:
-        raise CluedoError(
-            "this observation has no tensor. An information-state tensor needs a game without a board, and at most "
-            f"{MAX_INFORMATION_STATE_SIZE:,} numbers: lower max_turns, or use the string or observation_tensor()"
-        )
+        if self.tensor is None:
+            raise CluedoError("only a player's observation and information state have a tensor; use the string")
+        self.tensor.fill(0)
+        if self._recall:
+            self._parts["seat"][player] = 1
+        if not state.node.is_dealing:
+            self._write(state.node, player)
+
+    def _write(self, node: Node, player: int) -> None:
+        """The observation of the other environments."""
+        encoding = self._spec.encoding
+        observation = node.view(player).observation(encoding.beliefs, encoding.events, encoding.tallies)
+        self.tensor[: len(observation)] = observation
 
     def string_from(self, state: Any, player: int) -> str:
-        position, key = state.position, (self._key, player)
-        if key not in position.texts:
-            position.texts[key] = sys.intern(self._text(position, player))
-        return position.texts[key]
+        node, key = state.node, (self._key, player)
+        if key not in node.texts:
+            node.texts[key] = sys.intern("\n".join(self._lines(node, player)))
+        return node.texts[key]
 
-    def _text(self, position: Position, player: int) -> str:
-        if self._public and self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            return texts.players_text(position, player, self._recall)
-        seats = {
-            pyspiel.PrivateInfoType.NONE: (),
-            pyspiel.PrivateInfoType.SINGLE_PLAYER: (player,),
-            pyspiel.PrivateInfoType.ALL_PLAYERS: range(position.variant.rules.players),
-        }[self._private]
-        parts = [texts.public_text(position, self._recall)] if self._public else []
-        return "\n".join(parts + [texts.private_text(position, seat, self._recall) for seat in seats])
-
-
-class _TensorObserver(TextObserver):
-    tensor: np.ndarray
-
-    def __init__(self, kind: pyspiel.IIGObservationType, shapes: Shapes) -> None:
-        super().__init__(kind)
-        ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
-        self.tensor = np.zeros(ends[-1], np.float32)
-        parts = np.split(self.tensor, ends[:-1])
-        self.dict = {name: part.reshape(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
+    def _lines(self, node: Node, player: int) -> list[str]:
+        is_single = self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if self._public and is_single:
+            return _players_lines(node, player, self._recall)
+        others = range(self._spec.rules.players if self._private == pyspiel.PrivateInfoType.ALL_PLAYERS else 0)
+        private = [
+            line for seat in ([player] if is_single else others) for line in _private_lines(node, seat, self._recall)
+        ]
+        return (_public_lines(node, self._recall) if self._public else []) + private
 
 
-class ObservationObserver(_TensorObserver):
-    """The observation of the other environments."""
-
-    def __init__(self, kind: pyspiel.IIGObservationType, variant: Variant) -> None:
-        super().__init__(kind, {each.name: each.shape for each in variant.encoding.sections(variant.rules)})
-        self._encoding = variant.encoding
-
-    def set_from(self, state: Any, player: int) -> None:
-        if state.position.is_dealing:
-            self.tensor[:] = 0
-        else:
-            encoding = self._encoding
-            self.tensor[:] = state.view(player).observation(encoding.beliefs, encoding.events, encoding.tallies)
-
-
-class InformationStateObserver(_TensorObserver):
-    """Flags for the seat and its cards, and a row of flags for every action that a game can have."""
-
-    def set_from(self, state: Any, player: int) -> None:
-        self.tensor[:] = 0
-        self.dict["seat"][player] = 1
-        if not state.position.is_dealing:
-            self._write(state.view(player))
-
-    def _write(self, view: View) -> None:
-        parts, rules = self.dict, view.rules
-        parts["hand"][[rules.cards.index(card) for card in view.hand]] = 1
-        parts["face_up"][[rules.cards.index(card) for card in view.face_up]] = 1
-        for row, event in enumerate(view.history()):
-            action = None if event.action is None else rules.action_table[event.action]
-            kind = action.kind if action else "show"
-            parts["kind"][row, _KINDS_WITHOUT_A_BOARD.index(kind)] = 1
-            parts["actor"][row, event.seat] = 1
-            parts["cards"][row, list(action.cards if action else ())] = 1
-            if action and kind == "peek":
-                parts["position"][row, action.place] = 1
-            if isinstance(event.result, bool):
-                parts["right"][row] = event.result
-            elif isinstance(event.result, str):  # the card that one's own peek found
-                parts["cards"][row, rules.cards.index(event.result)] = 1
-            elif event.result is not None:
-                parts["other"][row, event.result] = 1
+@entry
+def _write_flags(variants: Array, states: Array, history: Array, seat: int, spare: Array, *parts: Any) -> None:
+    hand, face_up, kind, actor, cards, other, position, right = parts
+    table, own, event = states[0].table, states[0].own[seat], _as_event(spare)
+    for card in range(len(hand)):
+        hand[card], face_up[card] = own.hand >> card & 1, table.face_up >> card & 1
+    for row in range(len(history)):
+        write_event(variants[0], table, own, history, row, spare)
+        kind[row, _KIND_COLUMNS[event.kind]] = actor[row, history[row].seat] = 1
+        for card in (event.suspect, event.weapon, event.room, event.card):
+            if card >= 0:
+                cards[row, card] = 1
+        if event.other >= 0:
+            other[row, (seat + event.other) % table.players] = 1
+        if event.place >= 0:
+            position[row, event.place] = 1
+        right[row] = event.kind == _ACCUSE and event.result == 1
 
 
-def information_state_shapes(variant: Variant) -> Shapes | None:
-    """None where no tensor of a sensible size has perfect recall."""
-    rules, rows = variant.rules, variant.most_actions
-    cards, seats = len(rules.cards), rules.players
-    shapes = {
-        "seat": (seats,),
-        "hand": (cards,),
-        "face_up": (cards,),
-        "kind": (rows, len(_KINDS_WITHOUT_A_BOARD)),
-        "actor": (rows, seats),
-        "cards": (rows, cards),
-        "other": (rows, seats),
-        **({"position": (rows, rules.row_length)} if rules.row_length else {}),
-        "right": (rows,),
-    }
-    fits = rules.floor_plan is None and sum(map(math.prod, shapes.values())) <= MAX_INFORMATION_STATE_SIZE
-    return shapes if fits else None
+class _FlagsObserver(Observer):
+    """The information state of a short game: the seat's cards, and a row of flags for every action."""
+
+    def __init__(self, spec: GameSpec, kind: pyspiel.IIGObservationType, shapes: Shapes) -> None:
+        super().__init__(spec, kind, shapes)
+        self._arguments = np.empty(len(EVENT_FIELDS), CELL), *list(self._parts.values())[1:]
+
+    def _write(self, node: Node, player: int) -> None:
+        _write_flags(self._spec.rules.compiled, *node.arrays, player, *self._arguments)
 
 
-def make_observer(variant: Variant, kind: pyspiel.IIGObservationType) -> TextObserver:
+class _HistoryObserver(Observer):
+    """That of a long one: the observation, which networks can learn from, and the history in few numbers."""
+
+    def _write(self, node: Node, player: int) -> None:
+        super()._write(node, player)
+        view, rows = node.view(player), self._parts["history"]
+        self._parts["first"][view.first] = 1
+        steps, peeked = view.for_kernels()[1], view.events()[:, EVENT_FIELDS.index("card")]
+        rows[: len(steps), 0] = steps["action"] + 2
+        rows[: len(steps), 1] = np.where(steps["result"] < 0, peeked, steps["result"]) + 1
+        if node.waiting is not None:
+            rows[len(steps), 0] = node.waiting + 2
+        if node.choices:
+            for row, (seat, choice) in enumerate(node.choices):
+                rows[row, 2] = (choice + 1) * (seat == player)
+        rows[: len(steps) + 1] /= _HISTORY_SCALES[: rows.shape[1]]
+
+
+def make_observer(spec: GameSpec, kind: pyspiel.IIGObservationType) -> Observer:
     if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-        return TextObserver(kind)
+        return Observer(spec, kind, {})
+    rules, rows = spec.rules, spec.most_actions
+    cards, seats = len(rules.cards), rules.players
+    observation = {section.name: section.shape for section in spec.encoding.sections(rules)}
     if not kind.perfect_recall:
-        return ObservationObserver(kind, variant)
-    shapes = information_state_shapes(variant)
-    return InformationStateObserver(kind, shapes) if shapes else TextObserver(kind)
+        return Observer(spec, kind, observation)
+    widths = {"kind": len(_FLAGGED_KINDS), "actor": seats, "cards": cards, "other": seats, "position": rules.row_length}
+    flags = {"seat": (seats,), "hand": (cards,), "face_up": (cards,)}
+    shapes = {**flags, **{name: (rows, width) for name, width in widths.items()}, "right": (rows,)}
+    if rules.floor_plan is None and sum(map(math.prod, shapes.values())) <= _MOST_FLAGS:
+        return _FlagsObserver(spec, kind, shapes)
+    columns = 3 if rules.floor_plan and spec.encoding.actions != "full" else 2
+    return _HistoryObserver(spec, kind, observation | {"seat": (seats,), "first": (seats,), "history": (rows, columns)})

@@ -1,24 +1,22 @@
-"""The game's parameters, and the variant that they name."""
+"""The game's parameters, and the game that they name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import comb, perm, prod
+from math import prod
 from typing import Any
 
 from cluedo_env import checks
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.envs.inputs import ENCODING_KEYWORDS, encoding_from, rules_from
-from cluedo_env.envs.spiel.dealing import Dealing
-from cluedo_env.rules.history import STEPS_PER_TURN
+from cluedo_env.envs.spiel.dealing import Dealing, deal_count
 from cluedo_env.variant.deck import DEFAULT_DECK
-from cluedo_env.variant.presets import PRESETS
-from cluedo_env.variant.rules import RULE_KEYWORDS, Rules
+from cluedo_env.variant.rules import PRESETS, RULE_OPTIONS, Rules
 
 _ALWAYS_LISTED = ("players", "board", "bonus_cards", "deck", "max_turns")
 _NONE_AS_TEXT = {"deck": DEFAULT_DECK, "edition": "", "preset": ""}  # OpenSpiel's parameters cannot be None
 DEFAULTS: dict[str, Any] = {
-    **{key: getattr(Rules, key) for key in RULE_KEYWORDS if key not in _NONE_AS_TEXT},
+    **{option.name: option.default for option in RULE_OPTIONS},
     **{key: getattr(Encoding, key) for key in ENCODING_KEYWORDS},
     **_NONE_AS_TEXT,
 }
@@ -45,14 +43,14 @@ def settled_parameters(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Variant:
+class GameSpec:
     """What all states of one loaded game share."""
 
     rules: Rules
     encoding: Encoding
 
     @classmethod
-    def from_parameters(cls, settled: Mapping[str, Any]) -> "Variant":
+    def from_parameters(cls, settled: Mapping[str, Any]) -> "GameSpec":
         keywords = {key: value for key, value in settled.items() if value != _NONE_AS_TEXT.get(key)}
         return cls(rules_from(keywords), encoding_from(keywords))
 
@@ -67,17 +65,14 @@ class Variant:
     @property
     def most_actions(self) -> int:
         """In a whole game."""
-        # A suggestion and a show or peek; or declaring and accusing; or, in speed-clue, both.
-        per_turn = {None: STEPS_PER_TURN, "none": 2, "speed-clue": 4}[self.rules.boardless]
-        return per_turn * self.rules.max_turns
+        return self.rules.longest_turn * self.rules.max_turns
 
     @cached_property
-    def is_tabular(self) -> bool:
-        """Whether the whole tree is small enough to keep, judged by the deals times the series of suggestions."""
-        rules = self.rules
-        triples = prod(rules.card_set.shape)
-        deals, left = triples, len(rules.cards) - len(rules.card_set.shape)
-        for size in rules.hand_sizes():
-            deals, left = deals * comb(left, size), left - size
-        lines = deals * perm(left, rules.row_length) * triples**rules.max_turns
-        return rules.floor_plan is None and lines <= _MOST_LINES_TO_REMEMBER
+    def has_few_deals(self) -> bool:
+        return self.rules.floor_plan is None and deal_count(self.rules) <= _MOST_LINES_TO_REMEMBER
+
+    @cached_property
+    def has_small_tree(self) -> bool:
+        """Whether the whole tree can be kept, judged by the deals times the series of suggestions."""
+        lines = deal_count(self.rules) * prod(self.rules.card_set.shape) ** self.rules.max_turns
+        return self.has_few_deals and lines <= _MOST_LINES_TO_REMEMBER

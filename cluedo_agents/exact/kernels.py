@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cluedo_env.batch.kernels import BatchArrays, infostate_of
-from cluedo_env.compiler import Record, call_address, copy_record, entry, kernel
-from cluedo_env.rules.chance import random_bits
+from cluedo_env.compiler import Record, copy_record, entry, kernel
 from cluedo_env.rules.history import play, redact
 from cluedo_env.rules.legal import list_legal
 from cluedo_env.rules.setup import begin_game
@@ -17,7 +15,7 @@ from cluedo_env.variant.cards import MAX_ROW
 Array = np.ndarray
 
 PRIVATE = np.dtype([("hand", "i4"), ("face_up", "i4"), ("row", "i1", MAX_ROW)])
-"""What the deciding seat knows besides the steps. With two seats, both see every step."""
+"""What the deciding seat knows besides the steps."""
 
 OPEN = -2
 """In place of a winner: the decisions to come still matter."""
@@ -26,11 +24,21 @@ OPEN = -2
 class Walker(NamedTuple):
     """The variant and its deals, with room to play in."""
 
-    settings: Array
+    variants: Array  # one
+    players: int
     scripts: Array  # by deal
     states: Array  # a node, its child and its grandchild
     actions: Array  # the legal actions of a node, and of its child
     history: Array
+
+
+class Decisions(NamedTuple):
+    """For each node, who decides, among how many legal actions, and what that seat knows."""
+
+    seats: Array
+    counts: Array
+    privates: Array
+    seen: Array  # the steps, without the cards that others showed each other
 
 
 class Children(NamedTuple):
@@ -41,11 +49,11 @@ class Children(NamedTuple):
 
 
 @kernel
-def _replay(variant: Record, script: Record, steps: Array, state: Record, history: Array) -> None:
-    state.table.players = 2
-    begin_game(variant, state, script)
+def _replay(walker: Walker, deal: int, steps: Array, state: Record) -> None:
+    state.table.players = walker.players
+    begin_game(walker.variants[0], state, walker.scripts[deal])
     for index in range(len(steps)):
-        play(variant, state, history, steps[index].action, BY_CHANCE)
+        play(walker.variants[0], state, walker.history, steps[index].action, BY_CHANCE)
 
 
 @kernel
@@ -69,13 +77,13 @@ def _settled_winner(variant: Record, state: Record, spare: Record, actions: Arra
 
 
 @entry
-def describe(walker: Walker, deals: Array, histories: Array, seats: Array, privates: Array, counts: Array) -> None:
-    """For each node, who decides, what that seat alone knows, and how many legal actions it has."""
-    variant, state = walker.settings[0], walker.states[0]
+def describe(walker: Walker, deals: Array, histories: Array, decisions: Decisions) -> None:
+    variant, state = walker.variants[0], walker.states[0]
     for node, deal in enumerate(deals):
-        _replay(variant, walker.scripts[deal], histories[node], state, walker.history)
-        own, private = state.own[state.table.to_move], privates[node]
-        seats[node], counts[node] = own.seat, _list_actions(variant, state, walker.actions[0])
+        _replay(walker, deal, histories[node], state)
+        own, private = state.own[state.table.to_move], decisions.privates[node]
+        decisions.seats[node], decisions.counts[node] = own.seat, _list_actions(variant, state, walker.actions[0])
+        redact(variant, histories[node], state.table.steps, own.seat, decisions.seen[node])
         private.hand, private.face_up = own.hand, state.table.face_up
         for position in range(MAX_ROW):
             private.row[position] = own.row[position]
@@ -84,9 +92,9 @@ def describe(walker: Walker, deals: Array, histories: Array, seats: Array, priva
 @entry
 def expand(walker: Walker, deals: Array, histories: Array, children: Children) -> None:
     """Play every legal action of each node."""
-    variant, state, child, written = walker.settings[0], walker.states[0], walker.states[1], 0
+    variant, state, child, written = walker.variants[0], walker.states[0], walker.states[1], 0
     for node, deal in enumerate(deals):
-        _replay(variant, walker.scripts[deal], histories[node], state, walker.history)
+        _replay(walker, deal, histories[node], state)
         for position in range(_list_actions(variant, state, walker.actions[0])):
             copy_record(child, state)
             play(variant, child, walker.history, walker.actions[0, position], BY_CHANCE)
@@ -100,25 +108,4 @@ def expand(walker: Walker, deals: Array, histories: Array, children: Children) -
 def restore(walker: Walker, deals: Array, histories: Array, states: Array) -> None:
     """The whole state of each node."""
     for node, deal in enumerate(deals):
-        _replay(walker.settings[0], walker.scripts[deal], histories[node], states[node], walker.history)
-
-
-@entry
-def count_actions(
-    arrays: BatchArrays, scratch: Array, slots: Array, samples: int, rows: Array, keys: Array, counts: Array
-) -> int:
-    """Ask a compiled agent again and again in each game. Returns how many of its answers are no action's number."""
-    slot, unknown = slots[0], 0
-    for index, row in enumerate(rows):
-        table = arrays.states[row].table
-        infostate = infostate_of(arrays, scratch, row, table.to_move)
-        for sample in range(samples):
-            if slot.reads_history:
-                redact(infostate.variant, arrays.histories[row], table.steps, table.to_move, infostate.scratch.history)
-            key = random_bits(keys[index], 0, sample)
-            action = call_address(slot.address, infostate, slot.settings[table.players], key)
-            if 0 <= action < counts.shape[1]:
-                counts[index, action] += 1
-            else:
-                unknown += 1
-    return unknown
+        _replay(walker, deal, histories[node], states[node])

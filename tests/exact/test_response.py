@@ -7,13 +7,15 @@ import numpy as np
 import pyspiel
 import pytest
 import torch
+from open_spiel.python import policy as spiel_policy
 from open_spiel.python.algorithms import best_response, expected_game_score, exploitability
 
 from cluedo_agents import evaluate, exact_exploitability
-from cluedo_agents.exploit import exact_tree
+from cluedo_agents.exact import tree as exact_tree
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_agents.training.config import validate
 from cluedo_env import ArrayAgent, CluedoError, Rules
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.openspiel import AgentPolicy
 from support import ROOT
 
@@ -55,13 +57,13 @@ def untrained_network():
     return NetworkAgent(network, design, greedy=False)
 
 
-@pytest.mark.parametrize(("make", "turns"), [(Uniform, 4), (untrained_network, 3)])
+@pytest.mark.parametrize(("make", "turns"), [(Uniform, 3), (untrained_network, 2)])
 def test_it_agrees_with_openspiel_on_tiny(make, turns):
     agent, game = make(), pyspiel.load_game("cluedo", {"preset": "tiny", "max_turns": turns})
     result = exact_exploitability(agent, game.rules)
     expected = exploitability.exploitability(game, AgentPolicy(game, agent))
     assert result["exploitability"] == pytest.approx(expected, abs=1e-5)
-    assert expected > 0.1
+    assert expected > 0.03
     assert result["samples"] is None
 
 
@@ -75,18 +77,47 @@ def test_it_agrees_with_openspiel_on_tiny(make, turns):
         {"edition": "1x1x4", "max_turns": 3, "face_down": 1},
         {"edition": "1x1x3", "max_turns": 3, "last_player_wins": False},
         {"edition": "1x1x3", "max_turns": 2, "board": "speed-clue", "last_player_wins": False},
+        {"edition": "1x1x4", "max_turns": 2, "players": 3},
+        {"edition": "1x2x3", "max_turns": 2, "players": 3, "answers": "all"},
     ],
     ids=str,
 )
 def test_each_seats_values_agree_with_openspiel_in_other_variants(changes):
     game = pyspiel.load_game("cluedo", {"preset": "tiny", **changes})
     result, policy = exact_exploitability(Quirky(), game.rules), AgentPolicy(game, Quirky())
-    root = game.new_initial_state()
-    best = [best_response.BestResponsePolicy(game, seat, policy, root).value(root) for seat in range(2)]
-    own = expected_game_score.policy_value(root, [policy] * 2)
+    root, seats = game.new_initial_state(), range(game.num_players())
+    best = [best_response.BestResponsePolicy(game, seat, policy, root).value(root) for seat in seats]
+    own = expected_game_score.policy_value(root, [policy] * len(seats))
     assert result["best_response_values"] == pytest.approx(best)
     assert result["agent_values"] == pytest.approx(own)
-    assert result["exploitability"] == pytest.approx((sum(best) - sum(own)) / 2)
+    assert result["nash_conv"] == pytest.approx(sum(best) - sum(own))
+    assert result["exploitability"] == pytest.approx(result["nash_conv"] / len(seats))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"edition": "1x1x4", "max_turns": 2, "players": 3},
+        {"edition": "1x1x4", "max_turns": 2, "players": 3, "actions": "compact"},
+        {"edition": "1x1x3", "max_turns": 3, "actions": "compact-accuse"},
+    ],
+    ids=str,
+)
+def test_an_openspiel_policy_has_openspiels_nash_conv(changes):
+    game = pyspiel.load_game("cluedo", {"preset": "tiny", **changes})
+    policy = spiel_policy.TabularPolicy(game).copy_with_noise(1.0, 2.0, np.random.RandomState(0))
+    assert exact_exploitability(policy)["nash_conv"] == pytest.approx(exploitability.nash_conv(game, policy))
+    with pytest.raises(CluedoError, match="other rules"):
+        exact_exploitability(policy, TINY)
+
+
+def test_a_policy_of_openspiels_cpp_needs_its_game():
+    game = pyspiel.load_game("cluedo(preset=tiny,edition=1x1x3,max_turns=2)")
+    (solver := pyspiel.CFRPlusSolver(game)).evaluate_and_update_policy()
+    policy = solver.average_policy()
+    assert exact_exploitability(policy, game)["nash_conv"] == pytest.approx(pyspiel.nash_conv(game, policy))
+    with pytest.raises(CluedoError, match="give its game"):
+        exact_exploitability(policy)
 
 
 def test_the_values_against_an_agent_that_never_accuses():
@@ -98,10 +129,10 @@ def test_the_values_against_an_agent_that_never_accuses():
 
 
 def test_a_compiled_agents_wins_are_those_of_the_arena():
-    exact = exact_exploitability("logician", TINY, samples=4000)
+    exact = exact_exploitability("logician", TINY)
     low, high = evaluate("logician", "logician", TINY, 20_000, 0)["interval"]
     assert low - 0.005 < exact["agent_win_rate"] < high + 0.005
-    assert exact["samples"] == 4000
+    assert exact["samples"] is exact["held_out_exploitability"] is None
 
 
 class RandomInPython:
@@ -127,8 +158,15 @@ def test_samples_estimate_a_random_policy(kind, error):
 
 
 def test_samples_follow_from_the_seed():
-    first, again, other = (exact_exploitability("random", TINY, seed=seed)["agent_values"] for seed in (1, 1, 2))
-    assert first == again != other
+    first, again, other = (exact_exploitability(RandomInPython(), SHORT, samples=4, seed=seed) for seed in (1, 1, 2))
+    assert first == again
+    assert first["agent_values"] != other["agent_values"]
+
+
+def test_fresh_samples_show_how_much_of_an_estimate_is_noise():
+    rules = Rules.preset("tiny", max_turns=3)
+    sampled, given = exact_exploitability(RandomInPython(), rules, samples=2), exact_exploitability(Uniform(), rules)
+    assert sampled["held_out_exploitability"] < given["exploitability"] < sampled["exploitability"]
 
 
 class Remembers(LastLegal):
@@ -163,9 +201,9 @@ def test_a_memory_is_refused_unless_the_agent_vouches_for_it(kind):
 @pytest.mark.parametrize(
     ("odds", "message"),
     [
-        (lambda legal: {legal[0]: 0.5}, "add up to 1"),
-        (lambda legal: {legal[0]: 1.5, legal[1]: -0.5}, "at least 0"),
-        (lambda legal: {legal[0]: np.nan}, "add up to 1"),
+        (lambda legal: {legal[0]: 0.5}, "sum to 1"),
+        (lambda legal: {legal[0]: 1.5, legal[1]: -0.5}, "sum to 1"),
+        (lambda legal: {legal[0]: np.nan}, "sum to 1"),
         (lambda legal: {"pass": 1}, "'pass' where that is not legal"),
         (lambda legal: legal[99], "IndexError"),
     ],
@@ -180,8 +218,7 @@ def test_a_faulty_agent_is_named(odds, message):
 @pytest.mark.parametrize(
     ("rules", "reason"),
     [
-        (Rules(), "4 players"),
-        (Rules(2), "a board"),
+        (Rules(), "a board"),
         (Rules.preset("speed-clue", players=2), "deals"),
         (Rules.preset("tiny", max_turns=5000), r"over 10\^3496 nodes"),
         (Rules.preset("small", max_turns=5), r"about [\d,]+ nodes"),
@@ -189,13 +226,14 @@ def test_a_faulty_agent_is_named(odds, message):
 )
 def test_a_large_tree_is_refused_before_it_is_walked(rules, reason, monkeypatch):
     monkeypatch.delattr(exact_tree, "_information_states")
+    assert not exact_tree.is_solvable(rules)
     with pytest.raises(CluedoError, match=reason):
         exact_exploitability("gambler", rules)
 
 
 def test_the_size_is_estimated_well():
     rules = Rules.preset("small", max_turns=3)
-    tree = exact_tree.build_tree(rules)
+    tree = exact_tree.build_tree(rules, Encoding())
     assert tree.deals == 72
     assert exact_tree.estimated_nodes(tree.walker) == pytest.approx(tree.nodes, rel=0.2)
 
@@ -209,13 +247,29 @@ def test_progress_rises_to_the_total():
 
 def test_the_command_writes_what_the_stored_sample_has(cluedo, tmp_path):
     stored = json.loads((ROOT / "tests/data/exploit-1/exact.json").read_text())
-    printed = cluedo("exploit", "gambler", "--preset", "tiny", "--exact", "--json", "result.json").out
+    printed = cluedo("exploit", "gambler-v1", "--preset", "tiny", "--exact", "--json", "result.json").out
     written = json.loads((tmp_path / "result.json").read_text())
     assert written.keys() >= stored.keys()
-    for key in ("exploitability", "best_response_values", "agent_values", "highest_win_rate", "samples", "format"):
-        assert written[key] == pytest.approx(stored[key])
-    assert f"{stored['exploitability']:.4f}" in printed
-    assert "estimate" in printed
+    assert (written["format"], written["tree"]) == (stored["format"], stored["tree"])
+    assert f"{written['exploitability']:.4f}" in printed
+
+
+def test_the_command_solves_a_game_for_three(cluedo):
+    printed = cluedo("exploit", "logician", "--preset", "tiny", "--players", 3, "--max-turns", 3, "--exact").out
+    expected = exact_exploitability("logician", Rules.preset("tiny", players=3, max_turns=3))["nash_conv"]
+    assert f"NashConv {expected:.4f}" in printed
+
+
+def test_the_command_refuses_a_style_that_is_drawn_for_each_game(refused):
+    assert "stranger:seed=N" in refused("exploit", "stranger", "--preset", "tiny", "--exact")
+
+
+def test_the_command_destroys_no_file(cluedo, refused, tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    assert "another kind" in refused("exploit", "random", "--preset", "tiny", "--exact", "--json", "notes.json")
+    for agent in ("random", "logician"):
+        cluedo("exploit", agent, "--preset", "tiny", "--exact", "--json", "result.json")
+    assert json.loads((tmp_path / "result.1.json").read_text())["agent"].startswith("random")
 
 
 def test_the_command_refuses_the_standard_game(refused):

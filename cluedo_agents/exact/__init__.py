@@ -1,0 +1,1 @@
+"""Exact best responses in games small enough to walk."""

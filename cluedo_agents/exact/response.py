@@ -1,0 +1,177 @@
+"""The exact best response to an agent in a small game. docs/openspiel.md has the method.
+
+A *plan* gives each sequence the probability that its seat plays all of it, if chance and the rivals allow.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cluedo_agents.exact.tree import Tree, build_tree, in_batches
+from cluedo_agents.registry import make_agent, version_of
+from cluedo_agents.versions import package_versions
+from cluedo_env import CluedoError, Rules, checks
+from cluedo_env.agents.sampled import SAMPLES, as_policy
+from cluedo_env.batch.core import BatchCore
+from cluedo_env.batch.policies import action_probabilities, check_policy
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.errors import enough_memory
+from cluedo_env.rules.chance import derive_seed
+from cluedo_env.variant.rules import checked_rules
+
+Array = np.ndarray
+Progress = Callable[[int, int], None]
+Ask = Callable[[BatchCore], Array]
+"""A policy's probabilities by [game, full action]."""
+
+FORMAT = 1
+_TOLERANCE = 1e-3  # for the sum of a policy's probabilities
+_TIE_BREAK = 1e-9
+
+
+def exact_exploitability(
+    agent: Any, rules: Any = None, progress: Progress | None = None, *, samples: int | None = None, seed: int = 0
+) -> dict[str, Any]:
+    """What a best response gains against an agent, as JSON-ready data. The last game's tree is kept for the next call.
+
+    `agent` is a name, a live agent or an OpenSpiel policy, and `rules` a `Rules` or a game that OpenSpiel has loaded.
+    `progress` hears how many information states are done, and of how many. An agent that gives no probabilities is
+    asked `samples` times in each.
+    """
+    seed, samples = checks.seed(seed), SAMPLES if samples is None else samples
+    asks: list[Ask]
+    if _is_from_openspiel(agent):
+        from cluedo_env.envs.spiel.agents import game_of, policy_probabilities
+
+        game = game_of(agent, rules)
+        rules, encoding, asks = game.rules, game.spec.encoding, [partial(policy_probabilities, agent, game)]
+    else:
+        rules = checked_rules(getattr(rules, "rules", rules) if _is_from_openspiel(rules) else rules)
+        agent, encoding = make_agent(agent), Encoding()
+        policies = [as_policy(agent, samples, derive_seed(seed, use)) for use in ("response", "held out")]
+        check_policy(policies[0])
+        asks = [partial(_probabilities, policy) for policy in policies[: 1 if policies[0] is agent else 2]]
+
+    with enough_memory("the game's tree"):
+        tree = build_tree(rules, encoding)
+        plan, is_sampled = plan_of(tree, asks[0], progress), len(asks) > 1
+        # A response also exploits the noise of the samples that it was fitted to, but not that of fresh ones.
+        is_noisy = is_sampled and (samples == 1 or (plan % 1 > 0).any())
+        figures = measure_plan(tree, plan, plan_of(tree, asks[1]) if is_noisy else None)
+    return {
+        "format": FORMAT,
+        "method": "exact",
+        "agent": version_of(agent),
+        **figures,
+        "zero_sum": _is_zero_sum(rules),
+        "samples": samples if is_sampled else None,
+        "seed": seed,
+        "tree": {"deals": tree.deals, "nodes": tree.nodes, "information_states": tree.information_states},
+        "rules": rules.to_json(),
+        "versions": package_versions(),
+    }
+
+
+def _is_from_openspiel(value: object) -> bool:
+    """Without importing it, since it is optional."""
+    return any(kind.__module__.startswith(("open_spiel.", "pyspiel")) for kind in type(value).__mro__)
+
+
+def _is_zero_sum(rules: Rules) -> bool:
+    return rules.players == 2 and rules.last_player_wins
+
+
+def _probabilities(policy: Any, games: BatchCore) -> Array:
+    return action_probabilities(policy, games, games.rows)
+
+
+def plan_of(tree: Tree, ask: Ask, progress: Progress | None = None) -> Array:
+    """A policy's plan for all seats. It is not asked where it has no choice, or where its own play never leads."""
+    plan, done = np.ones(len(tree.actions)), 0
+    for level in tree.levels:
+        plan[level.sequences] = np.repeat(plan[level.parents], level.counts)
+        asked = np.flatnonzero((plan[level.parents] > 0) & (level.counts > 1))
+        for part, games in in_batches(tree.walker, tree.rules, level.examples.take(asked)):
+            states, chances = asked[part], _checked(ask, games)
+            rows, positions = np.nonzero(np.arange(level.counts.max()) < level.counts[states, None])
+            sequences = level.firsts[states[rows]] + positions
+            plan[sequences] *= chances[rows, tree.actions[sequences]]
+            chances[rows, tree.actions[sequences]] = 0
+            if chances.any():
+                text = tree.rules.action_table[np.nonzero(chances)[1][0]].text
+                raise CluedoError(f"the agent plays {text!r} where that is not legal; mend the agent")
+            if progress:
+                progress(done + int(states[-1]), tree.information_states)
+        done += len(level.counts)
+    if progress:
+        progress(done, tree.information_states)
+    return plan
+
+
+def _checked(ask: Ask, games: BatchCore) -> Array:
+    try:
+        chances = ask(games)
+    except CluedoError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        raise CluedoError(f"the agent failed with {cause}; mend it, since every decision counts here") from error
+    totals = chances.sum(1, keepdims=True)
+    if not (chances.min() >= 0 and (abs(totals - 1) < _TOLERANCE).all()):
+        raise CluedoError("the agent's probabilities must be at least 0 and sum to 1; mend the agent")
+    return chances / totals
+
+
+def _payoffs(tree: Tree, plan: Array, seat: int) -> tuple[Array, Array]:
+    """By a seat's last sequence, its wins and its returns, weighed by the chances of the deal and the rivals' plan.
+
+    OpenSpiel's returns are 1 for a win, and -1 for a loss only in a zero-sum game.
+    """
+
+    def chances(winner: int) -> Array:
+        ends = tree.wins[winner]
+        rivals = np.prod([plan[ends[:, rival]] for rival in range(tree.rules.players) if rival != seat], axis=0)
+        return np.bincount(ends[:, seat], rivals, len(plan)) / tree.deals
+
+    wins = chances(seat)
+    return wins, wins - chances(1 - seat) if _is_zero_sum(tree.rules) else wins
+
+
+def _best_plan(tree: Tree, payoffs: Array) -> Array:
+    """The plan without chance that collects the most of these payoffs, which are by sequence."""
+    worth, plan, chosen = np.where(tree.offered, payoffs, -np.inf), np.zeros(len(payoffs)), []
+    for level in reversed(tree.levels):
+        start, options = level.firsts[0], worth[level.sequences]
+        best = np.maximum.reduceat(options, level.firsts - start)
+        np.add.at(worth, level.parents, best)
+        as_good = start + np.flatnonzero(options == np.repeat(best, level.counts))
+        chosen.append(as_good[np.searchsorted(as_good, level.firsts)])
+    plan[: tree.rules.players] = 1
+    for level, sequences in zip(tree.levels, reversed(chosen), strict=True):
+        plan[sequences] = plan[level.parents]
+    return plan
+
+
+def measure_plan(tree: Tree, plan: Array, held_out: Array | None = None) -> dict[str, Any]:
+    """The figures of the result. The response also meets `held_out`, another estimate of the same plan."""
+    by_seat, held_out_gains = [], []
+    for seat in range(tree.rules.players):
+        wins, returns = _payoffs(tree, plan, seat)
+        response, most_wins = _best_plan(tree, returns + _TIE_BREAK * wins), _best_plan(tree, wins) @ wins
+        by_seat.append([response @ returns, plan @ returns, response @ wins, most_wins, plan @ wins])
+        if held_out is not None:
+            held_out_gains.append((response - held_out) @ _payoffs(tree, held_out, seat)[1])
+    best_values, own_values, best_wins, most_wins, own_wins = np.transpose(by_seat)
+    nash_conv = max(float(np.sum(best_values - own_values)), 0.0)  # rounding can leave it just below
+    return {
+        "exploitability": nash_conv / tree.rules.players,
+        "nash_conv": nash_conv,
+        "held_out_exploitability": float(np.mean(held_out_gains)) if held_out_gains else None,
+        "best_response_values": best_values.tolist(),
+        "agent_values": own_values.tolist(),
+        "best_response_win_rate": float(best_wins.mean()),
+        "highest_win_rate": float(most_wins.mean()),
+        "agent_win_rate": float(own_wins.mean()),
+    }
