@@ -3,13 +3,12 @@
 from importlib.metadata import version as _version
 from typing import Any
 
-import gymnasium
-
 from cluedo_env.agents.arrays import ArrayAgent
 from cluedo_env.agents.interface import Agent, Context, Policy
 from cluedo_env.batch.games import Games
 from cluedo_env.encodings.encoding import observation_slices
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
+from cluedo_env.envs import register
 from cluedo_env.envs.inputs import independent_seeds
 from cluedo_env.envs.rewards import Transition
 from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, require_extra
@@ -44,11 +43,7 @@ __all__ = [
     "view_as_text",
 ]
 
-gymnasium.register(
-    "Cluedo-v0",
-    entry_point="cluedo_env.envs.single:CluedoEnv",
-    vector_entry_point="cluedo_env.envs.vector:CluedoVectorEnv",
-)
+register()
 
 
 def aec_env(**keywords: Any) -> Any:

@@ -1,21 +1,28 @@
 """`Batch`: many games, and the agents at their seats. Everything batched runs on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
+import numba
 import numpy as np
 
+from cluedo_env import checks
 from cluedo_env.batch import kernels
 from cluedo_env.batch.core import BatchCore
-from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LINEUP, MAX_SLOTS
+from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, LINEUP, MAX_SLOTS
 from cluedo_env.batch.seated import Failure, Seated, Supply
-from cluedo_env.errors import CluedoError
+from cluedo_env.beliefs.scratch import thread_scratch
+from cluedo_env.encodings.encoding import Encoding
+from cluedo_env.errors import CluedoError, enough_memory
 from cluedo_env.rules.state import SCRIPT
+from cluedo_env.variant.cards import MAX_SEATS, NOBODY
 from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
+Opponents = Any
+"""A name or live agent, a dict of weights for those, or a list with one of these for each rival seat."""
 NO_SCRIPT, NO_LINEUP = np.zeros(1, SCRIPT), np.zeros(1, LINEUP)
-_MOST_REDEALS = 1000
 
 
 class Batch(BatchCore):
@@ -25,6 +32,10 @@ class Batch(BatchCore):
         super().__init__(rules, players, threads)
         self.on_error: Failure | None = None
         self._seated: dict[int, Seated] = {}
+        self._step_kernel: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_step_kernel": None}  # machine code cannot travel
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -48,9 +59,28 @@ class Batch(BatchCore):
         self._seated[slot] = seated
         return slot
 
-    def drop_idle_agents(self, keep: set[int]) -> None:
-        for slot in self._seated.keys() - keep - set(np.unique(self.seatings["slot"]).tolist()):
+    def lineup(self, opponents: Opponents, with_caller: bool = False) -> Array:
+        """The `opponents` keyword as an array of one LINEUP. `with_caller` lets None stand for the caller.
+
+        Agents that are in neither it nor a running game are let go.
+        """
+        one_draw = not isinstance(opponents, list | tuple)
+        rivals = int(self.states["table"]["players"].max()) - 1
+        if not one_draw and len(opponents) != rivals:
+            raise CluedoError(f"opponents lists {len(opponents)} agents; give {rivals}, one for each other seat")
+        weights = np.zeros((1 if one_draw else rivals, MAX_SLOTS))
+        for by_slot, entry in zip(weights, [opponents] if one_draw else opponents, strict=True):
+            for agent, weight in entry.items() if isinstance(entry, Mapping) else [(entry, 1)]:
+                slot = CALLER if agent is None and with_caller else self.slot_for(agent)
+                by_slot[slot] += checks.number(weight, "an opponent's weight", 0, 1e12)
+            if not by_slot.any():
+                raise CluedoError("no opponent has any weight; give at least one a weight above 0")
+        for slot in self._seated.keys() - set(np.union1d(weights.nonzero()[1], self.seatings["slot"]).tolist()):
             del self._seated[slot]
+        sums, lineups = weights.cumsum(axis=1), np.zeros(1, LINEUP)
+        lineups["in_use"], lineups["learner"], lineups["one_draw"] = True, NOBODY, one_draw
+        lineups["bounds"][0, : MAX_SEATS if one_draw else rivals] = sums / sums[:, -1:]
+        return lineups
 
     def names(self) -> Array:
         """By slot, each agent as it was given."""
@@ -59,16 +89,9 @@ class Batch(BatchCore):
             names[slot] = seated.given
         return names
 
-    def deal(self, rows: Array, script: Array, lineup: Array) -> None:
-        """Begin games, and play on to the caller's first choice. A game that ends before it is dealt again."""
-        for _ in range(_MOST_REDEALS):
-            self.begin(rows, script, lineup)
-            rows = rows[self.play_on(rows) != CALLER]
-            if not len(rows):
-                return
-        raise CluedoError("games keep ending before the learner's first choice; raise max_turns")
-
     def begin(self, rows: Array, script: Array = NO_SCRIPT, lineup: Array = NO_LINEUP) -> None:
+        """Deal the next game of each row's seed, in place of the one that is there."""
+        self.announce_ends(rows)
         self.run(kernels.begin, (script, lineup), rows)
         for slot, seated in list(self._seated.items()):  # a failure may add a stand-in
             if seated.hears_of_new_games:
@@ -81,29 +104,65 @@ class Batch(BatchCore):
             raise error
         self.on_error(row, seat, error)
 
+    def step(self, rows: Array, choices: Array, encoding: Encoding) -> tuple[Array, Array, Array]:
+        """Play each learner's choice (an int64) and then its rivals. Returns its observations, masks and reports."""
+        observations, masks, reports = results = self.empty_results(len(rows), encoding)
+        shared = encoding.array, self.encoded_form(encoding)[0]
+        by_row = np.ascontiguousarray(rows), np.ascontiguousarray(choices), *results
+        if self._step_kernel is None:
+            # Called by its machine code, since Numba's check of the types costs more than the step of one game.
+            types = tuple(map(numba.typeof, (self.arrays, thread_scratch(), *shared, *by_row)))
+            self._step_kernel = kernels.step.compile(types)  # type: ignore[attr-defined]
+        if self.run(self._step_kernel, shared, *by_row):
+            late = np.flatnonzero(reports["pending"])
+            self.play_on(rows[late])
+            observations[late], masks[late], reports[late] = self.observe(rows[late], encoding, LEARNER)
+        if any(seated.traits.hears_game_over for seated in self._seated.values()):
+            self.announce_ends(rows[reports["terminated"] | reports["truncated"]])
+        return results
+
     def play_on(self, rows: Array) -> Array:
         """Let the agents play until each game is FINISHED or waits for the CALLER, and say which."""
-        every_row = rows
-        result = waits = np.empty(len(rows), np.int64)
-        places = None
-        while self.run(kernels.advance, (), rows, waits):
-            if places is not None:
-                result[places] = waits
-            if (waits == HISTORY_FULL).any():
+        waits, busy = np.empty(len(rows), np.int64), np.arange(len(rows))
+        while len(busy):
+            now = np.empty(len(busy), np.int64)
+            self.run(kernels.advance, (), rows[busy], now)
+            waits[busy] = now
+            if (now == HISTORY_FULL).any():
                 self.lengthen_histories()
-            for slot in np.unique(waits[waits > CALLER]).tolist():
-                self._seated[slot].serve(self, rows[waits == slot], self._fail)
-            busy = np.flatnonzero((waits > CALLER) | (waits == HISTORY_FULL))
-            rows = rows[busy]
-            waits = waits[busy]
-            places = busy if places is None else places[busy]
-        if places is not None:
-            result[places] = waits
-        self.announce_ends(every_row[result == FINISHED])
-        return result
+            for slot in np.unique(now[now > CALLER]).tolist():
+                self._seated[slot].serve(self, rows[busy[now == slot]], self._fail)
+            busy = busy[(now != CALLER) & (now != FINISHED)]
+        self.announce_ends(rows[waits == FINISHED])
+        return waits
 
     def announce_ends(self, rows: Array) -> None:
         """These games are over, or will not be played on. Each agent that listens hears so once."""
         for seated in list(self._seated.values()):
             if seated.traits.hears_game_over:
                 seated.end(self, rows, self._fail)
+
+
+class Guard:
+    """Enter it to change the games. Any error inside, even Ctrl-C, may leave them half changed, and so unusable."""
+
+    def __init__(self, games: int) -> None:
+        self._games = games
+        self._problem: str | None = "the environment has no game yet; call reset() first"
+
+    def require_usable(self) -> None:
+        if self._problem:
+            raise CluedoError(self._problem)
+
+    def enough_memory(self) -> AbstractContextManager[None]:
+        return enough_memory(f"a batch of {self._games:,} games")
+
+    def __enter__(self) -> None:
+        self._problem = "an error broke off the last step or reset, so the games cannot go on; call reset()"
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            self._problem = None
+        elif isinstance(error, MemoryError | OSError):
+            with self.enough_memory():
+                raise error

@@ -1,5 +1,6 @@
 """`BatchCore`: many games in flat arrays, and the kernels that work on them. It knows nothing of Python agents."""
 
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from cluedo_env import checks
 from cluedo_env.agents.compiled import AGENT_SLOT
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
-from cluedo_env.batch.records import CALLER, LEARNER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
+from cluedo_env.batch.records import CALLER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
 from cluedo_env.batch.threads import LEAST_ROWS, MAX_THREADS, spread
 from cluedo_env.beliefs.scratch import BELIEFS
 from cluedo_env.encodings.encoding import Encoding
@@ -18,12 +19,31 @@ from cluedo_env.errors import IllegalActionError, brief
 from cluedo_env.game.game import Game, View
 from cluedo_env.rules.history import STEP, lengthened
 from cluedo_env.rules.state import STATE
-from cluedo_env.variant.cards import HOLDERS, NOBODY
+from cluedo_env.variant.cards import HOLDERS, MAX_SEATS, MIN_SEATS, NOBODY
 from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
 MAX_GAMES = 1_000_000
 _FIRST_STEPS = 128
+
+
+def table_sizes(players: object) -> list[int]:
+    """The `players` keyword: one size, or a list to repeat over the games."""
+    sizes = checks.items(players, "players", 1, MAX_GAMES) if np.iterable(players) else [players]
+    return [checks.whole(size, "players", MIN_SEATS, MAX_SEATS) for size in sizes]
+
+
+def game_seeds(seed: int | Sequence[int] | None, count: int) -> Array:
+    """A seed for each game of a batch. A list names them; a number is the first game's, and is hashed for the rest.
+
+    With `seed + i`, the usual rule, two runs with neighbouring seeds would share all but one of their games.
+    """
+    if np.iterable(seed) and not isinstance(seed, str):
+        return np.array([checks.seed(each) for each in checks.items(seed, "seeds", count, count)])
+    first = secrets.randbits(62) if seed is None else checks.seed(seed)
+    seeds = np.random.SeedSequence(first).generate_state(count, np.uint64).view(np.int64) & checks.MAX_SEED
+    seeds[0] = first
+    return seeds
 
 
 class BatchCore:
@@ -58,8 +78,8 @@ class BatchCore:
         self.arrays.slots["skips_forced"][CALLER] = True
         self.arrays.slots["encoding"][CALLER] = encoding.array[0]
 
-    def seed(self, seeds: Any) -> None:
-        self.states["seed"], self.states["episode"] = seeds, 0
+    def seed(self, seeds: Any, rows: Any = slice(None)) -> None:
+        self.states["seed"][rows], self.states["episode"][rows] = seeds, 0
 
     def lengthen_histories(self, more: int | None = None) -> None:
         histories = self.arrays.histories
@@ -99,29 +119,32 @@ class BatchCore:
     def action_count(self, encoding: Encoding) -> int:
         return self.encoded_form(encoding)[-1]
 
-    def observe(
-        self, rows: Array, encoding: Encoding, as_learner: bool = False, seat: int = TO_MOVE
-    ) -> tuple[Array, Array, Array]:
-        """New arrays of observations, masks and reports."""
-        layout, size, actions = self.encoded_form(encoding)
-        observations, masks = np.empty((len(rows), size), np.float32), np.empty((len(rows), actions), bool)
-        reports = np.empty(len(rows), REPORT)
-        shared = encoding.array, layout, LEARNER if as_learner else seat
-        self.run(kernels.observe, shared, rows, observations, masks, reports)
-        return observations, masks, reports
+    def empty_results(self, count: int, encoding: Encoding) -> tuple[Array, Array, Array]:
+        """New arrays for observations, masks and reports."""
+        _, size, actions = self.encoded_form(encoding)
+        return np.empty((count, size), np.float32), np.empty((count, actions), bool), np.empty(count, REPORT)
 
-    def events(self, rows: Array, as_learner: bool = False) -> tuple[Array, Array]:
+    def observe(self, rows: Array, encoding: Encoding, seat: int = TO_MOVE) -> tuple[Array, Array, Array]:
+        """Observations, masks and reports, for a seat, each game's LEARNER or the seat TO_MOVE."""
+        results = self.empty_results(len(rows), encoding)
+        self.run(kernels.observe, (encoding.array, self.encoded_form(encoding)[0], seat), rows, *results)
+        return results
+
+    def events(self, rows: Array, seat: int = TO_MOVE) -> tuple[Array, Array]:
         """Events by [game, event, field], padded with -1 to the longest of these games, and each game's length."""
         lengths = self.states["table"]["steps"][rows].astype(np.int64)
         events = np.full((len(rows), lengths.max(initial=0), len(EVENT_FIELDS)), NONE, CELL)
-        self.run(kernels.list_events, (LEARNER if as_learner else TO_MOVE,), rows, events)
+        self.run(kernels.list_events, (seat,), rows, events)
         return events, lengths
 
     def history(self, row: int) -> Array:
         return self.arrays.histories[row, : self.states["table"]["steps"][row]]
 
+    def rules_of(self, row: int) -> Rules:
+        return self._variants[self.states["table"]["players"][row]]
+
     def _position(self, row: int) -> tuple[Rules, Array, Array]:
-        return self._variants[self.states["table"]["players"][row]], self.states[row : row + 1], self.history(row)
+        return self.rules_of(row), self.states[row : row + 1], self.history(row)
 
     def view(self, row: int, seat: int) -> View:
         return View(*self._position(row), seat)

@@ -1,13 +1,12 @@
 """The loops over a batch's games. Each takes the batch's arrays, a scratch, and the rows to work on."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cluedo_env.agents.compiled import GAME_BITS
-from cluedo_env.batch.prefetch import fetch_knowledge, fetch_turn
-from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, TO_MOVE
-from cluedo_env.beliefs.infostate import InfoState, sheet_entropy
+from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, NO_CHOICE, TO_MOVE
+from cluedo_env.beliefs.infostate import InfoState, InfoStateArrays, believe, infostate_from, sheet_entropy
 from cluedo_env.compiler import Record, call_address, entry, inlined, kernel, prefetch
 from cluedo_env.encodings.choices import ILLEGAL, action_for, checked_action, list_choices, write_mask
 from cluedo_env.encodings.events import write_events
@@ -15,7 +14,7 @@ from cluedo_env.encodings.observation import write_observation
 from cluedo_env.rules.chance import AGENTS, LINEUP, below, fraction, random_bits
 from cluedo_env.rules.history import play, redact
 from cluedo_env.rules.setup import begin_game
-from cluedo_env.rules.state import PLAYING, TRUNCATED
+from cluedo_env.rules.state import PLAYING, STATE, TABLE, TRUNCATED
 from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.variant.cards import MAX_SEATS, NOBODY
 
@@ -46,8 +45,17 @@ def infostate_of(arrays: BatchArrays, scratch: Array, row: int, seat: int) -> In
 
 
 @kernel
+def _is_finished(table: Record, seating: Record) -> bool:
+    """The game is over, or all the caller's seats are out."""
+    return bool(table.outcome != PLAYING or (seating.callers != 0 and seating.callers & ~table.out == 0))
+
+
+@kernel
 def _observer(table: Record, seating: Record, who: int) -> int:
-    return int(seating.learner) if who == LEARNER else max(table.to_move, 0) if who == TO_MOVE else who
+    """In a finished game the learner counts as TO_MOVE, so that the caller is never shown a rival's view."""
+    if who == LEARNER or (who == TO_MOVE and _is_finished(table, seating)):
+        return max(int(seating.learner), 0)
+    return int(table.to_move) if who == TO_MOVE else who
 
 
 @kernel
@@ -74,6 +82,115 @@ def _draw_seating(state: Record, lineup: Record, seating: Record) -> None:
         seating.callers |= (slot == CALLER) << seat
 
 
+@kernel
+def _play_agents(arrays: BatchArrays, scratch: Array, row: int) -> int:
+    """Play compiled agents and forced moves. Returns the slot that the game then waits for, or why it stopped."""
+    state, seating, history = arrays.states[row], arrays.seatings[row], arrays.histories[row]
+    table = state.table
+    while not _is_finished(table, seating):
+        if table.steps == len(history):
+            return HISTORY_FULL
+        slot = arrays.slots[seating.slot[table.to_move]]
+        infostate = infostate_of(arrays, scratch, row, table.to_move)
+        if slot.address:
+            if slot.reads_history:
+                redact(infostate.variant, history, table.steps, table.to_move, infostate.scratch.history)
+            action = call_address(slot.address, infostate, slot.settings[table.players], _agents_key(state, seating))
+        elif slot.skips_forced and list_choices(infostate, slot.encoding) == 1:
+            action = action_for(infostate, slot.encoding, infostate.scratch.actions[0])
+        else:
+            return int(seating.slot[table.to_move])
+        play(infostate.variant, state, history, action, BY_CHANCE)
+    return FINISHED
+
+
+@kernel
+def _write_report(infostate: InfoState, encoding: Record, report: Record) -> None:
+    table, seat = infostate.table, infostate.own.seat
+    report.won = table.winner == seat
+    report.eliminated = table.out >> seat & 1 == 1
+    report.truncated = table.outcome == TRUNCATED and not report.eliminated
+    report.terminated = report.eliminated or table.outcome not in (PLAYING, TRUNCATED)
+    report.illegal = report.pending = False
+    report.turn = table.turn
+    if encoding.beliefs:
+        believe(infostate)
+    report.entropy = infostate.beliefs.entropy if encoding.beliefs else sheet_entropy(infostate)
+
+
+# A large batch does not fit in the processor's cache, and waiting for memory would be a third of the cost of a step.
+# So the loops ask for a game's memory a little before they need it. These hints change no result.
+def _start_of(record: Any, field: str) -> int:
+    return int(record.fields[field][1])
+
+
+_GAMES_AHEAD = 4
+_TURN_BYTES, _OWN_BYTES = _start_of(STATE, "table") + _start_of(TABLE, "has"), STATE["own"].itemsize
+_TALLY_BYTES, _TABLE_BYTES = _start_of(TABLE, "clauses"), TABLE.itemsize
+
+
+@kernel
+def _fetch_turn(states: Array, rows: Array, index: int) -> None:
+    """What is needed to list or play actions, in a game that comes a little after `rows[index]`."""
+    if index + _GAMES_AHEAD < len(rows):
+        state = states[rows[index + _GAMES_AHEAD]]
+        prefetch(state, _TURN_BYTES)
+        prefetch(state.own[0], _OWN_BYTES)
+
+
+@kernel
+def _fetch_knowledge(arrays: BatchArrays, row: int, who: int, with_beliefs: bool) -> None:
+    """The rest of what an observation is made from."""
+    table = arrays.states[row].table
+    prefetch(table, _TABLE_BYTES if with_beliefs else _TALLY_BYTES)
+    if with_beliefs:
+        seat = _observer(table, arrays.seatings[row], who)
+        prefetch(arrays.beliefs[row, seat], 1)
+        prefetch(arrays.marginals[row, seat], arrays.marginals[row, seat].nbytes)
+
+
+@entry
+def step(
+    arrays: BatchArrays,
+    scratch: Array,
+    encodings: Array,
+    layouts: Array,
+    rows: Array,
+    choices: Array,
+    observations: Array,
+    masks: Array,
+    reports: Array,
+) -> int:
+    """Play each learner's choice and the compiled rivals, and observe: a game at a time, while it is in the cache.
+
+    An illegal choice is not played, and terminates the episode. A finished game ignores the choice.
+    Returns how many games are pending.
+    """
+    encoding, pending = encodings[0], 0
+    for index, row in enumerate(rows):
+        if index + 1 < len(rows):
+            later = rows[index + 1]
+            prefetch(arrays.states[later], arrays.states.itemsize)
+            prefetch(arrays.beliefs[later], arrays.beliefs[later].nbytes)
+            _fetch_knowledge(arrays, later, LEARNER, encoding.beliefs != 0)
+        state, seating, report = arrays.states[row], arrays.seatings[row], reports[index]
+        infostate, illegal = infostate_of(arrays, scratch, row, seating.learner), False
+        if choices[index] != NO_CHOICE and not _is_finished(state.table, seating):
+            action = checked_action(infostate, encoding, choices[index])
+            illegal = action == ILLEGAL
+            if not illegal:
+                play(infostate.variant, state, arrays.histories[row], action, BY_CHANCE)
+        if _play_agents(arrays, scratch, row) not in (CALLER, FINISHED):
+            report.pending, pending = True, pending + 1
+            continue
+        write_observation(infostate, arrays.histories[row], layouts[0], observations[index])
+        write_mask(infostate, encoding, masks[index])
+        _write_report(infostate, encoding, report)
+        if illegal:
+            report.illegal = report.terminated = True
+    return pending
+
+
 @entry
 def begin(arrays: BatchArrays, _: Array, scripts: Array, lineups: Array, rows: Array) -> None:
     for row in rows:
@@ -89,30 +206,8 @@ def advance(arrays: BatchArrays, scratch: Array, rows: Array, waits: Array) -> i
     """Play compiled agents and forced moves. Returns how many games then wait for other than the caller."""
     pending = 0
     for index, row in enumerate(rows):
-        state = arrays.states[row]
-        seating = arrays.seatings[row]
-        history = arrays.histories[row]
-        table, wait = state.table, FINISHED
-        while table.outcome == PLAYING and (not seating.callers or seating.callers & ~table.out):
-            wait = HISTORY_FULL if table.steps == len(history) else seating.slot[table.to_move]
-            if wait == HISTORY_FULL:
-                break
-            slot = arrays.slots[wait]
-            infostate = infostate_of(arrays, scratch, row, table.to_move)
-            if slot.address:
-                if slot.reads_history:
-                    redact(infostate.variant, history, table.steps, table.to_move, infostate.scratch.history)
-                action = call_address(
-                    slot.address, infostate, slot.settings[table.players], _agents_key(state, seating)
-                )
-            elif slot.skips_forced and list_choices(infostate, slot.encoding) == 1:
-                action = action_for(infostate, slot.encoding, infostate.scratch.actions[0])
-            else:
-                break
-            play(infostate.variant, state, history, action, BY_CHANCE)
-            wait = FINISHED
-        waits[index] = wait
-        pending += wait != CALLER and wait != FINISHED
+        waits[index] = _play_agents(arrays, scratch, row)
+        pending += waits[index] not in (CALLER, FINISHED)
     return pending
 
 
@@ -120,12 +215,14 @@ def advance(arrays: BatchArrays, scratch: Array, rows: Array, waits: Array) -> i
 def translate(
     arrays: BatchArrays, scratch: Array, encodings: Array, rows: Array, choices: Array, actions: Array
 ) -> int:
-    """Find the full action for each choice, and return how many are illegal."""
+    """Find the full action for each choice, and return how many are illegal. A finished game gets NO_CHOICE."""
     illegal = 0
     for index, row in enumerate(rows):
-        fetch_turn(arrays.states, rows, index)
-        infostate = infostate_of(arrays, scratch, row, max(arrays.states[row].table.to_move, 0))
-        actions[index] = checked_action(infostate, encodings[0], choices[index])
+        _fetch_turn(arrays.states, rows, index)
+        table, actions[index] = arrays.states[row].table, NO_CHOICE
+        if not _is_finished(table, arrays.seatings[row]):
+            infostate = infostate_of(arrays, scratch, row, table.to_move)
+            actions[index] = checked_action(infostate, encodings[0], choices[index])
         illegal += actions[index] == ILLEGAL
     return illegal
 
@@ -133,7 +230,7 @@ def translate(
 @entry
 def apply(arrays: BatchArrays, _: Array, rows: Array, actions: Array) -> None:
     for index, row in enumerate(rows):
-        if actions[index] != ILLEGAL:
+        if actions[index] not in (ILLEGAL, NO_CHOICE):
             play(arrays.variants[0], arrays.states[row], arrays.histories[row], actions[index], BY_CHANCE)
 
 
@@ -147,20 +244,14 @@ def decide(
     """
     pending = 0
     for index, row in enumerate(rows):
-        fetch_turn(arrays.states, rows, index)
-        table, one = arrays.states[row].table, slice(index, index + 1)
-        deciding[index] |= 1 << table.to_move & ~table.out
-        apply(arrays, scratch, rows[one], actions[one])
-        pending += advance(arrays, scratch, rows[one], waits[one])
-        outs[index] = table.out
+        _fetch_turn(arrays.states, rows, index)
+        state = arrays.states[row]
+        deciding[index] |= 1 << _observer(state.table, arrays.seatings[row], TO_MOVE) & ~state.table.out
+        if actions[index] != NO_CHOICE:
+            play(arrays.variants[0], state, arrays.histories[row], actions[index], BY_CHANCE)
+        waits[index], outs[index] = _play_agents(arrays, scratch, row), state.table.out
+        pending += waits[index] not in (CALLER, FINISHED)
     return pending
-
-
-@kernel
-def _fetch_for_observer(arrays: BatchArrays, row: int, who: int, with_beliefs: bool) -> None:
-    table = arrays.states[row].table
-    seat = _observer(table, arrays.seatings[row], who)
-    fetch_knowledge(table, arrays.beliefs[row, seat], arrays.marginals[row, seat], with_beliefs)
 
 
 @entry
@@ -178,23 +269,21 @@ def observe(
     """Encode each game for a seat, its LEARNER or the seat TO_MOVE."""
     encoding = encodings[0]
     for index, row in enumerate(rows):
-        fetch_turn(arrays.states, rows, index)
-        next_index = min(index + 1, len(rows) - 1)
-        if next_index > index:
-            _fetch_for_observer(arrays, rows[next_index], who, encoding.beliefs != 0)
-        table, report = arrays.states[row].table, reports[index]
-        seat = _observer(table, arrays.seatings[row], who)
-        infostate = infostate_of(arrays, scratch, row, seat)
+        _fetch_turn(arrays.states, rows, index)
+        if index + 1 < len(rows):
+            _fetch_knowledge(arrays, rows[index + 1], who, encoding.beliefs != 0)
+        infostate = infostate_of(arrays, scratch, row, _observer(arrays.states[row].table, arrays.seatings[row], who))
         write_observation(infostate, arrays.histories[row], layouts[0], observations[index])
-        if next_index > index:
-            prefetch(observations[next_index], observations[next_index].nbytes)
+        if index + 1 < len(rows):
+            prefetch(observations[index + 1], observations[index + 1].nbytes)
         write_mask(infostate, encoding, masks[index])
-        report.won = table.winner == seat
-        report.eliminated = table.out >> seat & 1 == 1
-        report.truncated = table.outcome == TRUNCATED and not report.eliminated
-        report.terminated = report.eliminated or table.outcome not in (PLAYING, TRUNCATED)
-        report.turn = table.turn
-        report.entropy = infostate.beliefs.entropy if encoding.beliefs else sheet_entropy(infostate)
+        _write_report(infostate, encoding, reports[index])
+
+
+@entry
+def report_on(arrays: InfoStateArrays, encodings: Array, reports: Array) -> None:
+    """The report for a `View`, outside any batch."""
+    _write_report(infostate_from(arrays), encodings[0], reports[0])
 
 
 @entry

@@ -20,6 +20,9 @@ stops when they are out. `salt` varies the agents' random numbers and nothing el
 TO_MOVE, LEARNER = -1, -2
 """In place of the seat that is observed."""
 
+NO_CHOICE = -2
+"""In place of the learner's choice: only let the rivals play, as at the beginning of a game."""
+
 LINEUP = np.dtype(
     [
         ("in_use", "i8"),
@@ -36,6 +39,8 @@ REPORT = np.dtype(
         ("eliminated", "?"),
         ("terminated", "?"),
         ("truncated", "?"),
+        ("illegal", "?"),  # the choice of this step was, so it was not played
+        ("pending", "?"),  # the step stopped at a Python agent, and nothing else here is filled in yet
         ("turn", "i4"),
         ("entropy", "f8"),
     ],

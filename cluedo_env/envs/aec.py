@@ -8,6 +8,9 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from cluedo_env import checks
+from cluedo_env.batch.kernels import report_on
+from cluedo_env.batch.records import REPORT
+from cluedo_env.batch.rewards import Ledger, Rewards
 from cluedo_env.encodings.hidden import hidden_size
 from cluedo_env.envs.inputs import GAME_KEYWORDS, encoding_from, one_choice, rules_from
 from cluedo_env.errors import IllegalActionError, brief
@@ -15,7 +18,8 @@ from cluedo_env.game.game import Game, View
 from cluedo_env.render import RENDER_MODES, check_render_mode, render
 from cluedo_env.rules.chance import derive_seed
 
-_KEYWORDS = (*GAME_KEYWORDS, "on_illegal", "illegal_reward", "render_mode")
+_REWARD_KEYWORDS = ("reward", "shaping", "gamma")
+_KEYWORDS = (*GAME_KEYWORDS, *_REWARD_KEYWORDS, "on_illegal", "illegal_reward", "render_mode")
 _SCRIPT = ("deal", "first", "characters", "dice", "draws")
 
 
@@ -34,7 +38,9 @@ class CluedoAECEnv(AECEnv):
         given = checks.fields(keywords, "aec_env's keywords", [], _KEYWORDS)
         self.render_mode = check_render_mode(given.get("render_mode"))
         self._raises = checks.choice(given.get("on_illegal", "forfeit"), "on_illegal", ["forfeit", "raise"]) == "raise"
-        self._illegal_reward = checks.number(given.get("illegal_reward", 0), "illegal_reward", -1e6, 0)
+        # Were it free, a losing policy could learn to cancel a rival's win by an illegal action.
+        self._illegal_reward = checks.number(given.get("illegal_reward", -1), "illegal_reward", -1e6, 0)
+        self._payment = Rewards(**{key: given[key] for key in _REWARD_KEYWORDS if key in given})
         self.rules, self._encoding = rules_from(given), encoding_from(given)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         size = self._encoding.observation_size(self.rules)
@@ -68,6 +74,9 @@ class CluedoAECEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._ledger = Ledger(
+            self._payment, np.array([self.rules.players]), self._encoding.observation_size(self.rules)
+        )
         self.agent_selection = self.agents[self._game.first]
         if self.render_mode == "human":
             self.render()
@@ -103,28 +112,59 @@ class CluedoAECEnv(AECEnv):
         agent, game = self.agent_selection, self._game
         if self.terminations[agent] or self.truncations[agent]:
             return self._was_dead_step(action)
-        choice = one_choice(action)
+        choice, view, offender = one_choice(action), self.view(agent), None
         try:
-            game.apply(self.view(agent).expand(choice, self._encoding.actions, self._encoding.beliefs))
+            game.apply(view.expand(choice, self._encoding.actions, self._encoding.beliefs))
         except IllegalActionError:
             if self._raises:
                 raise IllegalActionError(f"action {brief(action)} is not legal now; choose from the mask") from None
-            self._end(offender=agent)
+            offender = view.seat
+        self._clear_rewards()
+        self._cumulative_rewards[agent] = 0.0
+        if offender is None and game.to_move is not None:
+            self.agent_selection = self.possible_agents[game.to_move]
         else:
-            if game.to_move is None:
-                self._end(offender=None)
-            else:
-                self.agent_selection = self.possible_agents[game.to_move]
+            self._end(offender)
+        if not self._payment.are_plain:
+            observations, reports = self._encode([view])
+            self._ledger.note([0], [view.seat], observations, choice, reports)
+            self._pay(offender)
+        if offender is not None:
+            self.rewards[agent] += self._illegal_reward
+        self._accumulate_rewards()
         if self.render_mode == "human":
             self.render()
 
-    def _end(self, offender: str | None) -> None:
+    def _end(self, offender: int | None) -> None:
         for seat, agent in enumerate(self.agents):
             self.truncations[agent] = self._game.outcome == "truncated"
             self.terminations[agent] = not self.truncations[agent]
-            self.rewards[agent] = self._illegal_reward if agent == offender else float(self._game.winner == seat)
-            self.infos[agent] = {"won": self._game.winner == seat, "illegal_action": agent == offender}
-        self._accumulate_rewards()
+            self.rewards[agent] = float(self._game.winner == seat)
+            self.infos[agent] = {"won": self._game.winner == seat, "illegal_action": seat == offender}
+
+    def _encode(self, views: list[View]) -> tuple[np.ndarray, np.ndarray]:
+        """The observations and reports, as a batch would give them."""
+        encoding, reports = self._encoding, np.zeros(len(views), REPORT)
+        for index, view in enumerate(views):
+            report_on(view.for_kernels()[0], encoding.array, reports[index : index + 1])
+        return np.array(
+            [view.observation(encoding.beliefs, encoding.events, encoding.tallies) for view in views]
+        ), reports
+
+    def _pay(self, offender: int | None) -> None:
+        """Pay the seats whose episodes have just ended, and the one that decides again."""
+        game, has_ended = self._game, self._game.is_over or offender is not None
+        stopped = np.isin(np.arange(self.rules.players), game.view(0).out) | has_ended
+        seats = self._ledger.close(stopped[None])[1].tolist()
+        if not has_ended and game.to_move not in seats and self._ledger.owed[0, game.to_move]:
+            seats.append(game.to_move)
+        if not seats:
+            return
+        observations, reports = self._encode([game.view(seat) for seat in seats])
+        if offender is not None:
+            reports["terminated"], reports["illegal"] = True, np.equal(seats, offender)
+        paid = self._ledger.pay(np.zeros(len(seats), int), np.array(seats), observations, reports)
+        self.rewards.update(zip([self.possible_agents[seat] for seat in seats], paid.tolist(), strict=True))
 
     def render(self) -> Any:
         return render(self.view(self.agent_selection), self.render_mode) if self.render_mode else None

@@ -19,7 +19,6 @@ ENCODING_KEYWORDS = tuple(each.name for each in fields(Encoding))
 GAME_KEYWORDS = (*RULE_KEYWORDS, *ENCODING_KEYWORDS)
 """What every environment takes."""
 
-_MOST_REPEATS = 2**32 // MAX_GAMES  # SB3 hands its seed to NumPy's legacy generator, which takes 32 bits
 _BEYOND_ANY_ACTION = 2**31
 _USUAL_TYPES = (np.int64, int)
 
@@ -60,7 +59,7 @@ def many_choices(actions: Any, count: int) -> NDArray[np.int64]:
         array = array.astype(np.int64)
     if array.dtype.kind not in "iu" or array.shape not in ((count,), (count, 1)):
         raise IllegalActionError(f"give {count} whole numbers, one for each game, not {_shown(actions)}")
-    return array.astype(np.int64).reshape(count)
+    return np.maximum(array.astype(np.int64).reshape(count), ILLEGAL)
 
 
 def gymnasium_seed(seed: object) -> int | None:
@@ -79,5 +78,5 @@ def first_seed(env: Any) -> int:
 
 
 def independent_seeds(repeats: int) -> list[int]:
-    """A seed for each repeat of an experiment, so far apart that no two batches share a game."""
-    return list(range(0, checks.whole(repeats, "repeats", 1, _MOST_REPEATS) * MAX_GAMES, MAX_GAMES))
+    """A seed for each repeat of an experiment. Any different numbers would do as well."""
+    return list(range(checks.whole(repeats, "repeats", 1, MAX_GAMES)))

@@ -11,23 +11,44 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from cluedo_env import checks
-from cluedo_env.batch.lineup import Opponents
-from cluedo_env.envs.episodes import Episodes
+from cluedo_env.batch.batch import Opponents
+from cluedo_env.batch.core import game_seeds
+from cluedo_env.batch.records import LEARNER
+from cluedo_env.envs.episodes import ADJUSTABLE, Episodes, OneGame
 from cluedo_env.envs.inputs import first_seed, gymnasium_seed, many_choices
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.game.game import Game, View
-from cluedo_env.render import RENDER_MODES, check_render_mode, render
-from cluedo_env.rules.chance import consecutive_seeds
+from cluedo_env.render import RENDER_MODES, check_render_mode
 
 Array = np.ndarray
 Info = dict[str, Any]
+_NO_LIMIT = 10**12
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
-    if isinstance(given, AutoresetMode):
-        return given
+    if isinstance(given, AutoresetMode | _NextStepOrReset):
+        return AutoresetMode[given.name]
     by_value = {mode.value: mode.name for mode in AutoresetMode}
     return AutoresetMode[checks.choice(by_value.get(str(given), given), "autoreset_mode", AutoresetMode.__members__)]
+
+
+class _NextStepOrReset:
+    """Equal to both NEXT_STEP and DISABLED, since a game that ends here waits for the next step or for a reset_mask.
+
+    Gymnasium's wrappers read the mode from `metadata`, and some take only NEXT_STEP. TorchRL reads the attribute
+    `autoreset_mode`, refuses NEXT_STEP, and with DISABLED resets each game itself.
+    """
+
+    name, value = AutoresetMode.NEXT_STEP.name, AutoresetMode.NEXT_STEP.value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _NextStepOrReset) or other in (AutoresetMode.NEXT_STEP, AutoresetMode.DISABLED)
+
+    def __hash__(self) -> int:
+        return hash(AutoresetMode.NEXT_STEP)
+
+    def __repr__(self) -> str:
+        return str(AutoresetMode.NEXT_STEP)
 
 
 def _present(where: NDArray[np.bool_], **entries: Any) -> Info:
@@ -41,19 +62,24 @@ class CluedoVectorEnv(VectorEnv):
     metadata = {  # noqa: RUF012 - Gymnasium's own form
         "render_modes": list(RENDER_MODES),
         "render_fps": 2,
-        "autoreset_mode": AutoresetMode.SAME_STEP,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
     def __init__(
         self,
         num_envs: int = 1,
         render_mode: str | None = None,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **keywords: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._mode = _autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._mode}
+        self.autoreset_mode = _NextStepOrReset() if self._mode == AutoresetMode.NEXT_STEP else self._mode
+        # As in `gymnasium.make`, -1 stands for no limit too.
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._step_limit = checks.whole(limit, "max_episode_steps", 1, _NO_LIMIT)
         self.episodes = Episodes(num_envs, **keywords)
         self.num_envs, self.rules = self.episodes.count, self.episodes.rules
         self.single_observation_space = self.episodes.observation_space
@@ -63,6 +89,7 @@ class CluedoVectorEnv(VectorEnv):
             self.action_space = batch_space(self.single_action_space, self.num_envs)
             self._everywhere = np.ones(self.num_envs, bool)
             self._awaits_reset = np.zeros(self.num_envs, bool)
+            self._steps = np.zeros(self.num_envs, np.int64)
 
     @cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
@@ -81,8 +108,10 @@ class CluedoVectorEnv(VectorEnv):
         start = self.episodes.read_options(options)
         self._seed_games(seed, chosen)
         with self.episodes.guard:
-            self.episodes.reset(start, None if chosen.all() else np.flatnonzero(chosen))
-            self._awaits_reset[chosen] = False
+            if not chosen.all():
+                self.episodes.observations = self.episodes.observations.copy()  # the caller has the old array
+            self.episodes.reset(np.flatnonzero(chosen), start)
+            self._awaits_reset[chosen], self._steps[chosen] = False, 0
             info = _present(self._everywhere, action_mask=self.episodes.masks.astype(np.int8))
         if self.render_mode == "human":
             self.render()
@@ -106,35 +135,40 @@ class CluedoVectorEnv(VectorEnv):
             seed = None
         if seed is not None or not episodes.is_seeded:
             super().reset(seed=gymnasium_seed(seed))
-            episodes.seed(consecutive_seeds(first_seed(self), self.num_envs)[chosen], chosen)
+            episodes.seed(game_seeds(first_seed(self), self.num_envs)[chosen], chosen)
         episodes.seed(list(by_row.values()), list(by_row))
         if by_row or (seed is not None and not chosen.all()):
             # No one number gives these games, so report a seed for each, as Gymnasium's own vector environments do.
-            self._np_random_seed = episodes.seeds()  # type: ignore[assignment]
+            self._np_random_seed = tuple(episodes.batch.states["seed"].tolist())  # type: ignore[assignment]
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
-        episodes, mode = self.episodes, self.autoreset_mode
+        episodes, waiting = self.episodes, self._awaits_reset
         episodes.guard.require_usable()
-        choices = many_choices(actions, self.num_envs)
-        if mode == AutoresetMode.DISABLED and self._awaits_reset.any():
-            ended = brief(np.flatnonzero(self._awaits_reset).tolist())
+        choices, renewed = many_choices(actions, self.num_envs), np.flatnonzero(waiting)
+        if self._mode == AutoresetMode.DISABLED and len(renewed):
+            ended = brief(renewed.tolist())
             raise CluedoError(f"games {ended} have ended and autoreset is disabled; call reset with a reset_mask")
-        renewed = self._awaits_reset if mode == AutoresetMode.NEXT_STEP else None
         if episodes.on_illegal == "raise":
-            episodes.refuse_illegal(choices, as_given=choices, ignored=renewed)
+            episodes.refuse_illegal(choices, as_given=choices, ignored=waiting)
         with episodes.guard:
-            step, rewards = episodes.step(choices, renewed)
-            done = step.terminated | step.truncated
-            info = _present(done, won=step.won.copy()) | _present(self._everywhere, illegal_action=step.illegal)
-            if mode != AutoresetMode.SAME_STEP:
+            rewards = episodes.step(choices, renewed if len(renewed) else None)
+            won, illegal, terminated = (episodes.reports[flag].copy() for flag in ("won", "illegal", "terminated"))
+            self._steps += ~waiting
+            truncated = episodes.reports["truncated"] | (self._steps >= self._step_limit)
+            done = terminated | truncated
+            ended = np.flatnonzero(done)
+            self._steps[ended] = 0
+            episodes.batch.announce_ends(ended)  # some may have reached the limit
+            info = _present(done, won=won) | _present(self._everywhere, illegal_action=illegal)
+            if self._mode != AutoresetMode.SAME_STEP:
                 self._awaits_reset = done
-            elif done.any():
+            elif len(ended):
                 info |= self._final_info(done, info)
-                episodes.restart(np.flatnonzero(done))
+                episodes.reset(ended)
             info |= _present(self._everywhere, action_mask=episodes.masks.view(np.int8).copy())
         if self.render_mode == "human":
             self.render()
-        return episodes.observations, rewards, step.terminated, step.truncated.copy(), info
+        return episodes.observations, rewards, terminated, truncated, info
 
     def _final_info(self, done: NDArray[np.bool_], info: Info) -> Info:
         """What is kept of the games that are about to be replaced."""
@@ -147,37 +181,63 @@ class CluedoVectorEnv(VectorEnv):
         final = _present(done, won=info["won"], illegal_action=info["illegal_action"], action_mask=masks)
         return _present(done, final_obs=observations, final_info=final | _present(done, opponents=rivals))
 
+    def single(self, index: int) -> OneGame:
+        """One game, with the attributes and methods that a single environment has for looking at its own."""
+        row = checks.whole(index, "the game's index", 0, self.num_envs - 1)
+        single = OneGame(self.episodes, row, self.render_mode)
+        vars(single).update({name: getattr(self.episodes, name) for name in ADJUSTABLE}, metadata=self.metadata)
+        return single
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """As on Gymnasium's own vector environments: a method's result, or an attribute, for each game."""
+        found = [getattr(self.single(index), name) for index in range(self.num_envs)]
+        if name in ADJUSTABLE or not callable(found[0]):  # a reward function is a value, not a method
+            return tuple(found)
+        return tuple(method(*arguments, **keywords) for method in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Change one of the ADJUSTABLE keywords. A list has a value for each game, and they must be the same."""
+        if isinstance(values, list | tuple):
+            values, *others = checks.items(values, f"the values of {name}", self.num_envs, self.num_envs)
+            if any(other != values for other in others):
+                raise CluedoError(f"{name} applies to all games of a batch at once; give one value")
+        self.episodes.adjust(checks.choice(name, "attribute to set", ADJUSTABLE), values)
+
     def action_masks(self) -> NDArray[np.bool_]:
         self.episodes.guard.require_usable()
         return self.episodes.masks.copy()
 
     def describe(self, action: int) -> str:
-        return self.episodes.encoding.describe(self.rules, action)
+        return self.single(0).describe(action)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the rivals of the games that begin from now on."""
-        self.episodes.set_opponents(opponents)
+        self.episodes.adjust("opponents", opponents)
 
     def rivals(self, index: int) -> list[object]:
-        """The agents of one game, from the learner's left, as they were given."""
-        return self.episodes.rivals(np.array([self.episodes.checked_row(index)]))[0]
+        return self.single(index).rivals()
 
     def view(self, index: int) -> View:
-        return self.episodes.view(index)
+        return self.single(index).view()
 
     def game(self, index: int) -> Game:
-        """A copy of one game, hidden cards included: for records, never for agents."""
-        return self.episodes.game(index)
+        return self.single(index).game()
 
     def events(self) -> tuple[NDArray[np.int16], Array]:
         """What each learner has seen happen, padded to the longest, and the lengths."""
-        return self.episodes.events()
+        self.episodes.guard.require_usable()
+        with self.episodes.guard.enough_memory():
+            return self.episodes.batch.events(self.episodes.batch.rows, LEARNER)
 
     def state(self) -> NDArray[np.float32]:
         """The full states, for critics. A policy must not see them."""
         return self.episodes.state()
 
+    def envelopes(self) -> NDArray[np.uint8]:
+        return self.episodes.envelopes()
+
     def render(self) -> Any:
-        if self.render_mode is None:
-            return None
-        return tuple(render(self.view(index), self.render_mode) for index in range(self.num_envs))
+        return self.call("render") if self.render_mode else None

@@ -13,7 +13,7 @@ def random_actions(masks, rng):
 
 @pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True, max_turns=40)])
 def test_a_seed_gives_the_same_game_alone_and_in_a_batch(rules):
-    games, rng = Games(rules, 5, seed=10), np.random.default_rng(0)
+    games, rng = Games(rules, 5, seed=[10, 11, 12, 13, 14]), np.random.default_rng(0)
     alone = {row: Game(rules, 10 + row) for row in range(5)}
     while alone:
         actions = random_actions(games.masks, rng)
@@ -60,7 +60,7 @@ def test_an_array_agent_gets_uniform_luck():
             drawn.extend(luck)
             return masks.argmax(axis=1)
 
-    gymnasium.make_vec("Cluedo-v0", 2000, opponents=Listener()).reset(seed=0)
+    gymnasium.make_vec("Cluedo-v1", 2000, opponents=Listener()).reset(seed=0)
     quartiles = np.quantile(drawn, [0, 0.25, 0.5, 0.75, 1])
     assert quartiles == pytest.approx([0, 0.25, 0.5, 0.75, 1], abs=0.03)
     assert 0 <= quartiles[0] < quartiles[-1] < 1

@@ -6,22 +6,22 @@ import gymnasium
 import numpy as np
 import pytest
 
-from cluedo_env import CluedoError, Games, IllegalActionError, independent_seeds
+from cluedo_env import CluedoError, Game, Games, IllegalActionError, independent_seeds
 from support import python
 
 LAST = {"seat": 3, "first": 0}
 
 
 def single(**keywords):
-    return gymnasium.make("Cluedo-v0", actions="compact", **keywords).unwrapped
+    return gymnasium.make("Cluedo-v1", **keywords).unwrapped
 
 
 def vector(**keywords):
-    return gymnasium.make_vec("Cluedo-v0", 3, actions="compact", **keywords)
+    return gymnasium.make_vec("Cluedo-v1", 3, **keywords)
 
 
-def next_step(**keywords):
-    return vector(autoreset_mode="next_step", **keywords)
+def same_step(**keywords):
+    return vector(autoreset_mode="same_step", **keywords)
 
 
 def step(env):
@@ -47,7 +47,7 @@ def assert_unusable_until_reset(env, fresh):
     assert (step(env)[0] == step(fresh)[0]).all()
 
 
-@pytest.mark.parametrize("make", [single, vector, next_step])
+@pytest.mark.parametrize("make", [single, vector, same_step])
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
 @pytest.mark.parametrize("during", [lambda env: [step(env) for _ in range(9)], lambda env: env.reset(options=LAST)])
 def test_after_an_opponent_raises_only_reset_works(make, error, during):
@@ -135,14 +135,27 @@ def test_np_random_seed_repeats_an_unseeded_run(make):
     assert (make().reset()[0] != first).any()
 
 
-def test_independent_repeats_share_no_deal():
-    deals = []
-    for seed in independent_seeds(3):
-        games = Games(count=32, seed=seed)
-        deals += [games.game(index).deal for index in range(32)]
-    assert len(set(deals)) == 96
-    assert min(np.diff(independent_seeds(4000))) >= 1_000_000
-    assert max(independent_seeds(4000)) < 2**32
+def reset_vector(seed):
+    envs = gymnasium.make_vec("Cluedo-v1", 64)
+    envs.reset(seed=seed)
+    return envs
+
+
+@pytest.mark.parametrize("make", [reset_vector, lambda seed: Games(count=64, seed=seed)])
+def test_different_seeds_share_no_deal_and_a_list_names_each_games(make):
+    def deals(seed):
+        games = make(seed)
+        return [games.game(index).deal for index in range(64)]
+
+    assert len({deal for seed in (*independent_seeds(3), 64) for deal in deals(seed)}) == 4 * 64
+    assert deals(5)[0] == Game(seed=5).deal
+    assert deals(list(range(7, 71))) == [Game(seed=seed).deal for seed in range(7, 71)]
+    with pytest.raises(CluedoError, match="a list of 64"):
+        make([1, 2])
+
+
+def test_a_games_seed_does_not_depend_on_the_size_of_its_batch():
+    assert Games(count=3, seed=1).game(2).deal == Games(count=9, seed=1).game(2).deal
 
 
 UNDER_A_CAP = """
@@ -151,9 +164,9 @@ with open("/proc/self/statm") as sizes:
     cap = int(sizes.read().split()[0]) * resource.getpagesize() + 900_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for attempt in (
-    lambda: gymnasium.make_vec("Cluedo-v0", 1_000_000),
-    lambda: gymnasium.make_vec("Cluedo-v0", 10_000, events=4096).observation_space,
-    lambda: gymnasium.make_vec("Cluedo-v0", 10_000, events=4096).reset(),
+    lambda: gymnasium.make_vec("Cluedo-v1", 1_000_000),
+    lambda: gymnasium.make_vec("Cluedo-v1", 10_000, events=4096).observation_space,
+    lambda: gymnasium.make_vec("Cluedo-v1", 10_000, events=4096).reset(),
 ):
     try:
         attempt()

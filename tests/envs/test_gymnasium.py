@@ -7,16 +7,15 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
-from cluedo_env import CluedoError, IllegalActionError, Rules, observation_slices
-from cluedo_env.variant.presets import PRESETS
+from cluedo_env import CluedoError, IllegalActionError, Rules, aec_env, observation_slices
+from cluedo_env.variant.rules import PRESETS
 from support import THREE, Batcher, Drifter
 
 
 def make(**keywords):
-    return gymnasium.make("Cluedo-v0", **keywords)
+    return gymnasium.make("Cluedo-v1", **{"actions": "full"} | keywords)
 
 
 def pick(mask, rng):
@@ -56,6 +55,13 @@ def test_only_given_keywords_override_a_preset():
     )
 
 
+def test_house_rules_pass_through_every_environment():
+    house = {"answers": "all", "summon": False}
+    made = make(**house).unwrapped, gymnasium.make_vec("Cluedo-v1", 2, **house), aec_env(**house)
+    assert [env.rules for env in made] == [Rules(**house)] * 3
+    assert episode(made[0], 0)[1][-1][2]
+
+
 def test_the_reward_is_one_for_a_win_and_the_last_mask_is_not_empty():
     env, wins, seats = make(opponents="random", actions="compact"), 0, set()
     for seed in range(60):
@@ -88,7 +94,7 @@ def test_truncation_keeps_the_real_potential():
 
 def test_a_reward_of_the_users_own():
     assert {step[1] for step in episode(make(reward=lambda step: step.won - 0.5), 0)[1]} == {-0.5}
-    with pytest.raises(CluedoError, match="one for each game"):
+    with pytest.raises(CluedoError, match="one for each row"):
         episode(make(reward=lambda step: "much"), 0)
 
 
@@ -151,25 +157,24 @@ def test_an_environment_survives_copying_mid_game(clone):
         assert (env.step(action)[0] == other.step(action)[0]).all()
 
 
-def test_the_vector_environment_plays_the_single_ones_games():
-    envs = gymnasium.make_vec("Cluedo-v0", 3, actions="compact")
-    rng = np.random.default_rng(0)
-    assert envs.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
-    singles = [make(actions="compact") for _ in range(3)]
-    (observations, info) = envs.reset(seed=7)
-    endings = 0
-    assert (observations == [env.reset(seed=7 + row)[0] for row, env in enumerate(singles)]).all()
-    for _ in range(60):
-        actions = [pick(mask, rng) for mask in info["action_mask"]]
-        observations, rewards, terminated, _, info = envs.step(actions)
-        for row, env in enumerate(singles):
-            observation, reward, ended, _, _ = env.step(actions[row])
-            assert (reward, ended) == (rewards[row], terminated[row])
-            if ended:
-                assert (info["final_obs"][row] == observation).all()
-                observation, endings = env.reset()[0], endings + 1
-            assert (observation == observations[row]).all()
-    assert endings > 3
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_the_versions_differ_only_in_their_actions():
+    old, new = (gymnasium.make(name).unwrapped for name in ("Cluedo-v0", "Cluedo-v1"))
+    assert (old.action_space.n, new.action_space.n) == (len(Rules().action_table), 77)
+    assert (old.reset(seed=0)[0] == new.reset(seed=0)[0]).all()
+
+
+def test_a_beginner_is_sometimes_rewarded_with_no_keyword():
+    envs, rng, rewards = gymnasium.make_vec("Cluedo-v1", 64), np.random.default_rng(0), []
+    info = envs.reset(seed=0)[1]
+    for _ in range(100):
+        _, paid, terminated, _, info = envs.step([pick(mask, rng) for mask in info["action_mask"]])
+        rewards += paid[terminated].tolist()
+    assert set(rewards) == {0, 1}
+
+
+def same_step(count, **keywords):
+    return gymnasium.make_vec("Cluedo-v1", count, actions="full", autoreset_mode="same_step", **keywords)
 
 
 def rivals_met(envs, steps):
@@ -181,9 +186,7 @@ def rivals_met(envs, steps):
 
 
 def test_opponents_are_drawn_by_weight_and_can_be_changed():
-    envs = RecordEpisodeStatistics(
-        gymnasium.make_vec("Cluedo-v0", 200, players=[2, 3], opponents={"logician": 3, "gambler": 1})
-    )
+    envs = RecordEpisodeStatistics(same_step(200, players=[2, 3], opponents={"logician": 3, "gambler": 1}))
     envs.reset(seed=0)
     met = rivals_met(envs, 80)
     assert set(met) == {(name,) * rivals for name in ("logician", "gambler") for rivals in (1, 2)}
@@ -195,7 +198,7 @@ def test_opponents_are_drawn_by_weight_and_can_be_changed():
 
 def test_users_agents_are_batched_or_copied_for_each_seat():
     batcher = Batcher()
-    envs = gymnasium.make_vec("Cluedo-v0", 8, opponents=[batcher, Drifter(), "support:Drifter"])
+    envs = same_step(8, opponents=[batcher, Drifter(), "support:Drifter"])
     envs.reset(seed=0)
     rivals_met(envs, 5)
     assert max(batcher.sizes) > 1

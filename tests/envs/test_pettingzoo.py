@@ -6,9 +6,9 @@ import pytest
 from pettingzoo.test import api_test, render_test, seed_test
 
 from cluedo_env import CluedoError, IllegalActionError, aec_env, observation_slices
-from cluedo_env.variant.presets import PRESETS
+from cluedo_env.variant.rules import PRESETS
 
-TABLES = [{"players": n} for n in range(2, 7)] + [{"players": n, "bonus_cards": True} for n in range(3, 7)]
+TABLES = [{"players": 2}, {"players": 6, "bonus_cards": True}, {"shaping": True, "reward": lambda step: step.won - 0.1}]
 OTHERS = [{"board": "classic-1949", "actions": "compact"}, {"preset": "small", "events": 8, "tallies": False}]
 
 
@@ -52,8 +52,10 @@ def test_only_given_keywords_override_a_preset():
     assert env.observation_space("player_0")["observation"].shape == (end,)
 
 
-@pytest.mark.parametrize(("keywords", "paid"), [({}, 0), ({"illegal_reward": -1}, -1)])
-def test_what_an_offender_is_paid(keywords, paid):
+@pytest.mark.parametrize(
+    ("keywords", "paid"), [({}, -1), ({"illegal_reward": -3}, -3), ({"reward": lambda step: -1.0 * step.illegal}, -2)]
+)
+def test_an_offender_is_paid_less_than_a_loser(keywords, paid):
     env, seen = aec_env(players=3, **keywords), {}
     env.reset(seed=0, options={"first": 1})
     env.step(env.game().view(1).action("accuse plum rope kitchen"))

@@ -9,15 +9,15 @@ from gymnasium.wrappers import vector as wrappers
 from cluedo_env import EVENT_FIELDS, CluedoError
 
 COUNT = 4
+SEEDS = [3, 4, 5, 6]
 
 
-def native(mode=AutoresetMode.NEXT_STEP, **keywords):
-    return gymnasium.make_vec("Cluedo-v0", COUNT, autoreset_mode=mode, **{"actions": "compact"} | keywords)
+def native(**keywords):
+    return gymnasium.make_vec("Cluedo-v1", COUNT, **keywords)
 
 
-def reference(mode, **keywords):
-    vector_kwargs = {"autoreset_mode": mode}
-    return gymnasium.make_vec("Cluedo-v0", COUNT, "sync", vector_kwargs, actions="compact", **keywords)
+def reference(mode=AutoresetMode.NEXT_STEP, **keywords):
+    return gymnasium.make_vec("Cluedo-v1", COUNT, "sync", {"autoreset_mode": mode}, **keywords)
 
 
 def pick(info, rng):
@@ -37,13 +37,20 @@ def assert_has_all_of(ours, theirs):
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
-    "keywords", [{"shaping": True, "max_turns": 12}, {"preset": "tiny", "opponents": "support:Drifter"}]
+    "keywords",
+    [
+        {"shaping": True, "max_turns": 12},
+        {"preset": "tiny", "opponents": "support:Drifter"},
+        {"board": "speed-clue", "edition": "3x3x4"},  # many games end before the learner's first choice
+        {"max_episode_steps": 5},
+    ],
+    ids=str,
 )
 def test_every_autoreset_mode_is_gymnasiums_own(mode, keywords):
-    ours, theirs, rng, endings = native(mode, **keywords), reference(mode, **keywords), np.random.default_rng(0), 0
+    ours, theirs = native(autoreset_mode=mode, **keywords), reference(mode, **keywords)
     assert ours.metadata["autoreset_mode"] == ours.autoreset_mode == mode
-    info = ours.reset(seed=3)[1]
-    theirs.reset(seed=3)
+    info, rng, endings = ours.reset(seed=SEEDS)[1], np.random.default_rng(0), 0
+    theirs.reset(seed=SEEDS)
     for step in range(40):
         actions = pick(info, rng)
         actions[0] = actions[0] if step % 7 else -1
@@ -60,14 +67,36 @@ def test_every_autoreset_mode_is_gymnasiums_own(mode, keywords):
 
 
 def test_the_mode_may_be_named_and_belongs_to_one_environment():
-    assert {native(name).autoreset_mode for name in ("NextStep", "next_step", "NEXT_STEP")} == {AutoresetMode.NEXT_STEP}
-    assert gymnasium.make_vec("Cluedo-v0").metadata["autoreset_mode"] == AutoresetMode.SAME_STEP
+    for name in ("SameStep", "same_step", "SAME_STEP"):
+        assert native(autoreset_mode=name).metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+    assert native().metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
     with pytest.raises(CluedoError, match="unknown autoreset_mode"):
-        native("later")
+        native(autoreset_mode="later")
+    with pytest.raises(CluedoError, match="max_episode_steps"):
+        native(max_episode_steps=0)
+
+
+def test_call_and_attributes_answer_for_each_game_as_gymnasiums_do():
+    ours, theirs = native(render_mode="ansi"), reference(render_mode="ansi")
+    for envs in (ours, theirs):
+        envs.reset(seed=SEEDS)
+    for name, *arguments in (("action_masks",), ("state",), ("events",), ("describe", 3), ("render",), ("rules",)):
+        pairs = zip(ours.call(name, *arguments), theirs.call(name, *arguments), strict=True)
+        assert all(np.array_equal(*pair) for pair in pairs), name
+    assert ours.get_attr("action_space") == theirs.get_attr("action_space")
+    ours.set_attr("opponents", ["gambler"] * COUNT)
+    ours.reset()
+    assert ours.call("rivals") == (["gambler"] * 3,) * COUNT
+    with pytest.raises(CluedoError, match="all games of a batch"):
+        ours.set_attr("gamma", [1, 1, 1, 0.5])
+    with pytest.raises(CluedoError, match="attribute to set"):
+        ours.set_attr("players", 3)
+    with pytest.raises(AttributeError):
+        ours.call("no_such_method")
 
 
 def test_an_ended_games_action_is_ignored_or_refused():
-    lenient, strict = native(on_illegal="raise", preset="tiny"), native(AutoresetMode.DISABLED)
+    lenient, strict = native(on_illegal="raise", preset="tiny"), native(autoreset_mode="disabled")
     info, done = lenient.reset(seed=0)[1], np.zeros(COUNT, bool)
     while not done.any():
         _, _, done, _, info = lenient.step(info["action_mask"].argmax(axis=1))
@@ -80,8 +109,8 @@ def test_an_ended_games_action_is_ignored_or_refused():
 
 
 def test_seed_lists_and_reset_masks_do_what_gymnasiums_do():
-    ours, theirs, some = native(), reference(AutoresetMode.NEXT_STEP), np.array([True, False, True, False])
-    for seed, mask in ((1, None), ([5, None, 2**70, None], None), (20, some), ([None, 1, 2, 3], some), (None, some)):
+    ours, theirs, some = native(), reference(), np.array([True, False, True, False])
+    for seed, mask in ((SEEDS, None), ([5, None, 2**70, None], None), ([None, 1, 2, 3], some), (None, some)):
         got, expected = (
             envs.reset(seed=seed, options=None if mask is None else {"reset_mask": mask})[0] for envs in (ours, theirs)
         )
@@ -109,8 +138,8 @@ def test_a_list_of_seeds_can_be_read_back():
 )
 @pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 def test_gymnasiums_wrappers_give_what_they_give_on_its_own_vector_environment(wrapper, arguments):
-    both = [getattr(wrappers, wrapper)(envs, *arguments) for envs in (native(), reference(AutoresetMode.NEXT_STEP))]
-    info, rng, endings = [envs.reset(seed=0)[1] for envs in both][0], np.random.default_rng(0), 0  # noqa: RUF015
+    both = [getattr(wrappers, wrapper)(envs, *arguments) for envs in (native(), reference())]
+    info, rng, endings = [envs.reset(seed=SEEDS)[1] for envs in both][0], np.random.default_rng(0), 0  # noqa: RUF015
     for _ in range(30):
         actions = pick(info, rng)
         (*arrays, info), (*expected, _) = (envs.step(actions) for envs in both)
@@ -153,7 +182,7 @@ def test_human_rendering_draws_each_game_at_reset_and_step(capsys):
 
 
 def test_events_are_each_learners_own_and_padded():
-    envs = native(AutoresetMode.SAME_STEP, players=[2, 5], events=16, tallies=False)
+    envs = native(autoreset_mode="same_step", players=[2, 5], events=16, tallies=False)
     info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)
     for _ in range(12):
         observations, *_, info = envs.step(pick(info, rng))
