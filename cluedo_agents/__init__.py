@@ -4,10 +4,11 @@ from typing import Any
 
 from cluedo_agents.arena.match import evaluate
 from cluedo_agents.exact.response import exact_exploitability
+from cluedo_agents.inference.posterior import posterior, posteriors
 from cluedo_agents.registry import make_agent
 from cluedo_env.errors import require_extra
 
-__all__ = ["CardPolicy", "evaluate", "exact_exploitability", "make_agent", "make_sb3_env"]
+__all__ = ["CardPolicy", "evaluate", "exact_exploitability", "make_agent", "make_sb3_env", "posterior", "posteriors"]
 
 
 def make_sb3_env(num_envs: int, **keywords: Any) -> Any:

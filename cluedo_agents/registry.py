@@ -14,6 +14,7 @@ from cluedo_agents.players.heuristics.routine import Random
 from cluedo_agents.players.heuristics.search import Search
 from cluedo_agents.players.heuristics.sheet import Logician, Notetaker
 from cluedo_agents.players.heuristics.stranger import Stranger
+from cluedo_agents.players.outside import PROGRAMS
 from cluedo_env import Agent, checks
 from cluedo_env.agents.traits import find_agent as find_in_any_package
 from cluedo_env.agents.traits import reraise_if_stopping
@@ -24,7 +25,7 @@ SHIPPED = {path.name: path for path in sorted(Path(__file__).with_name("players"
 """The folders of the networks that come with the package, by version, each name's newest last."""
 CHAMPION = SHIPPED["champion-v1"]
 
-_RELEASE = re.compile(r"(.*?)(?:-v(\d{1,4}))?", re.DOTALL)
+_PROGRAM = re.compile(r"(process|contest)(?:-v1)?\s*(?::(.*?)(?:\bcommand\s*=(.*))?)?", re.DOTALL | re.I)
 _SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
 _CLASS = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 # After a name that is no path, a value may hold slashes and colons, as addresses and models' names do.
@@ -42,28 +43,22 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     return Lookahead(policy, rollouts) if rollouts else policy
 
 
-_HEURISTICS = {kind.name: kind for kind in (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Stranger, Search)}
-BUILT_IN: dict[str, Callable[..., Agent]] = {
-    **_HEURISTICS,
-    **{version.partition("-")[0]: partial(_network, path) for version, path in SHIPPED.items()},
+_HEURISTICS = (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Stranger, Search)
+_RELEASES: dict[str, Callable[..., Agent]] = {
+    **{
+        f"{kind.name}-v{release}": partial(kind, **settings) if settings else kind
+        for kind in _HEURISTICS
+        for release, settings in [*kind.earlier.items(), (len(kind.earlier) + 1, {})]
+    },
+    **{version: partial(_network, path) for version, path in SHIPPED.items()},
 }
-"""The newest release of each."""
+_NEWEST = {version.rpartition("-")[0]: version for version in _RELEASES}
+BUILT_IN = {name: _RELEASES[version] for name, version in _NEWEST.items()}
 
 
-def _split_release(name: str) -> tuple[str, int | None]:
-    plain, release = _RELEASE.fullmatch(name.strip().lower()).groups()  # type: ignore[union-attr]
-    return plain, release and int(release)
-
-
-def _built_in(name: str, settings: dict[str, Any]) -> Agent:
-    plain, release = _split_release(name)
-    if release is None:
-        return BUILT_IN[plain](**settings)
-    if path := SHIPPED.get(f"{plain}-v{release}"):
-        return _network(path, **settings)
-    if (kind := _HEURISTICS.get(plain)) and 1 <= release <= len(kind.earlier) + 1:
-        return kind(**{**kind.earlier.get(release, {}), **settings})
-    raise CluedoError(f"this release has no {plain}-v{release}; upgrade cluedo-rl, or give {plain} for its newest")
+def _version_named(name: str) -> str:
+    """A plain built-in name stands for its newest release."""
+    return _NEWEST.get(name := name.strip().lower(), name)
 
 
 def _value(text: str) -> object:
@@ -88,6 +83,12 @@ def _split_settings(name: str) -> tuple[str, dict[str, Any]]:
             raise CluedoError(f"cannot use the setting {brief(part)}; give each once, like gambler:threshold=0.3")
         settings[key] = value if match and _is_llm(match[1]) and key.lower() in TEXT_SETTINGS else _value(value)
     return match[1].strip() if match else name, settings
+
+
+def _name_and_settings(text: str) -> tuple[str, dict[str, Any]]:
+    """For questions about any name. A program's command is no list of settings."""
+    text = text.strip()[:MAX_NAME]
+    return ("", {}) if (match := _PROGRAM.fullmatch(text)) and match[3] else _split_settings(text)
 
 
 def _language_agent(settings: dict[str, Any]) -> Agent:
@@ -122,14 +123,18 @@ def find_agent(text: str) -> Agent:
     """Our entry point: built-in names, `module:Class`, and run folders or checkpoints."""
     if len(text) > MAX_NAME:
         raise CluedoError(f"an agent's name is longer than the limit of {MAX_NAME:,} characters")
+    if (match := _PROGRAM.fullmatch(text.strip())) and (match[3] or not os.path.exists(text)):  # noqa: PTH110
+        # A command is taken as it stands, commas and all, so other settings come before it.
+        settings = _split_settings(f"program:{match[2] or ''}")[1]
+        return PROGRAMS[match[1].lower()](**settings, **({"command": match[3].strip()} if match[3] else {}))
     name, settings = _split_settings(text.strip())
     if is_built_in(text):
-        return _built_in(name, settings)
+        return _RELEASES[_version_named(name)](**settings)
     if _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir()):  # else a run folder called llm
         return _language_agent(settings)
     if name and os.path.exists(name):  # noqa: PTH110 - never raises
         return _network(Path(name), **settings)
-    if _split_release(name.partition(":")[0])[0] in BUILT_IN and ":" in name:
+    if _version_named(name.partition(":")[0]) in _RELEASES and ":" in name:
         raise CluedoError(f"cannot read the settings in {brief(text)}; write them like gambler:threshold=0.3")
     if match := _CLASS.fullmatch(name):
         return _users_agent(match[1], match[2], settings)
@@ -137,24 +142,22 @@ def find_agent(text: str) -> Agent:
         raise CluedoError("cannot read the settings of llm; write them like llm:model=NAME,url=URL")
     if "/" in name or os.sep in name:
         raise CluedoError(f"there is no run folder or checkpoint at {brief(name)}; check the path")
-    raise unknown("agent", name, [*BUILT_IN, "llm", "a run folder", "module:Class"])
+    raise unknown("agent", name, [*BUILT_IN, "llm", *PROGRAMS, "a run folder", "module:Class"])
 
 
 def checkpoint_path(name: str) -> Path:
     """Where the weights of a shipped network, a run folder or a checkpoint are."""
-    plain, release = _split_release(name)
-    versions = [each for each in SHIPPED if _split_release(each)[0] == plain and release in (None, int(each[-1]))]
-    return SHIPPED[versions[-1]] if versions else Path(name)
+    return SHIPPED.get(_version_named(name), Path(name))
 
 
 def run_path(text: str) -> Path | None:
     """The run folder or checkpoint of the user's that a name stands for, if it does."""
-    name = _split_settings(text.strip()[:MAX_NAME])[0]
+    name = _name_and_settings(text)[0]
     return Path(name) if name and not is_built_in(text) and os.path.exists(name) else None  # noqa: PTH110 - never raises
 
 
 def is_built_in(text: str) -> bool:
-    return _split_release(_split_settings(text.strip()[:MAX_NAME])[0])[0] in BUILT_IN
+    return _version_named(_name_and_settings(text)[0]) in _RELEASES
 
 
 def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
@@ -164,14 +167,14 @@ def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
 
 def is_ours(text: str) -> bool:
     """Whether a name stands for code of this project alone. Such an agent's version says all about its play."""
-    name, settings = _split_settings(text.strip()[:MAX_NAME])
+    name, settings = _name_and_settings(text)
     keys = set(map(str.lower, settings))
     return is_built_in(text) or (_is_llm(name) and "model" in keys and "function" not in keys)
 
 
 def module_named(text: str) -> str | None:
     """The module in a name of the form module:Class, or llm:function=module:name."""
-    name, settings = _split_settings(text.strip())
+    name, settings = _name_and_settings(text)
     functions = [value for key, value in settings.items() if key.lower() == "function" and _is_llm(name)]
     match = _CLASS.fullmatch(functions[0] if functions else name)
     return match[1].removesuffix(".py") if match else None

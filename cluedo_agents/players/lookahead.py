@@ -18,7 +18,7 @@ from cluedo_env import IllegalActionError, Rules, View
 from cluedo_env.batch.batch import Batch
 from cluedo_env.batch.kernels import draw_fractions
 from cluedo_env.batch.records import FINISHED
-from cluedo_env.batch.shaping import SHAPING_SCALE
+from cluedo_env.batch.rewards import SHAPING_SCALE
 from cluedo_env.beliefs.infostate import InfoStateArrays, infostate_from
 from cluedo_env.beliefs.worlds import imagine
 from cluedo_env.compiler import entry

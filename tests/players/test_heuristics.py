@@ -169,7 +169,7 @@ def test_a_stranger_keeps_its_style_through_a_game_and_changes_it_for_the_next()
         ("gambler:threshold=2", "from 0 to 1"),
         ("gambler:0.3", "write them like"),
         ("logician:threshold=0.3", "unknown key"),
-        ("gambler-v3", "no gambler-v3"),
+        ("gambler-v3", "did you mean"),
         ("runs/none", "no run folder"),
         ("no_such_module:Agent", "No module named"),
         ("collections:Counter", "no act"),
