@@ -1,7 +1,7 @@
 """Two checkouts' speed and memory, side by side: python benchmarks/compare_checkouts.py OLD NEW [ROUNDS]
 
 Each checkout gets one process. They take turns at each workload, and only processor time counts, so the ratios hold on
-a busy machine. The workloads use only what release 0.1 already had.
+a busy machine. Each runs the workloads of its own `cluedo bench`.
 """
 
 import os
@@ -18,10 +18,7 @@ GAMES, ENVIRONMENTS, SECONDS, ROUNDS = 2000, 1024, 0.4, 9
 
 def measures() -> dict:
     """By name, a function that takes one measurement of the checkout that this process imports."""
-    import gymnasium
-    import numpy as np
-
-    from cluedo_env import Games, Rules
+    from cluedo_env import Rules
 
     package = "cluedo_agents.bench" if find_spec("cluedo_agents.bench") else "cluedo_agents.speed"  # its released name
     costs, rates = (import_module(f"{package}.{name}") for name in ("costs", "rates"))
@@ -35,57 +32,19 @@ def measures() -> dict:
 
         return measure
 
-    def batched(players, beliefs):
-        games, script = Games(Rules(players), GAMES, 0, beliefs=beliefs), rates.heuristic_actions(Rules(players), GAMES)
-
-        def replay():
-            games.reset(0)
-            return sum(len(games.observations) for actions in script if games.step(actions) is not None)
-
-        return rate(replay)
-
-    def whole_games(agent):
-        batch = rates.seated(agent, Rules(), ENVIRONMENTS)
-
-        def play():
-            batch.begin(batch.rows)
-            batch.play_on(batch.rows)
-            return ENVIRONMENTS
-
-        return rate(play)
-
-    rng = np.random.default_rng(0)
-    envs = gymnasium.make_vec("Cluedo-v0", ENVIRONMENTS, actions="compact", opponents="logician")
-    env = gymnasium.make("Cluedo-v0", opponents="logician")
-
-    def vector():
-        info, steps = envs.reset(seed=0)[1], 40
-        for _ in range(steps):
-            info = envs.step((rng.random(info["action_mask"].shape) * info["action_mask"]).argmax(axis=1))[4]
-        return steps * ENVIRONMENTS
-
-    def single():
-        info, steps, over = env.reset(seed=int(rng.integers(100)))[1], 0, False
-        while not over:
-            _, _, terminated, truncated, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
-            steps, over = steps + 1, terminated or truncated
-        return steps
-
     def start():
-        before = os.times()
+        before = sum(os.times()[2:4])  # the processor time of children
         costs.start_seconds(cold=False)
-        after = os.times()
-        return after.children_user + after.children_system - before.children_user - before.children_system
+        return sum(os.times()[2:4]) - before
 
-    memory = min(costs.bytes_per_game(GAMES) for _ in range(2)) / 1000  # the first time, code is loaded too
+    memory = costs.bytes_per_game(GAMES) / 1000
     return {
-        "decisions a second, batched, with beliefs": batched(4, True),
-        "decisions a second, batched, without beliefs": batched(4, False),
-        "decisions a second, batched, six players": batched(6, True),
-        "learner steps a second, make_vec": rate(vector),
-        "learner steps a second, make": rate(single),
-        "games a second, gamblers": whole_games("gambler"),
-        "games a second, logicians": whole_games("logician"),
+        "decisions a second, batched, with beliefs": rate(rates.batched(Rules(), GAMES)),
+        "decisions a second, batched, without beliefs": rate(rates.batched(Rules(), GAMES, beliefs=False)),
+        "decisions a second, batched, six players": rate(rates.batched(Rules(6), GAMES)),
+        "learner steps a second, make_vec": rate(rates.vector(ENVIRONMENTS)),
+        "learner steps a second, make": rate(rates.single()),
+        "games a second, gamblers": rate(rates.whole_games(ENVIRONMENTS)),
         "kB a game": lambda: memory,
         "seconds for a warm process that takes one step": start,
     }

@@ -3,15 +3,14 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from cluedo_agents.bench.rates import heuristic_actions
+from cluedo_agents.workspace import temporary_folder
 from cluedo_env import Game, Games, Rules, View
 from cluedo_env.variant.actions import Action
 
@@ -20,7 +19,7 @@ _fine_clock = time.perf_counter if sys.platform == "win32" else time.process_tim
 
 _FIRST_STEP = """import time; start = time.perf_counter()
 import gymnasium, cluedo_env
-env = gymnasium.make("Cluedo-v0")
+env = gymnasium.make("Cluedo-v1")
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 print(time.perf_counter() - start)"""
 
@@ -42,8 +41,8 @@ def bytes_per_game(count: int) -> float:
 
 
 def start_seconds(cold: bool) -> float:
-    with tempfile.TemporaryDirectory() as empty:
-        environment = {**os.environ, **({"CLUEDO_CACHE": empty} if cold else {})}
+    with temporary_folder("cluedo-cache-") as empty:
+        environment = {**os.environ, **({"CLUEDO_CACHE": str(empty)} if cold else {})}
         done = subprocess.run([sys.executable, "-c", _FIRST_STEP], env=environment, capture_output=True, check=True)
     return float(done.stdout)
 
@@ -108,8 +107,7 @@ def training_share(steps: int) -> float:
         update={"steps": steps, "evaluation": quick.evaluation.model_copy(update={"against": []})}
     )
 
-    with tempfile.TemporaryDirectory() as folder:
-        trainer, marks = Trainer(config, Path(folder)), []
-        trainer.train(lambda *_: marks.append((trainer.game_seconds, time.perf_counter())))
+    trainer, marks = Trainer(config), []
+    trainer.train(lambda *_: marks.append((trainer.game_seconds, time.perf_counter())))
     # From the second rollout on, when everything has been compiled and loaded.
     return (marks[-1][0] - marks[1][0]) / (marks[-1][1] - marks[1][1])

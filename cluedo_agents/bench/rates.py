@@ -1,14 +1,17 @@
 """Our own throughput. Each function sets a workload up, and returns it ready to be timed."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from cluedo_agents.bench.timing import Workload
 from cluedo_env import Games, Rules
 from cluedo_env.batch.batch import Batch
+from cluedo_env.batch.core import game_seeds
 
+Workload = Callable[[], int]
+"""Does a little work, and returns how many decisions (or games) that was."""
 STEPS = 120
 _SETTLING_STEPS = 100  # played before timing, so that games of all ages are in the batch
 
@@ -16,7 +19,7 @@ _SETTLING_STEPS = 100  # played before timing, so that games of all ages are in 
 def seated(name: str, rules: Rules, count: int) -> Batch:
     batch = Batch(rules, [rules.players] * count)
     batch.seatings["slot"] = batch.slot_for(name)
-    batch.seed(batch.rows)
+    batch.seed(game_seeds(0, count))
     return batch
 
 
@@ -78,20 +81,21 @@ def batched_at_random(count: int, beliefs: bool) -> Workload:
 
 def vector(count: int, **keywords: Any) -> Workload:
     """The learner plays at random. Its actions are drawn inside the timed loop, in the way that people write it."""
-    envs = gymnasium.make_vec("Cluedo-v0", count, actions="compact", opponents="logician", **keywords)
-    info, rng = envs.reset(seed=0)[1], np.random.default_rng(0)
+    envs = gymnasium.make_vec("Cluedo-v1", count, **keywords)
+    info, rng, ended = envs.reset(seed=0)[1], np.random.default_rng(0), 0
 
     def step() -> int:
-        nonlocal info
-        masks = info["action_mask"]
-        info = envs.step((rng.random(masks.shape) * masks).argmax(axis=1))[4]
-        return count
+        nonlocal info, ended
+        masks, decisions = info["action_mask"], count - ended  # a step that only begins a game again is no decision
+        _, _, terminated, truncated, info = envs.step((rng.random(masks.shape) * masks).argmax(axis=1))
+        ended = int(np.count_nonzero(terminated | truncated))
+        return decisions
 
     return _settled(step)
 
 
 def single() -> Workload:
-    env, rng = gymnasium.make("Cluedo-v0", opponents="logician"), np.random.default_rng(0)
+    env, rng = gymnasium.make("Cluedo-v1", actions="full"), np.random.default_rng(0)
     env.reset(seed=0)
 
     def episode() -> int:

@@ -2,14 +2,15 @@
 
 import platform
 import statistics
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
 from typing import Any, NamedTuple
 
-from cluedo_agents.bench import batched_peers, costs, peers, rates
-from cluedo_agents.bench.timing import Rate, Workload, measure
+from cluedo_agents.bench import costs, peers, rates
+from cluedo_agents.bench.rates import Workload
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules
 from cluedo_env.batch.threads import core_count
@@ -25,6 +26,11 @@ _EVENTS, _MANY_EVENTS = 32, 192  # the latter holds nearly all of a game of four
 _HANABI, _BATCHED, _VECTOR = "hanabi", "batched, with beliefs", "make_vec, learner steps"
 
 
+class Rate(NamedTuple):
+    per_processor_second: float  # of all this process's threads, so time given to other programs does not count
+    per_clock_second: float
+
+
 class Row(NamedTuple):
     workload: Workload
     ratio_to: str | None = None
@@ -35,6 +41,13 @@ class Row(NamedTuple):
 class Cost(NamedTuple):
     measure: Callable[[], float]
     at_most: float | None
+
+
+def _measure(workload: Workload, seconds: float) -> Rate:
+    done, clock, processor = 0, time.perf_counter(), time.process_time()
+    while (spent := time.process_time() - processor) < seconds:
+        done += workload()
+    return Rate(done / spent, done / (time.perf_counter() - clock))
 
 
 def _our_rows(games: int, full: bool) -> dict[str, Row]:
@@ -58,7 +71,7 @@ def _our_rows(games: int, full: bool) -> dict[str, Row]:
     return rows
 
 
-def _measure_rates(games: int, seconds: float, full: bool) -> tuple[list[dict[str, Any]], list[str]]:
+def _measure_rates(games: int, seconds: float, full: bool, with_peers: bool) -> tuple[list[dict[str, Any]], list[str]]:
     """The rows of the result, and a note for each peer that was skipped."""
     unbatched = {
         _HANABI: peers.open_spiel("hanabi", {"players": 4}),
@@ -67,11 +80,11 @@ def _measure_rates(games: int, seconds: float, full: bool) -> tuple[list[dict[st
     }
     notes = [f'{name} was skipped: run pip install ".[openspiel]"' for name, play in unbatched.items() if not play]
     rows = {name: Row(play) for name, play in unbatched.items() if play} | _our_rows(games, full)
-    batched, skipped = batched_peers.set_up(games) if full else ({}, [])
+    batched, skipped = peers.batched(games) if with_peers else ({}, [])
     rows |= {name: Row(step) for name, step in batched.items()}
     like_for_like = {
         f"batched, random play, {'with' if beliefs else 'without'} beliefs": rates.batched_at_random(games, beliefs)
-        for beliefs in ((True, False) if full else ())
+        for beliefs in ((True, False) if with_peers else ())
     }
     rows |= {name: Row(step) for name, step in like_for_like.items()}
     rounds = _take_turns(rows, seconds, _FULL_ROUNDS if full else _ROUNDS)
@@ -83,11 +96,11 @@ def _measure_rates(games: int, seconds: float, full: bool) -> tuple[list[dict[st
 def _take_turns(rows: Mapping[str, Row], seconds: float, count: int) -> dict[str, list[Rate]]:
     """Round by round, so that a slow spell of the machine falls on all alike."""
     for row in rows.values():
-        measure(row.workload, _WARM_UP_SECONDS)
+        _measure(row.workload, _WARM_UP_SECONDS)
     rounds: dict[str, list[Rate]] = {name: [] for name in rows}
     for _ in range(count):
         for name, row in rows.items():
-            rounds[name].append(measure(row.workload, seconds / count))
+            rounds[name].append(_measure(row.workload, seconds / count))
     return rounds
 
 
@@ -116,7 +129,7 @@ def _costs(games: int, full: bool) -> tuple[dict[str, Cost], list[str]]:
 
     notes, wanted = [], {}
     wanted[f"kB a game, at {games:,} games"] = Cost(partial(kilobytes, games), 8)
-    wanted["seconds to the first step, warm"] = Cost(lambda: min(costs.start_seconds(cold=False) for _ in range(2)), 2)
+    wanted["seconds to the first step, warm"] = Cost(partial(costs.start_seconds, cold=False), 2)
     for play, choose in {"random play": costs.at_random, "many open clauses": costs.keeping_clauses_open}.items():
         wanted[f"ms for the slowest belief update, {play}"] = Cost(partial(slowest, Rules(6), choose), 100)
     if full:
@@ -135,15 +148,17 @@ def _costs(games: int, full: bool) -> tuple[dict[str, Cost], list[str]]:
 
 def _peer_versions() -> dict[str, str]:
     versions = {}
-    for package in ("open-spiel", "jax", *(package for package, _ in batched_peers.PEERS.values())):
+    for package in ("open-spiel", "jax", *(package for package, _ in peers.BATCHED.values())):
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return versions
 
 
-def run_suite(games: int, seconds: float, full: bool, announce: Callable[[str], None]) -> dict[str, Any]:
+def run_suite(
+    games: int, seconds: float, full: bool, with_peers: bool, announce: Callable[[str], None]
+) -> dict[str, Any]:
     announce("rates")
-    measured, notes = _measure_rates(games, seconds, full)
+    measured, notes = _measure_rates(games, seconds, full, with_peers)
     wanted, skipped = _costs(games, full)
     spent = []
     for name, cost in wanted.items():

@@ -76,7 +76,7 @@ class Batch(BatchCore):
             if not by_slot.any():
                 raise CluedoError("no opponent has any weight; give at least one a weight above 0")
         for slot in self._seated.keys() - set(np.union1d(weights.nonzero()[1], self.seatings["slot"]).tolist()):
-            del self._seated[slot]
+            self._seated.pop(slot).close()
         sums, lineups = weights.cumsum(axis=1), np.zeros(1, LINEUP)
         lineups["in_use"], lineups["learner"], lineups["one_draw"] = True, NOBODY, one_draw
         lineups["bounds"][0, : MAX_SEATS if one_draw else rivals] = sums / sums[:, -1:]
@@ -141,6 +141,11 @@ class Batch(BatchCore):
         for seated in list(self._seated.values()):
             if seated.traits.hears_game_over:
                 seated.end(self, rows, self._fail)
+
+    def close(self) -> None:
+        """End the programs that agents run."""
+        for seated in self._seated.values():
+            seated.close()
 
 
 class Guard:

@@ -18,7 +18,7 @@ from cluedo_env.encodings.hidden import envelope_flags, hidden_flags
 from cluedo_env.errors import IllegalActionError
 from cluedo_env.game.game import Game, View
 from cluedo_env.rules.state import TRUNCATED
-from cluedo_env.variant.cards import HOLDERS, NOBODY
+from cluedo_env.variant.cards import NOBODY
 from cluedo_env.variant.rules import Rules, checked_rules
 
 Array = np.ndarray
@@ -222,11 +222,6 @@ class Games:
         """Flags by [game, card], as a label for training. A policy must not see them."""
         return envelope_flags(self.rules, self._batch.states)
 
-    def holders(self) -> NDArray[np.uint8]:
-        """Flags by [game, holder, card], in the order of `state`, as a label. A policy must not see them."""
-        flags = hidden_flags(self.rules, self._batch.states, self.to_move)
-        return flags.reshape(self.count, -1, len(self.rules.cards))[:, :HOLDERS]
-
     def describe(self, action: int) -> str:
         return self._encoding.describe(self.rules, action)
 
@@ -238,3 +233,6 @@ class Games:
     def game(self, index: int) -> Game:
         """A copy of one game, hidden cards included."""
         return self._batch.game(checks.whole(index, "the game's index", 0, self.count - 1))
+
+    def close(self) -> None:
+        self._batch.close()

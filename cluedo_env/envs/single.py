@@ -64,3 +64,6 @@ class CluedoEnv(OneGame, gymnasium.Env[Observation, int]):
         if self.render_mode == "human":
             self.render()
         return self._episodes.observations[0].copy(), {"action_mask": self._episodes.masks[0].astype(np.int8)}
+
+    def close(self) -> None:
+        self._episodes.batch.close()

@@ -241,3 +241,6 @@ class CluedoVectorEnv(VectorEnv):
 
     def render(self) -> Any:
         return self.call("render") if self.render_mode else None
+
+    def close_extras(self, **keywords: Any) -> None:
+        self.episodes.batch.close()

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cluedo_agents.bench import batched_peers, peers, rates, suite
-from cluedo_agents.bench.timing import Rate
+from cluedo_agents.bench import peers, rates, suite
+from cluedo_agents.bench.suite import Rate
 
 
 def test_bench_reports_ratios_to_a_peer_of_the_same_run(cluedo):
@@ -29,6 +29,11 @@ def test_threads_are_compared_by_the_clock_and_all_else_by_processor_time():
     assert suite.summarise("two", suite.Row(None, "one"), rounds)["ratio"] == 0.9
 
 
+def test_a_step_that_only_begins_a_game_is_not_counted():
+    step = rates.vector(50, max_episode_steps=1)
+    assert step() + step() == 50
+
+
 def test_random_actions_are_legal_and_equally_likely():
     masks = np.tile([[False, True, False, True, True], [True, False, False, False, False]], (3000, 1))
     actions = rates.random_legal(masks, np.random.default_rng(0))
@@ -40,16 +45,16 @@ def test_a_peer_that_is_missing_or_broken_is_skipped(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     assert peers.open_spiel("hanabi", {}) is None
     broken = {"absent": ("no_such_peer", None), "old": ("json", lambda count: {}["hanabi"])}
-    monkeypatch.setattr(batched_peers, "PEERS", broken)
-    workloads, notes = batched_peers.set_up(4)
+    monkeypatch.setattr(peers, "BATCHED", broken)
+    workloads, notes = peers.batched(4)
     assert not workloads
     assert "pip install no_such_peer" in notes[0]
     assert "'hanabi'" in notes[1]
 
 
-@pytest.mark.parametrize("name", batched_peers.PEERS)
+@pytest.mark.parametrize("name", peers.BATCHED)
 def test_an_installed_batched_peer_steps(name):
-    package, make = batched_peers.PEERS[name]
+    package, make = peers.BATCHED[name]
     pytest.importorskip(package)
     step = make(4)
     assert sum(step() for _ in range(40)) == 160
