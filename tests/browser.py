@@ -12,7 +12,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-LAPTOP, PHONE = 1366, 390
+LAPTOP, PHONE, SMALL_PHONE = 1366, 390, 360
+HEIGHTS = {LAPTOP: 650, PHONE: 664, SMALL_PHONE: 640}  # what the browser's own bars leave
 
 
 # Not for the whole session, since Playwright keeps an event loop running in the tests' thread.
@@ -40,13 +41,13 @@ def browse(chromium):
         home = "/".join(address.split("/")[:3]) + "/" if served else address
         context = chromium.new_context(
             offline=not served,
-            viewport={"width": width, "height": 768 if width > PHONE else 750},
+            viewport={"width": width, "height": HEIGHTS[width]},
             has_touch=width <= PHONE,
             color_scheme=theme,
             reduced_motion="reduce",
         )
         contexts.append(context)
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(20_000)
         page = context.new_page()
         # Chromium logs each refusal by a server, which a page may well expect.
         page.on("console", lambda message: message.text.startswith("Failed to load") or trouble.append(message.text))

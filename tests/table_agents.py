@@ -37,6 +37,23 @@ class Sleeper:
         return view.legal_actions()[0]
 
 
+class Guest:
+    """Notes what it is told once the game is over, and fails at it."""
+
+    heard, left = [], threading.Semaphore(0)
+
+    def act(self, view):
+        return view.legal_actions()[0]
+
+    def game_over(self, view):
+        self.heard.append((view.seat, view.is_over))
+        raise RuntimeError("a sore loser")
+
+    def close(self):
+        self.heard.append("closed")
+        self.left.release()
+
+
 class Blabber:
     """Stops, and names its hand as it does."""
 

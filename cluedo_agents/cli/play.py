@@ -1,9 +1,9 @@
 """`cluedo play`."""
 
 import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,16 +11,20 @@ from typer import Option
 
 from cluedo_agents.cli import common
 from cluedo_agents.cli.variant import with_rules
-from cluedo_agents.play.saved import SavedGame, open_record
-from cluedo_agents.play.table import DEFAULT_AGENT, SHOW_SECONDS, Options, Table, seat_person
+from cluedo_agents.play.saved import Person, SavedGame, open_record
+from cluedo_agents.play.sheets import SHEETS
+from cluedo_agents.play.table import DEFAULT_AGENT, SHOW_SECONDS, Options, Table, check_trusted, dismiss, seat_person
 from cluedo_agents.play.terminal import Quit, Terminal
+from cluedo_agents.play.web.folder import RESUMED, Folder
+from cluedo_agents.play.web.links import Links, Setup, labels_in
 from cluedo_agents.registry import make_agent
-from cluedo_env import CluedoError, Game, Rules, checks
+from cluedo_env import CluedoError, Game, checks
+from cluedo_env.agents.traits import check_plays
 from cluedo_env.errors import require_extra
 from cluedo_env.variant.cards import MAX_SEATS
 from cluedo_env.variant.names import LANGUAGES
 
-_HOST, _PORT, _FOLDER = "127.0.0.1", 8765, Path("cluedo-games")
+_HOST, _FOLDER = "127.0.0.1", Path("cluedo-games")
 
 
 @with_rules
@@ -30,11 +34,22 @@ def play(
         list[str] | None, Option(help=f"The rival, or one for each other seat. [default: {DEFAULT_AGENT}]")
     ] = None,
     web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
-    port: Annotated[int | None, Option(help=f"With --web: the port, or 0 for any. [default: {_PORT}]")] = None,
+    participants: Annotated[
+        list[str] | None, Option(help="With --web: a study, with a link for each of these (anna,ben) or so many (20).")
+    ] = None,
+    sheet: Annotated[
+        str | None,
+        Option(help="With --web: the clue sheet, manual, filled or exact; in a study, at most. [default: filled]"),
+    ] = None,
+    port: Annotated[
+        int | None, Option(help="With --web: the port, or 0 for any. [default: the folder's last, or 8765]")
+    ] = None,
     host: Annotated[str | None, Option(help=f"With --web: the address to listen on. [default: {_HOST}]")] = None,
     seed: Annotated[int | None, Option(help="Fixes the deal and the dice.")] = None,
     language: common.Language = "en",
-    adviser: Annotated[str, Option(help="The agent that gives hints.")] = DEFAULT_AGENT,
+    adviser: Annotated[
+        str | None, Option(help=f"The agent that gives hints. [default: {DEFAULT_AGENT}, and none in a study]")
+    ] = None,
     show_seconds: Annotated[float, Option(help="The time that a rival has to choose a card to show.")] = SHOW_SECONDS,
     save: Annotated[
         Path | None,
@@ -44,29 +59,38 @@ def play(
 ) -> None:
     """Play against agents, in the terminal or in a browser. The game is saved after every move."""
     language, against = checks.choice(language, "language", LANGUAGES), against or []
-    options = Options(adviser, seed and checks.seed(seed), checks.number(show_seconds, "--show-seconds", 0.01, 600))
-    if not web and (port is not None or host is not None):
-        raise CluedoError("--port and --host are for the browser's game; add --web")
+    show_seconds = checks.number(show_seconds, "--show-seconds", 0.01, 600)
+    options = Options(adviser or DEFAULT_AGENT, seed and checks.seed(seed), show_seconds)
+    if not web and (participants, sheet, port, host) != (None,) * 4:
+        raise CluedoError("--participants, --sheet, --port and --host are for the browser's game; add --web")
     if len(against) > 1 and "players" not in variant and (not web or len(against) < MAX_SEATS):
         variant = variant | {"players": len(against) + 1}
     if web:
         require_extra("web", "cluedo play --web")
-        port = checks.whole(_PORT if port is None else port, "--port", 0, 65535)
-        return _serve(Rules(**variant), against, options, save or _FOLDER, resume, host or _HOST, port, language)
+        sheet = checks.choice(sheet or Person.sheet, "sheet", SHEETS)
+        setup = Setup(common.rules_for(variant, against), tuple(against), sheet, options.adviser, language)
+        links = _invite(save or _FOLDER, setup, labels_in(participants or []), adviser)
+        return _serve(links, options, resume, host or _HOST, port and checks.whole(port, "--port", 0, 65535))
     if save and save.exists() and not (resume and resume.exists() and save.samefile(resume)):
         raise CluedoError(f"{save} exists; continue it with --resume, or choose another --save")
     if resume:
         saved = open_record(resume, seed)
     else:
-        game = Game(Rules(**variant), seed)
+        game = Game(common.rules_for(variant, against), seed)
         saved = SavedGame(game, [None] * game.rules.players)
-    _play_in_terminal(_sit_down(saved, against, options, save or resume), language)
+    _play_in_terminal(_sit_down(saved, against, options, resume, save), language)
 
 
-def _sit_down(saved: SavedGame, against: list[str], options: Options, path: Path | None) -> Table:
-    common.check_writable(path or Path("cluedo-game.json"))
-    saved.agents = seat_person(saved.agents, against)
-    table = Table(saved, options, path or Path())
+def _sit_down(
+    saved: SavedGame, against: Sequence[str], options: Options, resume: Path | None, save: Path | None
+) -> Table:
+    if resume and saved.game.is_over:
+        saved.agents = seat_person(saved.agents, trusted=list(filter(None, saved.agents)))
+        return Table(saved, options, resume)
+    # To take an agent's seat is to begin another game, and the agents' record stays as it is.
+    path = save or (resume if resume and None in saved.agents else Path())
+    saved.agents = seat_person(saved.agents, against, [saved.agents[seat] or "" for seat in saved.forfeited])
+    table = Table(saved, options, path)
     table.seat_agents()
     table.save()
     return table
@@ -74,44 +98,57 @@ def _sit_down(saved: SavedGame, against: list[str], options: Options, path: Path
 
 def _play_in_terminal(table: Table, language: str) -> None:
     try:
-        with _until_stopped():
+        with _until_stopped(), closing(table):
             Terminal(table, language).play()
     except Quit:
         print()
     finally:
         with suppress(OSError):  # after a hang-up there is no terminal to tell
             command = "Watch it with: cluedo replay" if table.view.is_over else "Continue with: cluedo play --resume"
-            print(f"Saved. {command} {table.path}", flush=True)
+            print(f"Saved. {command} {common.command(table.path)}", flush=True)
 
 
-def _serve(
-    rules: Rules,
-    against: list[str],
-    options: Options,
-    path: Path,
-    resume: Path | None,
-    host: str,
-    port: int,
-    language: str,
-) -> None:
-    from cluedo_agents.play.web.folder import RESUMED, Folder
-    from cluedo_agents.play.web.menu import Menu
-    from cluedo_agents.play.web.server import Server
+def _invite(folder: Path, setup: Setup, labels: list[str], adviser: str | None) -> Links:
+    """The folder's links, and new ones for these labels. An agent that cannot play is refused now, not in a browser."""
+    if folder.exists() and not folder.is_dir():
+        raise CluedoError(f"{folder} is a file; with --web, give a folder for --save")
+    links = Links(folder, setup)
+    if labels:
+        rivals = filter(None, seat_person([None] * setup.rules.players, setup.against))
+        links.invite(labels, replace(setup, against=tuple(rivals), adviser=adviser))
+    for study in {link.setup for link in links.participants.values()}:
+        check_trusted(study.against, setup.against, f"the study in {folder}")
+        check_trusted([study.adviser or DEFAULT_AGENT], [adviser or ""], f"the study in {folder}", "--adviser")
+    for name in dict.fromkeys([adviser or DEFAULT_AGENT, *setup.against]):
+        agent = make_agent(name)
+        try:
+            if labels:
+                check_plays(agent, setup.rules)
+        finally:
+            dismiss(agent)
+    return links
 
-    if path.exists() and not path.is_dir():
-        raise CluedoError(f"{path} is a file; with --web, give a folder for --save")
-    common.check_writable(path / "cluedo-game.json")
-    for name in dict.fromkeys([options.adviser, *against]):
-        make_agent(name)  # a bad name is refused now, and not in the browser
-    folder = Folder(path, options, against, resume)
-    server = Server(Menu(rules, against), folder, host, port, language)
+
+def _serve(links: Links, options: Options, resume: Path | None, host: str, port: int | None) -> None:
+    from cluedo_agents.play.web.server import Server, is_loopback
+
+    folder = Folder(links, options)
+    server = Server(folder, host, port)
     if resume:
-        folder.adopt(_sit_down(open_record(resume, options.seed), against, options, resume))
-    if not server.is_private:
-        print("warning: other machines can reach this server, and nothing is encrypted", file=sys.stderr)
-    with _until_stopped():
-        print(f"Games are saved in {path} after every move. Stop with Ctrl-C. Play at:")
-        print(server.address + f"#game-{RESUMED}" * bool(resume), flush=True)
+        folder.adopt(_sit_down(open_record(resume, options.seed), links.host.setup.against, options, resume, None))
+    links.save()
+    if not is_loopback(host):
+        common.warn("other machines can reach this server, and nothing is encrypted")
+    elif links.participants:
+        common.warn("these links open on this machine only; for others, add --host 0.0.0.0", "note")
+    with _until_stopped(), closing(folder):
+        if links.participants:
+            print("Give each participant their own link:")
+            for link in links.participants.values():
+                print(f"  {link.label}\t{server.address(link)}")
+            print(f"Compare them with the agents: {common.command('cluedo', 'report', links.folder)}")
+        print(f"Games are saved in {links.folder} after every move. Stop with Ctrl-C. Play at:")
+        print(server.address(links.host) + f"#game-{RESUMED}" * bool(resume), flush=True)
         server.run()
 
 

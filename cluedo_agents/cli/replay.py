@@ -8,15 +8,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
+from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_agents.play.saved import open_record
+from cluedo_agents.play.words import Teller
 from cluedo_env import checks
-from cluedo_env.files import write_atomic
 from cluedo_env.variant.names import LANGUAGES
 
 QUICK_STEPS = 500
 """A game that is longer gets a progress bar."""
 
 
+@stops_at_once("stopped")
 def replay(
     record: Annotated[Path, Argument(help="A game's record.")],
     out: Annotated[Path | None, Option(help="The page to write. [default: beside the record, as .html]")] = None,
@@ -30,15 +32,15 @@ def replay(
     language = checks.choice(language, "language", LANGUAGES)
     saved = open_record(record)
     out = out or record.with_suffix(".html")
-    common.check_writable(out, record)
-    common.check_writable(gif, record, out)
+    common.check_output(out, 'id="slider"', record)
+    common.check_output(gif, "GIF8", record, out)
     steps = len(saved.game.history())
     if gif:
         with _progress("frames", steps) as update:
-            write_atomic(gif, replay_gif(saved.game, language, update))
+            common.write_output(gif, replay_gif(saved.game, language, update))
         print(f"Wrote {gif}")
     with _progress("steps", steps) as update:
-        write_atomic(out, replay_page(saved, record.stem, language, update))
+        common.write_output(out, replay_page(saved, record.stem, Teller(saved.game.view(0), language), update))
     print(f"Wrote {out}")
 
 

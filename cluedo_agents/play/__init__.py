@@ -1,1 +1,1 @@
-"""What is for people: playing, watching a replay, and solving a real game."""
+"""People at the table: playing in a browser or a terminal, studies, and replays."""

@@ -3,12 +3,12 @@
 import io
 import textwrap
 from collections.abc import Callable
+from functools import partial
 
 from PIL import Image, ImageDraw
 
 from cluedo_agents.play.replay import all_happenings, positions
-from cluedo_agents.play.scene import story_lines
-from cluedo_agents.play.words import words_in
+from cluedo_agents.play.words import Teller
 from cluedo_env import CluedoError, Game
 from cluedo_env.render.artwork import INK, PAPER
 from cluedo_env.render.picture import draw_game, font
@@ -28,12 +28,14 @@ def wrap(caption: str, width: int) -> list[str]:
 
 def replay_gif(finished: Game, language: str, on_step: Callable[[int], None] = lambda _: None) -> bytes:
     events, last = all_happenings(finished), finished.view(0)
-    captions = [words_in(language)["dealt"], *(line["text"] for line in story_lines(last, events, language))]
+    teller = Teller(last, language)
+    captions = [teller.say("dealt"), *map(teller.tell, events)]
+    draw = partial(draw_game, language=language, names=teller.seats)
     if len(captions) > MAX_FRAMES:
         raise CluedoError(
             f"the game has {len(captions):,} steps and a GIF takes at most {MAX_FRAMES:,}; leave out --gif"
         )
-    width, height = draw_game(last, last.places, None, (), language).size
+    width, height = draw(last, last.places, None, ()).size
     wrapped = [wrap(caption, width - 2 * _MARGIN) for caption in captions]
     size = width, height + _LINE * max(map(len, wrapped)) + _MARGIN
 
@@ -41,14 +43,14 @@ def replay_gif(finished: Game, language: str, on_step: Callable[[int], None] = l
     questions = {event.cards[0]: event for event in events if len(event.cards) == 3}
     samples = Image.new("RGB", (width, height * (len(questions) + 1)))
     for index, sample in enumerate([None, *questions.values()]):
-        samples.paste(draw_game(last, last.places, sample, (), language), (0, height * index))
+        samples.paste(draw(last, last.places, sample, ()), (0, height * index))
     palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE)
 
     frames, question = [], None
     for step, (game, event) in enumerate(zip(positions(finished), [None, *events], strict=True)):
         view, question = game.view(0), event if event and len(event.cards) == 3 else question
         frame = Image.new("RGB", size, PAPER)
-        frame.paste(draw_game(view, view.places, question, view.out, language))
+        frame.paste(draw(view, view.places, question, view.out))
         for number, line in enumerate(wrapped[step]):
             ImageDraw.Draw(frame).text((_MARGIN, height + _LINE * number), line, INK, font(_LETTERS))
         frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))

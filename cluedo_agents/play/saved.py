@@ -1,7 +1,8 @@
-"""A record as people's commands keep it: the game, who played it, and what the person had to help them."""
+"""A record as people's commands keep it: the game, who played it, when, and with what help."""
 
 import itertools
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,23 @@ class Forfeit:
 
 
 @dataclass
-class Aids:
-    """The record's `person`."""
+class Decision:
+    step: int
+    at: str
+    """When it was played, by the server's clock."""
+    seconds: float | None
+    """How long it had been on the person's screen. None if they had no choice, or left it to the page."""
 
+
+@dataclass
+class Person:
+    """The record's `person`: who played, when, and with what help."""
+
+    label: str | None = None
+    started: str | None = None
+    versions: list[str | None] = field(default_factory=list)
+    """Of the agents, by seat."""
+    decisions: list[Decision] = field(default_factory=list)
     sheet: str = "filled"
     sheets_used: list[str] = field(default_factory=list)
     marks: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -51,12 +66,30 @@ class SavedGame:
     agents: list[str | None]
     """By seat. None is the person, or a seat that the record says nothing of."""
     forfeits: list[Forfeit] = field(default_factory=list)
-    aids: Aids = field(default_factory=Aids)
+    person: Person = field(default_factory=Person)
+
+    @property
+    def seat(self) -> int | None:
+        """The person's, if just one seat has no agent."""
+        return self.agents.index(None) if self.agents.count(None) == 1 else None
+
+    @property
+    def forfeited(self) -> list[int]:
+        return [forfeit.seat for forfeit in self.forfeits]
+
+    @property
+    def winner(self) -> int | None:
+        """A stand-in wins nothing."""
+        return None if self.game.winner in self.forfeited else self.game.winner
 
     def to_json(self) -> dict[str, Any]:
         forfeits = {"forfeits": list(map(asdict, self.forfeits))} if self.forfeits else {}
-        aids = {"person": asdict(self.aids)} if self.aids != Aids() else {}
-        return self.game.record() | {"agents": self.agents} | forfeits | aids
+        person = {"person": asdict(self.person)} if self.person != Person() else {}
+        return self.game.record() | {"agents": self.agents} | forfeits | person
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def open_record(path: Path, seed: int | None = None) -> SavedGame:
@@ -68,7 +101,8 @@ def open_record(path: Path, seed: int | None = None) -> SavedGame:
         if not all(name is None or isinstance(name, str) for name in agents):
             raise CluedoError("the record's agents must be names; restore a copy")
         forfeits = checks.items(extras.get("forfeits") or [], "the record's forfeits", 0, _MOST)
-        return SavedGame(game, agents, [_forfeit(each, game) for each in forfeits], _aids(extras.get("person"), game))
+        person = _person(extras.get("person") or {}, game)
+        return SavedGame(game, agents, [_forfeit(each, game) for each in forfeits], person)
 
 
 def _forfeit(content: object, game: Game) -> Forfeit:
@@ -77,9 +111,19 @@ def _forfeit(content: object, game: Game) -> Forfeit:
     return Forfeit(seat, checks.whole(found["step"], "a forfeit's step", 0, _MOST), str(found["error"]))
 
 
-def _aids(content: object, game: Game) -> Aids:
-    defaults, columns = asdict(Aids()), list(map(str, holders(game.view(0))))
-    found = defaults | checks.fields(content or {}, "the record's person", [], list(defaults))
+def _decision(content: object) -> Decision:
+    found = checks.fields(content, "a decision", ["step", "at", "seconds"])
+    step = checks.whole(found["step"], "a decision's step", 0, _MOST)
+    return Decision(step, checks.label(found["at"], "a decision's time"), checked_seconds(found["seconds"]))
+
+
+def checked_seconds(seconds: object) -> float | None:
+    return None if seconds is None else round(checks.number(seconds, "a decision's seconds", 0, 1e9), 3)
+
+
+def _person(content: object, game: Game) -> Person:
+    defaults, columns = asdict(Person()), list(map(str, holders(game.view(0))))
+    found = defaults | checks.fields(content, "the record's person", [], list(defaults))
     marks = {
         card: {
             holder: checks.choice(mark, "mark", MARKS)
@@ -87,7 +131,11 @@ def _aids(content: object, game: Game) -> Aids:
         }
         for card, row in checks.fields(found["marks"], "the marks", [], game.rules.cards).items()
     }
-    return Aids(
+    return Person(
+        None if found["label"] is None else checks.label(found["label"], "the person's label"),
+        None if found["started"] is None else checks.label(found["started"], "the time of the deal"),
+        [each and str(each) for each in checks.items(found["versions"], "versions", 0, game.rules.players)],
+        list(map(_decision, checks.items(found["decisions"], "decisions", 0, _MOST))),
         checks.choice(found["sheet"], "sheet", SHEETS),
         [checks.choice(each, "sheet", SHEETS) for each in checks.items(found["sheets_used"], "sheets_used", 0, 3)],
         marks,

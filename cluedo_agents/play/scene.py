@@ -1,43 +1,65 @@
-"""What stays the same throughout a game, as the pages draw it. None of it is hidden from any seat."""
+"""What every seat knows of a game, as the pages draw it: the cards, the board, who plays, and how it ended."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from cluedo_agents.play.saved import SavedGame
 from cluedo_agents.play.sheets import holders
-from cluedo_agents.play.words import variant_in_words, words_in
-from cluedo_env import Game, Rules, View
-from cluedo_env.render.colours import card_colours, seat_colours
+from cluedo_agents.play.words import Teller, agent_in_words, variant_in_words
+from cluedo_env import Rules, View
+from cluedo_env.render.artwork import card_colours, seat_colours
 from cluedo_env.render.layout import Point, layout_of
-from cluedo_env.render.naming import initials, seat_names, short_name
-from cluedo_env.render.story import Happening, Narrator
+from cluedo_env.render.story import initials, short_name
 from cluedo_env.variant.names import display_name
 
 
-def scene_of(view: View, agents: Sequence[str | None], language: str) -> dict[str, Any]:
-    rules, short = view.rules, seat_names(view, language, short=True)
+def scene_of(view: View, saved: SavedGame, teller: Teller) -> dict[str, Any]:
+    rules, language = view.rules, teller.language
     pawns = [rules.cards.index(pawn) for pawn in view.characters]
-    letters = initials(short, 3) if pawns else list(map(str, range(rules.players)))
+    letters = initials(teller.seats, 3) if pawns else [str(seat + 1) for seat in range(rules.players)]
     sizes: dict[int | str, int] = {"face_up": len(view.face_up), "face_down": rules.row_length, "envelope": 3}
     sizes.update(enumerate(view.hand_sizes))
     seats = [
         {
-            "name": name,
-            "short": short[seat],
+            "short": teller.seats[seat],
             "initials": letters[seat],
             "colour": colour,
             "pawn": pawns[seat] if pawns else None,
-            "agent": agents[seat],
+            "agent": player_of(saved, seat, teller),
         }
-        for seat, (name, colour) in enumerate(zip(seat_names(view, language), seat_colours(view), strict=True))
+        for seat, colour in enumerate(seat_colours(view))
     ]
     return {
         "variant": variant_in_words(rules, language),
         "cards": cards_of(rules, language),
         "seats": seats,
+        "you": teller.you,
         "holders": holders(view),
         "sizes": [sizes[holder] for holder in holders(view)],
         "board": _board(rules, language),
     }
+
+
+def player_of(saved: SavedGame, seat: int, teller: Teller) -> str:
+    """Who plays a seat: you, a person, an agent, or "" if the record does not say."""
+    if seat == saved.seat:
+        return teller.words["you"] if seat == teller.you else saved.person.label or teller.words["person"]
+    return agent_in_words(saved.agents[seat] or "", teller.language)
+
+
+def seat_in_full(saved: SavedGame, seat: int, teller: Teller) -> str:
+    player = player_of(saved, seat, teller)
+    return f"{teller.seats[seat]} ({player})" if player else teller.seats[seat]
+
+
+def ending_of(saved: SavedGame, teller: Teller) -> str:
+    game = saved.game
+    if game.outcome is None:
+        return teller.say("unfinished", turns=game.turn)
+    if game.winner is None:
+        return teller.say(f"ended_{game.outcome}")
+    key = "ended_stand_in" if saved.winner is None else f"ended_{game.outcome}"
+    return teller.say(key, saved.winner, who=seat_in_full(saved, game.winner, teller))
 
 
 def cards_of(rules: Rules, language: str) -> list[dict[str, str]]:
@@ -88,16 +110,3 @@ def _board(rules: Rules, language: str) -> dict[str, Any] | None:
         "walls": layout.walls,
         "doors": layout.doors,
     }
-
-
-def story_lines(view: View, events: Iterable[Happening], language: str) -> list[dict[str, Any]]:
-    narrator = Narrator(view, language, grammar=language)
-    return [event._asdict() | {"text": narrator.tell(event)} for event in events]
-
-
-def ending_in_words(game: Game, language: str) -> str:
-    words = words_in(language)
-    if game.outcome is None:
-        return words["unfinished"].format(turns=game.turn)
-    winner = None if game.winner is None else seat_names(game.view(0), language)[game.winner]
-    return words[f"ended_{game.outcome}"].format(who=winner)

@@ -33,13 +33,15 @@ def filled_sheet(view: View) -> Cells:
                 if cells[card][seat] in (None, "maybe"):
                     cells[card][seat] = value
 
-    events = happenings(view)
-    for event, following in zip(events, [*events[1:], None], strict=False):
-        write(event.cards, event.passed, 0)
+    asked: tuple[int, ...] = ()
+    for event in happenings(view):
+        if event.kind != "show":
+            asked = event.cards if event.kind == "suggest" else ()
+        elif not event.cards:
+            write(asked, (event.seat,), "maybe")
+        write(asked, event.passed_next, 0)
         if event.kind == "name" and event.other is None:
             write(event.cards, tuple(range(view.rules.players)), 0)
-        if event.kind == "suggest" and event.other is not None and following and not following.cards:
-            write(event.cards, (event.other,), "maybe")
     return cells
 
 

@@ -1,9 +1,10 @@
 """Running one person's game against agents, for the terminal and for the browser alike."""
 
 import multiprocessing
+import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from multiprocessing.pool import ThreadPool
@@ -11,10 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cluedo_agents.play.saved import Forfeit, SavedGame, claim_file
-from cluedo_agents.registry import is_built_in, make_agent
-from cluedo_env import Agent, CluedoError, IllegalActionError, StopRun, View
-from cluedo_env.agents.traits import Traits
+from cluedo_agents.play.choices import commits
+from cluedo_agents.play.saved import Decision, Forfeit, SavedGame, claim_file, now
+from cluedo_agents.registry import is_built_in, make_agent, version_of
+from cluedo_env import Agent, CluedoError, Game, IllegalActionError, StopRun, View
+from cluedo_env.agents.traits import Traits, check_plays
+from cluedo_env.errors import printable
 from cluedo_env.files import write_json
 from cluedo_env.render.story import happenings
 from cluedo_env.rules.chance import derive_seed
@@ -31,9 +34,22 @@ class AgentFailure(CluedoError):
 
 @dataclass(frozen=True)
 class Options:
-    adviser: str = DEFAULT_AGENT
+    adviser: str | None = DEFAULT_AGENT
     seed: int | None = None
     show_seconds: float = SHOW_SECONDS
+
+
+def check_trusted(names: Sequence[str], trusted: Sequence[str], source: str, flag: str = "--against") -> None:
+    """A file must not be able to make us import code or call an address."""
+    for name in names:
+        if name not in trusted and not is_built_in(name):
+            raise CluedoError(f"{source} names the agent {name!r}, which is not built in; give it with {flag}")
+
+
+def dismiss(agent: object) -> None:
+    """Let an agent stop what it has started."""
+    if callable(close := getattr(agent, "close", None)):
+        close()
 
 
 def seat_person(
@@ -44,10 +60,8 @@ def seat_person(
     if against and len(against) not in (1, rivals):
         raise CluedoError(f"--against is given {len(against)} times; give it once, or {rivals} times")
     others = [name or DEFAULT_AGENT for seat, name in enumerate(names) if seat != mine]
-    for name in () if against else others:
-        if name not in trusted and not is_built_in(name):
-            # A file must not be able to make us import code or call an address.
-            raise CluedoError(f"the saved game names the agent {name!r}, which is not built in; give it with --against")
+    if not against:
+        check_trusted(others, trusted, "the saved game")
     others = list(against) * (rivals // len(against)) if against else others
     return [*others[:mine], None, *others[mine:]]
 
@@ -55,7 +69,7 @@ def seat_person(
 class Table:
     """The game is saved after every action, so however the program ends, nothing is lost or played twice.
 
-    `view` is all that the person may be told until the game is over.
+    The record of a finished game never changes. `view` is all that the person may be told until the game is over.
     """
 
     def __init__(self, saved: SavedGame, options: Options, path: Path) -> None:
@@ -64,17 +78,20 @@ class Table:
         self.view, self.step = saved.game.view(self.seat), len(saved.game.history())
         self._options = options
         self._agents: dict[int, Agent] = {}
+        self._retired: list[Agent] = []
         self._stamp = self._stamp_now()
 
     def _name(self, seat: int) -> str:
-        return self.saved.agents[seat] or self._options.adviser
+        name = DEFAULT_AGENT if seat in self.saved.forfeited else self.saved.agents[seat] or self._options.adviser
+        if name is None:
+            raise CluedoError("this game has no hints")
+        return name
 
     def _agent(self, seat: int) -> Agent:
         """The seat's agent. The person's is their adviser."""
         if seat not in self._agents:
             agent, seed = make_agent(self._name(seat)), self._options.seed
-            if hasattr(agent, "check_rules"):
-                agent.check_rules(self.view.rules)
+            check_plays(agent, self.view.rules)
             if hasattr(agent, "reset"):
                 with self._blaming(seat):
                     agent.reset(
@@ -85,8 +102,26 @@ class Table:
 
     def seat_agents(self) -> None:
         """Make the agents now, so that one that cannot play is refused before the game has a file."""
-        for seat in range(self.view.rules.players):
-            self._agent(seat)
+        if self._options.adviser:
+            self._agent(self.seat)
+        versions = [name and version_of(self._agent(seat)) for seat, name in enumerate(self.saved.agents)]
+        self.saved.person.versions = versions
+        if not self.step:
+            self.saved.person.started = now()
+
+    def close(self) -> None:
+        """Tell the agents how the game ended, if it has, and dismiss them. Their failing now changes nothing."""
+        agents, self._agents = self._agents, {}
+        for seat, agent in agents.items():
+            try:
+                if self.view.is_over and Traits.of(agent).hears_game_over:
+                    agent.game_over(self.saved.game.view(seat))  # type: ignore[attr-defined]
+            except (Exception, SystemExit) as error:
+                print(printable(f"warning: {self._name(seat)} failed after the game: {error!r}"), file=sys.stderr)
+        retired, self._retired = self._retired, []
+        for agent in [*agents.values(), *retired]:
+            with suppress(Exception):
+                dismiss(agent)
 
     @contextmanager
     def _blaming(self, seat: int) -> Iterator[None]:
@@ -121,7 +156,7 @@ class Table:
 
         So an agent cannot be waited for here, nor seen to fail. If it does not answer, the table does from then on.
         """
-        compiled, shown_for = Traits.of(agent).compiled, self.saved.aids.shown_for
+        compiled, shown_for = Traits.of(agent).compiled, self.saved.person.shown_for
         seconds = _COMPILED_SHOW_SECONDS if compiled else self._options.show_seconds
         action, deadline = _safest_show(view), time.monotonic() + seconds
         try:
@@ -131,39 +166,47 @@ class Table:
                 action = _show_threads().apply_async(self._decide, (agent, view)).get(seconds)
         except multiprocessing.TimeoutError:
             shown_for[str(view.seat)] = f"the agent {self._name(view.seat)} took over --show-seconds {seconds:g}"
-            del self._agents[view.seat]  # it is still thinking, and its next turn must not wait for that
+            self._retired.append(self._agents.pop(view.seat))  # it is still thinking, which its next turn cannot await
         except AgentFailure as error:
             shown_for[str(view.seat)] = str(error)
         time.sleep(max(deadline - time.monotonic(), 0))
         return action
 
-    def hint(self, view: View) -> int:
-        """What the adviser would do. It may take long."""
-        return self._decide(self._agent(self.seat), view)
+    def hint(self, game: Game) -> list[int]:
+        """What the adviser would do in a position, and the accusation if that commits to one. It may take long."""
+        advice = [self._decide(self._agent(self.seat), game.view(self.seat))]
+        if commits(game.rules, advice[0]):
+            committed = game.copy()
+            committed.apply(advice[0])  # which reveals nothing
+            advice.append(self._decide(self._agent(self.seat), committed.view(self.seat)))
+        return advice
 
     def note_hint(self, step: int) -> None:
-        if step not in self.saved.aids.hints:
-            self.saved.aids.hints.append(step)
+        if step not in self.saved.person.hints:
+            self.saved.person.hints.append(step)
             self.save()
 
-    def play(self, action: int) -> None:
+    def play(self, action: int, seconds: float | None = None) -> None:
         """Play for whoever is to move. An action that is illegal, or cannot be saved, changes nothing."""
         game = self.saved.game.copy()
         game.apply(action)
-        self._write(replace(self.saved, game=game))
+        person = self.saved.person
+        decisions = person.decisions + [Decision(self.step, now(), seconds)] * (self.view.to_move == self.seat)
+        self._write(replace(self.saved, game=game, person=replace(person, decisions=decisions)))
+        person.decisions = decisions
         self.saved.game, self.view, self.step = game, game.view(self.seat), self.step + 1
 
     def seat_stand_in(self, seat: int, error: str) -> None:
         self.saved.forfeits.append(Forfeit(seat, self.step, error))
-        self.saved.agents[seat] = DEFAULT_AGENT
-        self.saved.aids.shown_for.pop(str(seat), None)
-        self._agents.pop(seat, None)
+        self.saved.person.shown_for.pop(str(seat), None)
+        if seat in self._agents:
+            self._retired.append(self._agents.pop(seat))
         self.save()
 
     def remarks(self) -> list[str]:
         """What the person may learn of the agents once the game is over."""
         return [
-            f"The table chose cards to show for seat {seat}: {why}" for seat, why in self.saved.aids.shown_for.items()
+            f"The table chose the cards that a rival showed, as {why}" for why in self.saved.person.shown_for.values()
         ]
 
     def _stamp_now(self) -> tuple[int, int] | None:
@@ -174,7 +217,8 @@ class Table:
         return self._stamp_now() not in (self._stamp, None)
 
     def save(self) -> None:
-        self._write(self.saved)
+        if not self.view.is_over:
+            self._write(self.saved)
 
     def _write(self, saved: SavedGame) -> None:
         if self.path.is_dir() or self.is_stale():

@@ -1,22 +1,18 @@
 """A person's game in the terminal. They are told their own view and nothing else until it is over."""
 
-from cluedo_agents.play.offers import is_walk, objects_of, ways_towards
-from cluedo_agents.play.table import Table
-from cluedo_env import CluedoError, IllegalActionError, View
-from cluedo_env.render.story import listed, story
-from cluedo_env.render.text import board_as_text, seats_as_text, sheet_as_text
-from cluedo_env.variant.actions import DECLARE, Action
-from cluedo_env.variant.names import display_name
+import time
 
-_HELP = """Type an action, or its number in the list. The verb may be left out: `kitchen` is `move kitchen`.
-Also: board, sheet, story, hint, help, quit."""
-_FORMS = {
-    "move": "go ROOM to head for a room, or ROW,COLUMN for a square",
-    "suggest": "suggest SUSPECT WEAPON",
-    "accuse": "accuse SUSPECT WEAPON ROOM",
-    "name": "name CARD",
-    "send": "send SUSPECT ROOM",
-}
+from cluedo_agents.play.choices import action_in_words, is_walk, ways_towards
+from cluedo_agents.play.odds import risk_in_words
+from cluedo_agents.play.scene import ending_of, seat_in_full
+from cluedo_agents.play.sheets import exact_sheet, holders
+from cluedo_agents.play.table import Table
+from cluedo_agents.play.words import Teller
+from cluedo_env import CluedoError, IllegalActionError, View, checks
+from cluedo_env.render.story import happenings
+from cluedo_env.render.text import board_as_text
+from cluedo_env.variant.actions import DECLARE, Action
+
 _LONGEST_MENU = 12
 
 
@@ -30,65 +26,98 @@ def _verb(action: Action) -> str:
 
 class Terminal:
     def __init__(self, table: Table, language: str) -> None:
-        self._table = table
-        self._language = language
+        self._table, self._teller = table, Teller(table.view, language, table.seat)
         self._told = 0
 
     def play(self) -> None:
         """Play until the game is over, or raise `Quit`."""
-        table = self._table
-        print(f"{_HELP}\n\n{seats_as_text(table.view, self._language)}\n")
+        table, teller = self._table, self._teller
+        print(f"{teller.say('typing_help')}\n\n{self._seats(table.view)}\n")
         while table.view.to_move is not None:
-            for action in self._decide(table.view) if table.view.to_move == table.seat else [table.rival_action()]:
-                table.play(action)
+            if table.view.to_move != table.seat:
+                table.play(table.rival_action())
+            elif len(legal := table.view.legal_actions()) == 1:
+                table.play(legal[0])
+            else:
+                asked = time.monotonic()
+                for action in self._decide(table.view):
+                    table.play(action, round(time.monotonic() - asked, 3))
+                    asked = time.monotonic()
         self._catch_up(table.view)
-        envelope = [display_name(card, self._language) for card in table.saved.game.deal.envelope]
-        print(f"The game is over. The envelope held {listed(envelope)}.", *table.remarks(), sep="\n")
+        envelope = [teller.card(teller.rules.cards.index(card)) for card in table.saved.game.deal.envelope]
+        print(teller.say("game_over", ending=ending_of(table.saved, teller), cards=teller.listed(envelope)))
+        for remark in table.remarks():
+            print(remark)
 
-    def _in_words(self, view: View, number: int) -> str:
-        action = view.rules.action_table[number]
-        return f"{_verb(action)} {objects_of(view.rules, action, self._language)}".strip()
+    def _as_typed(self, number: int) -> str:
+        teller, action = self._teller, self._teller.rules.action_table[number]
+        if action.place is None:
+            return f"{_verb(action)} {', '.join(teller.cards[card] for card in action.cards)}".strip()
+        return f"peek {action.place + 1}" if action.kind == "peek" else f"move {teller.place(action.place)}"
 
     def _catch_up(self, view: View) -> None:
-        lines = story(view, self._language)
-        for line in lines[self._told :]:
-            print(f"  {line}")
-        self._told = len(lines)
+        events = happenings(view)
+        for event in events[self._told :]:
+            print(f"  {self._teller.tell(event)}")
+        self._told = len(events)
+
+    def _seats(self, view: View) -> str:
+        """A number in brackets is the seat's pawn on the board."""
+        teller, lines = self._teller, []
+        for seat, size in enumerate(view.hand_sizes):
+            name = f"[{seat}] " * bool(view.characters) + seat_in_full(self._table.saved, seat, teller)
+            out = f", {teller.say('badge_out')}" * (seat in view.out)
+            lines.append(f"{name}, {teller.say('cards_held').lower()}: {size}{out}")
+        for title, cards in ("your_hand", view.hand), ("face_up", view.face_up):
+            names = [teller.cards[view.rules.cards.index(card)] for card in cards]
+            lines += [f"{teller.say(title)}: {teller.listed(names)}"] * bool(names)
+        return "\n".join(lines)
+
+    def _sheet(self, view: View) -> str:
+        teller, cells = self._teller, exact_sheet(view)
+        if cells is None:
+            return teller.say("uncountable")
+        heads = [teller.seats[each] if isinstance(each, int) else teller.say(each) for each in holders(view)]
+        rows = [heads, *([{0: "-", 100: teller.say("yes")}.get(each, f"{each}%") for each in row] for row in cells)]  # type: ignore[arg-type]
+        first, width = max(map(len, teller.cards)), max(map(len, heads)) + 2
+        lines = zip(["", *teller.cards], rows, strict=True)
+        return "\n".join(name.ljust(first) + "".join(each.rjust(width) for each in row) for name, row in lines)
+
+    def _hint(self, view: View) -> str:
+        advice, teller = self._table.hint(self._table.saved.game), self._teller
+        self._table.note_hint(self._table.step)
+        lines = [f"{teller.say('hint')}: {self._as_typed(advice[0])}"]
+        lines += [f"{action_in_words(teller, accusation)}." for accusation in advice[1:]]
+        return "\n".join(filter(None, [*lines, risk_in_words(teller, view, advice[-1])]))
 
     def _show(self, view: View, what: str) -> None:
         if what == "board":
-            parts = board_as_text(view, self._language), seats_as_text(view, self._language)
-            print("\n" + "\n\n".join(filter(None, parts)) + "\n")
+            print("", *filter(None, [board_as_text(view, self._teller.language), self._seats(view)]), "", sep="\n")
         elif what == "sheet":
-            try:
-                print(f"\n{sheet_as_text(view, self._language)}\n")
-            except CluedoError as error:
-                print(f"There is no sheet: {error}.")
+            print(f"\n{self._sheet(view)}\n")
         elif what == "story":
-            print("\n".join(story(view, self._language)))
-        elif what == "hint":
-            print(f"Hint: {self._in_words(view, self._table.hint(view))}")
-            self._table.note_hint(self._table.step)
+            print("\n".join(map(self._teller.tell, happenings(view))))
         else:
-            print(_HELP)
+            print(self._hint(view) if what == "hint" else self._teller.say("typing_help"))
 
     def _decide(self, view: View) -> list[int]:
         """The person's action, or two if they declare and accuse in one line."""
         legal = {number: view.rules.action_table[number] for number in view.legal_actions()}
-        if len(legal) == 1:
-            return list(legal)
         kinds = {action.kind for action in legal.values()}
         if kinds & {"suggest", "accuse"}:
             self._show(view, "sheet")
         elif view.phase in ("start", "move"):
             self._show(view, "board")
         self._catch_up(view)
-        menu = [number for number, action in legal.items() if not is_walk(view.rules, action)]
+        menu = [number for number in legal if not is_walk(view.rules, number)]
         if len(menu) > _LONGEST_MENU:
             menu = [number for number in menu if not legal[number].cards]
-        offers = [f"{index}) {self._in_words(view, number)}" for index, number in enumerate(menu, 1)]
-        forms = [_FORMS[kind] for kind in kinds & _FORMS.keys() if kind != "move" or view.phase == "move"]
-        forms = [form + " ROOM" * ("suggest" in kinds and not view.rules.floor_plan) for form in forms]
+        offers = [f"{index}) {self._as_typed(number)}" for index, number in enumerate(menu, 1)]
+        forms = [
+            self._teller.say(f"typing_{kind}" + "_here" * (kind == "suggest" and bool(view.rules.floor_plan)))
+            for kind in sorted(kinds & {"move", "suggest", "accuse", "name", "send"})
+            if kind != "move" or view.phase == "move"
+        ]
         while True:
             print("  ".join([*offers, *forms]))
             try:
@@ -105,7 +134,7 @@ class Terminal:
                 else:
                     return self._understand(view, text, legal)
             except CluedoError as error:
-                print(f"{error}. Try again, or type help.")
+                print(f"{error}. {self._teller.say('typing_again')}")
 
     def _understand(self, view: View, text: str, legal: dict[int, Action]) -> list[int]:
         rules, (verb, _, rest) = view.rules, text.partition(" ")
@@ -121,13 +150,16 @@ class Terminal:
         if verb == "suggest" and rules.floor_plan:
             named = [rules.cards[card] for card in rules.card_set.cards_in(rest)]
             rest = " ".join(card for card in named if card != view.places[view.characters[view.seat]])
+        if verb == "peek":  # people count the row from 1, and the engine from 0
+            row = view.rules.row_length
+            rest = str(checks.whole(int(rest) if rest.isdecimal() else rest, "a face-down card's number", 1, row) - 1)
         number = view.action(f"{verb} {rest}")
         if said_verb and rules.action_table[number].kind == "accuse" and DECLARE in legal:
             return [DECLARE, number]
         if number not in legal:
-            squares = [objects_of(rules, action, "en") for action in legal.values() if is_walk(rules, action)]
+            squares = " ".join(self._as_typed(each).split()[1] for each in legal if is_walk(rules, each))
+            reach = [self._teller.say("typing_squares", squares=squares)] * bool(squares)
             raise IllegalActionError(
-                f"You cannot {self._in_words(view, number)} now"
-                + (f". Squares in reach: {' '.join(squares)}" if squares else "")
+                ". ".join([self._teller.say("typing_illegal", action=self._as_typed(number)), *reach])
             )
         return [number]

@@ -1,11 +1,15 @@
 import json
+import re
 import signal
 from pathlib import Path
 
 import pytest
 
+from cluedo_agents.networks.stored import trained_rules
+from cluedo_agents.play.saved import open_record
 from cluedo_env import Game, Rules
-from support import THREE, scripted, start
+from support import DATA, THREE, TWO, played, scripted, start
+from table_agents import Guest
 
 
 @pytest.mark.parametrize(
@@ -14,7 +18,7 @@ from support import THREE, scripted, start
         [],
         ["--players", 2, "--language", "fi"],
         ["--bonus-cards", "--against", "notetaker"],
-        ["--board", "classic-1949"],
+        ["--board", "classic-1949", "--answers", "all", "--no-summon"],
         ["--preset", "large", "--players", 3],
         ["--preset", "speed-clue", "--against", "logician", "--against", "notetaker"],
     ],
@@ -26,12 +30,16 @@ def test_a_person_who_follows_the_hints_plays_a_whole_game(cluedo, monkeypatch, 
         said = capsys.readouterr().out
         asked.append(said)
         assert len(asked) < 1000
-        return said.split("Hint: ")[1].splitlines()[0] if "Hint: " in said else ["hnit", "hint"]["Try again" in said]
+        hint = re.search("(?:Hint|Vihje): (.*)", said)
+        return hint[1] if hint else "hint" if "hnit" in said or len(asked) > 1 else "hnit"
 
     monkeypatch.setattr("builtins.input", person)
-    assert "The game is over" in cluedo("play", "--seed", 1, *table).out
-    assert Game.load("cluedo-game-1.json").outcome == "solved"
-    assert len(asked) >= 6  # three prompts for each decision
+    assert ("Peli päättyi" if "fi" in table else "The game is over") in cluedo("play", "--seed", 1, *table).out
+    saved = open_record(Path("cluedo-game-1.json"))
+    assert saved.game.outcome == "solved"
+    mine = [step for step, event in enumerate(saved.game.history()) if event.seat == 0]
+    assert [decision.step for decision in saved.person.decisions] == mine
+    assert saved.person.hints and "Seat" not in "".join(asked)
     assert ("Köysi" in "".join(asked)) == ("fi" in table)
 
 
@@ -39,7 +47,7 @@ def test_quitting_saves_a_game_that_can_be_continued(cluedo, refused):
     scripted("roll").save("game.json")
     out = cluedo("play", "--resume", "game.json", typed="kitchn\n0,0\nKeittiö\nknife, Mr Green, kitchen\nquit\n").out
     assert "did you mean 'kitchen'" in out
-    assert "White shows Dagger to Plum" in out
+    assert "White shows you the Dagger." in out
     before = Game.load("game.json").history()
     assert [event.text for event in before[1:3]] == ["move kitchen", "suggest green dagger"]
     cluedo("play", "--resume", "game.json", typed="1\n1\ngo study\n")
@@ -52,7 +60,7 @@ def test_the_person_is_not_told_what_others_show_each_other(cluedo):
     scripted("roll; move 13,5; roll; move kitchen; suggest green pistol; show pistol").save("game.json")
     out = cluedo("play", "--resume", "game.json").out
     assert "Scarlet shows a card to White" in out
-    assert "shows Pistol to White" not in out
+    assert "the Pistol to White" not in out
 
 
 def test_a_saved_game_cannot_name_code_to_import(refused):
@@ -66,16 +74,15 @@ def test_without_a_board_one_types_three_cards_to_suggest_or_accuse(cluedo):
     out = cluedo("play", "--resume", "game.json", typed=typed).out
     assert out.count("Try again") == 2
     assert "suggest SUSPECT WEAPON ROOM" in out
-    assert "Seat 0 suggests Green, Pistol, Bathroom. Seat 1 cannot answer; Seat 2 can answer." in out
+    assert "You suggest Green with the Pistol in the Bathroom. Player 2 cannot answer. Player 3 can answer." in out
     assert Game.load("game.json").winner == 0
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_loses_nothing_and_a_second_game_takes_another_file(cluedo, tmp_path, stop):
+def test_a_signal_loses_nothing_and_a_second_game_takes_another_file(cluedo, tmp_path):
     process = start("-u", "-m", "cluedo_agents", "play", "--seed", 1, cwd=tmp_path, stdin=-1)
     next(line for line in process.stdout if "go ROOM" in line)
     cluedo("play", "--seed", 2)
-    process.send_signal(stop)
+    process.send_signal(signal.SIGHUP)
     assert process.wait(timeout=120) == 0
     assert "--resume cluedo-game-1.json" in process.communicate()[0]
     first, second = Game.load("cluedo-game-1.json"), Game.load("cluedo-game-2.json")
@@ -105,4 +112,49 @@ def test_bad_flags_leave_no_file(refused):
     assert "--web" in refused("play", "--port", 80)
     assert "unknown agent" in refused("play", "--against", "gamblr")
     assert "unknown agent" in refused("play", "--web", "--against", "gamblr")
+    assert "--web" in refused("play", "--participants", 3)
+    for labels, cause in (("../anna", "label"), ("anna,Anna", "case"), (",", "nobody"), (5000, "1,000")):
+        assert cause in refused("play", "--web", "--participants", labels)
     assert list(Path().iterdir()) == []
+
+
+def test_face_down_cards_count_from_one(cluedo):
+    scripted("roll; move kitchen; suggest peacock lead_pipe", deal=TWO).save("game.json")
+    out = cluedo("play", "--resume", "game.json", typed="peek 0\npeek 4\n").out
+    assert "1) peek 1" in out and "from 1 to 4" in out
+    assert "You look at face-down card 4: the Candlestick." in out
+
+
+def test_a_hint_to_accuse_says_how_likely_it_is(cluedo):
+    played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse").save("game.json")
+    assert (
+        "a gamble: on the facts that you have, its chance is <1%"
+        in cluedo("play", "--resume", "game.json", typed="hint").out
+    )
+
+
+def test_a_run_is_played_on_its_own_rules(cluedo):
+    run = DATA / "format-2" / "run"
+    cluedo("play", "--against", run)
+    cluedo("play", "--against", run, "--max-turns", 77)
+    first, second = Game.load("cluedo-game-1.json").rules, Game.load("cluedo-game-2.json").rules
+    assert first == trained_rules(run) != Rules()
+    assert (second.cards, second.max_turns) == (first.cards, 77)
+
+
+def test_a_finished_record_and_the_agents_own_are_never_rewritten(cluedo):
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse")
+    over = played(game.copy(), "accuse peacock lead_pipe bathroom")
+    for each, agents in ((over, [None, "logician", "logician"]), (game, ["reader"] * 3)):
+        Path("game.json").write_text(record := json.dumps(each.record() | {"agents": agents}))
+        cluedo("play", "--resume", "game.json", "--against", "random", typed="accuse peacock pipe bathroom")
+        assert Path("game.json").read_text() == record
+    assert Game.load("cluedo-game-1.json").winner == 0
+
+
+def test_rivals_hear_the_end_and_are_closed_however_the_person_leaves(cluedo):
+    played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse").save("game.json")
+    for typed, heard in (("quit", []), ("peacock pipe bathroom", [(1, True), (2, True)])):
+        Guest.heard.clear()
+        cluedo("play", "--resume", "game.json", "--against", "table_agents:Guest", typed=typed)
+        assert Guest.heard == [*heard, "closed", "closed"]

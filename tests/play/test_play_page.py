@@ -1,24 +1,60 @@
-"""Whole games through the page, in Chromium."""
+"""The game's page in Chromium, on one real server, at the sizes of a laptop and of phones."""
 
 import json
+import os
+import re
 
 import pytest
+from playwright.sync_api import expect
 
-from browser import LAPTOP, PHONE
-from cluedo_env import Game
-from support import scripted, start
+from browser import LAPTOP, PHONE, SMALL_PHONE
+from cluedo_agents.play.saved import open_record
+from cluedo_env import Game, Rules
+from support import ROOT, THREE, TWO, played, scripted, start
 
-FITS = "document.documentElement.scrollWidth <= innerWidth"
+expect.set_options(timeout=20_000)
+STUDY = ["--participants", "anna,ben", "--preset", "speed-clue", "--players", 3, "--against", "logician"]
+# What is wrong with the screen: that the page can be scrolled, or that the next control is not wholly to be seen.
+FAULTS = """() => {
+  const { scrollWidth, scrollHeight } = document.documentElement;
+  const next = document.querySelector("#confirm, #prompt .hinted, .lit.hinted, #prompt .primary");
+  const box = next.getBoundingClientRect();
+  const seen = box.top >= 0 && box.bottom <= innerHeight && box.right <= innerWidth;
+  const scrolls = scrollWidth > innerWidth || scrollHeight > innerHeight;
+  return [scrolls && "scrolls", !seen && next.outerHTML].filter(Boolean);
+}"""
+
+
+class Served:
+    def __init__(self, folder):
+        self.folder, self.games = folder, 100
+        self.start(*STUDY)
+        self.anna, self.ben, self.address = re.findall(r"http://\S+", self.said)
+
+    def start(self, *flags):
+        path = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+        command = "-m", "cluedo_agents", "play", "--web", "--port", 0, "--seed", 3, "--save", self.folder
+        self.process, self.said = start(*command, *flags, cwd=self.folder, env=path), ""
+        for line in self.process.stdout:
+            self.said += line
+            if line.startswith("http"):
+                break
+
+    def put(self, game):
+        """The address of this game, among the host's."""
+        self.games += 1
+        self.path = self.folder / f"cluedo-game-{self.games}.json"
+        self.path.write_text(json.dumps(game.record() | {"agents": [None] + ["logician"] * (game.rules.players - 1)}))
+        return f"{self.address}#game-{self.games}"
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("games")
-    server = start("-m", "cluedo_agents", "play", "--web", "--port", 0, "--seed", 3, "--save", folder, cwd=folder)
-    yield next(line for line in server.stdout if line.startswith("http")).strip(), folder
-    server.terminate()
-    assert "Traceback" not in server.communicate()[1]
-    assert server.returncode == 0
+    server = Served(tmp_path_factory.mktemp("games"))
+    yield server
+    server.process.terminate()
+    assert "Traceback" not in server.process.communicate()[1]
+    assert server.process.returncode == 0
 
 
 def set_up(page, **settings):
@@ -28,75 +64,139 @@ def set_up(page, **settings):
     page.keyboard.press("Escape")
 
 
-def follow_the_hints(page, press):
-    """Play to the end, and return the phases that came up."""
-    phases = set()
-    while (control := page.wait_for_selector("#hint, #skip, #replay").get_attribute("id")) != "replay":
-        press(f"#{control}")
-        if control == "hint":
-            page.wait_for_selector("#advice")
-            phase, fits = page.evaluate(f"[current.state.phase, {FITS}]")
-            assert fits
-            phases.add(phase)
-            press(".lit.hinted" if phase == "move" and not page.is_visible("#confirm") else "#prompt .hinted, #confirm")
-    return phases
-
-
-@pytest.mark.parametrize(
-    ("width", "theme", "language", "variant"), [(LAPTOP, "light", "en", "mansion"), (PHONE, "dark", "fi", "speed")]
-)
-def test_a_whole_game_from_the_lobby_to_the_replay(served, browse, width, theme, language, variant):
-    address, folder = served
-    page = browse(address, width, theme)
-    set_up(page, pace="instant", language=language)
-    page.wait_for_selector("#deal:text('Jaa kortit')" if language == "fi" else "#deal")
-    page.check(f"[name=variant][value={variant}]")
-    page.check("[name=players][value='3']")
-    games = set(folder.iterdir())
+def test_a_whole_game_on_a_phone_with_the_next_thing_always_on_screen(served, browse):
+    page = browse(served.address, SMALL_PHONE, "dark")
+    expect(page.locator("#deal")).to_be_in_viewport(ratio=1)
+    page.check("[name=variant][value=mansion]")
+    page.check("[name=players][value='2']")
+    page.select_option("[name=rival]", "notetaker")
+    assert "Crosses off" in page.inner_text("#about-rivals")
+    set_up(page, pace="instant", language="fi")
+    expect(page.locator("#about-rivals")).to_contain_text("kirjuri")  # the form is as it was left
     page.dblclick("#deal")
-    phases = follow_the_hints(page, page.tap if width == PHONE else page.click)
-    assert phases >= ({"start", "move", "suggest"} if variant == "mansion" else {"start", "end"})
+    phases = set()
+    while page.wait_for_selector("#hint, #replay").get_attribute("id") != "replay":
+        page.tap("#hint")
+        page.wait_for_selector("#advice")
+        phases.add(phase := page.evaluate("current.state.phase"))
+        assert page.evaluate(FAULTS) == []
+        page.tap(".lit.hinted" if phase == "move" and not page.is_visible("#confirm") else "#prompt .hinted, #confirm")
+    assert phases >= {"start", "move", "suggest"}
 
-    (path,) = set(folder.iterdir()) - games
-    game = Game.load(path)
-    assert game.is_over
-    assert json.loads(path.read_text())["person"]["hints"]
+    saved = open_record(path := served.folder / "cluedo-game-1.json")
+    assert not (served.folder / "cluedo-game-2.json").exists()
+    assert (saved.game.is_over, saved.agents, saved.game.rules) == (True, [None, "notetaker"], Rules(2))
+    assert all(each.seconds > 0 for each in saved.person.decisions if each.step in saved.person.hints)
     assert page.evaluate("[...document.querySelectorAll('#ending use')].map((use) => use.href.baseVal)")[1:] == [
-        f"#{kind}-{card}" for kind, card in zip(("suspect", "weapon", "room"), game.deal.envelope, strict=True)
+        f"#{kind}-{card}" for kind, card in zip(("suspect", "weapon", "room"), saved.game.deal.envelope, strict=True)
     ]
     with page.expect_download() as download:
         page.click("#record")
     assert download.value.path().read_bytes() == path.read_bytes()
     page.click("#replay")
-    assert page.inner_text("h1") == f"{'Uusinta' if language == 'fi' else 'Replay'}: {path.stem}"
+    assert page.inner_text("h1") == f"Uusinta: {path.stem}"
+
+
+def test_a_phone_stays_where_it_was_left(served, browse):
+    page = browse(served.put(scripted("roll; move 13,5; roll; move 13,6; roll; move 13,7")), PHONE)
+    page.wait_for_selector("#hint")
+    assert page.evaluate(FAULTS) == []
+    page.check("[name=tab][value=sheet]")
+    page.evaluate("byId('sheet-box').scrollTop = 200")
+    page.tap("text=Roll the dice")
+    page.wait_for_selector(".lit", state="attached")
+    assert page.evaluate("[document.body.dataset.tab, byId('sheet-box').scrollTop]") == ["sheet", 200]
+    page.check("[name=tab][value=table]")
+    expect(page.locator(".plan")).to_be_in_viewport(ratio=1)
+    assert page.locator(".plan").bounding_box()["width"] > 280
+    page.check("[name=tab][value=sheet]")
+    assert page.evaluate("byId('sheet-box').scrollTop") == 200
 
 
 def test_keys_a_double_click_a_reload_and_a_second_tab(served, browse):
-    address, folder = served
-    path = folder / "cluedo-game-90.json"
-    path.write_text(json.dumps(scripted().record() | {"agents": [None, "gambler", "gambler"]}))
-    page = browse(f"{address}#game-90")
+    page = browse(address := served.put(scripted()))
     page.dblclick("text=Roll the dice")
     page.wait_for_selector(".lit:focus")
-    assert [event.text for event in Game.load(path).history()] == ["roll"]
-
-    cell = "#sheet [title='Dagger: White']"
-    with page.expect_response("**/mark?*"):
-        page.press(cell, "Enter")
+    assert [event.text for event in Game.load(served.path).history()] == ["roll"]
     page.reload()
-    assert page.inner_text(cell) == "no"
     first = page.get_attribute(".lit:focus", "data-action")
-    other_tab = browse(f"{address}#game-90")
+    other_tab = page.context.new_page()
+    other_tab.goto(address)
     other_tab.wait_for_selector(".lit")
 
     for key in ("ArrowDown", "ArrowRight", "ArrowUp", "ArrowLeft") * 2:
-        if (
-            page.evaluate("document.activeElement.tagName") != "rect"
-            or page.get_attribute(":focus", "data-action") == first
-        ):
+        if not page.locator(f"rect:focus:not([data-action='{first}'])").count():
             page.keyboard.press(key)
     chosen = int(page.get_attribute("rect.lit:focus", "data-action"))
     with page.expect_response("**/move?*"):
         page.keyboard.press("Enter")
     other_tab.wait_for_function("() => current.state.step > 1")
-    assert Game.load(path).history()[1].action == chosen != int(first)
+    assert Game.load(served.path).history()[1].action == chosen != int(first)
+
+
+def test_a_laptop_shows_the_whole_sheet_and_prompts_in_the_players_words(served, browse):
+    page = browse(served.put(Game(Rules.preset("large"), 1, first=0)), LAPTOP)
+    page.click("#prompt :text('Accuse…')")
+    page.check("[title=Rope] input")
+    expect(page.locator("#sheet tfoot")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate(FAULTS) == []
+    set_up(page, language="fi")
+    expect(page.locator("[title=Köysi] input")).to_be_checked()
+    assert page.inner_text("#confirm") == "Syytä"
+
+    page.goto(served.put(scripted("roll; move kitchen; suggest peacock lead_pipe", deal=TWO)))
+    expect(page.locator("#prompt .card")).to_have_text([f"Kortti {number}" for number in (1, 2, 3, 4)])
+    game = scripted("roll", bonus_cards=True, draws=["ask_opponent"])
+    game.apply(next(action for action in game.legal_actions() if game.chance_outcomes(action)))
+    page.goto(served.put(game))
+    expect(page.locator("#prompt .chip")).to_have_text(["Aino", "Marjaana"])  # though the person holds Aino's card
+    assert page.locator(".chip.cleared").count() == 0
+
+
+def test_a_slow_click_skips_to_the_end_while_the_rivals_play_on(served, browse):
+    page = browse(served.put(played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse; accuse green rope study")))
+    page.hover("#skip")
+    page.mouse.down()
+    page.wait_for_function("(step) => current.state.step > step", arg=page.evaluate("current.state.step"))
+    page.mouse.up()
+    assert page.evaluate("current.skipping")
+    assert "(logician) won" in page.inner_text("#ending:visible")
+
+
+def test_participants_share_a_browser_and_a_page_outlives_its_server(served, browse):
+    page = browse(served.anna, PHONE)
+    assert page.inner_text("#setup:visible").count("Speed Clue") == 0
+    assert page.locator("#setup select:visible, [name=first_sheet][value=exact]").count() == 0
+    page.check("[name=first_sheet][value=manual]")
+    set_up(page, pace="instant", theme="dark")
+    page.click("#deal")
+    page.wait_for_selector("#prompt .heading")
+    assert page.locator("#hint").count() == 0
+    other = page.context.new_page()
+    other.goto(served.ben)
+    assert other.inner_text("#participant:visible") == "You are playing as ben."
+    assert other.evaluate("[preferences.theme, byId('setup').first_sheet.value, byId('saved').hidden]") == [
+        "system",
+        "filled",
+        True,
+    ]
+
+    served.process.kill()
+    served.process.communicate()
+    page.check("[name=tab][value=sheet]")
+    cell = page.locator(".cell:not(.fixed)").first
+    cell.tap()
+    expect(page.locator("#notice")).to_contain_text("The connection is lost")
+    served.start()  # with none of the study's flags
+    expect(page.locator("#notice")).to_have_text("Connected again.")
+    page.evaluate("current.marking")
+    assert [
+        list(row.values()) for row in open_record(served.folder / "anna" / "cluedo-game-1.json").person.marks.values()
+    ] == [["no"]]
+
+    page.route("**/mark?*", lambda route: route.abort())  # and the tab is closed before this mark gets through
+    cell.tap()
+    page.close()
+    other.goto(f"{served.anna}#game-1")
+    expect(other.locator(".cell.written")).to_have_class(re.compile("yes"))
+    assert other.evaluate("request('games/1')")["sheet"]["marks"].popitem()[1] == "yes"

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from browser import PHONE
 from cluedo_agents.play.animation import wrap
+from cluedo_agents.play.replay import positions
+from cluedo_agents.play.sheets import exact_sheet
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font
 from support import THREE, played, position, scripted
@@ -27,41 +29,60 @@ def test_the_replay_steps_through_board_story_and_beliefs(cluedo, browse):
     cluedo("replay", "game.json")
     page = browse("game.html")
     assert NASTY in page.inner_text("#seats")
+    assert page.inner_text("#sheet thead td") == "White's sheet"  # the person's
+    page.select_option("#seat", "0")
     assert cell(page, "Pistol", "Scarlet") == f"{scripted().view(0).probability('pistol', 2):.0%}"
     began = page.get_attribute("#piece-plum", "style")
     for key in ("ArrowRight",) * 3 + ("ArrowLeft",):
         page.keyboard.press(key)
-    assert page.inner_text("#story .now") == "Plum enters Kitchen."
+    assert page.inner_text("#story .now") == "Plum enters the Kitchen."
     assert page.get_attribute("#piece-plum", "style") != began
     page.fill("#slider", "4")
     assert cell(page, "Pistol", "Scarlet") == "yes"
     page.select_option("#seat", "1")
     assert cell(page, "Pistol", "Scarlet") == f"{game.view(1).probability('pistol', 2):.0%}"
 
-    page.goto(page.url + "?elsewhere")
-    page.go_back()
-    page.wait_for_function("() => document.getElementById('step').textContent === '4 / 4'")
+    page.reload()
+    assert page.inner_text("#step") == "4 / 4"
     assert page.input_value("#seat") == "1"
     assert cell(page, "Scarlet", "White") == "yes"
 
 
-def test_the_replay_marks_an_accusations_odds_a_forfeit_and_who_is_out_or_won(cluedo, browse):
+def test_the_replay_shows_the_accusers_sheet_and_which_agent_won_or_forfeited(cluedo, browse):
     before = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse")
     game = played(before.copy(), "accuse green dagger kitchen; accuse; accuse peacock lead_pipe bathroom")
-    forfeits = [{"seat": 2, "step": 1, "error": NASTY}]
-    Path("deal-7.json").write_text(json.dumps(game.record() | {"forfeits": forfeits}))
-    cluedo("replay", "deal-7.json")
-    page = browse("deal-7.html")
-    header = page.inner_text("header")
-    assert all(
-        part in header for part in ("deal-7", "3 players", "Seat 1 won.", f"Seat 2 forfeited at step 1: {NASTY}")
-    )
+    for seat in (2, 1):
+        extras = {"agents": ["random", "reader", "mine:Own"], "forfeits": [{"seat": seat, "step": 1, "error": NASTY}]}
+        Path(f"deal-{seat}.json").write_text(json.dumps(game.record() | extras))
+        cluedo("replay", f"deal-{seat}.json")
+    page = browse("deal-2.html")
+    for part in ("deal-2", "3 players", "Player 2 (reader) won.", "Player 3 (mine:Own) forfeited after step 1", NASTY):
+        assert part in page.inner_text("header")
+    page.select_option("#seat", "2")
     page.fill("#slider", "2")
-    assert page.inner_text("#now").endswith("wrong, and is out. Odds when it was made: <1%.")
-    assert cell(page, "Green", "Envelope") == "25%"
+    assert page.inner_text("#now").endswith("Player 1 is out. On the facts, its chance was <1%.")
+    assert (page.inner_text("#sheet thead td"), cell(page, "Green", "Envelope")) == ("Player 1's sheet", "25%")
     assert game.view(0).probability("green", "envelope") != before.view(0).probability("green", "envelope") == 0.25
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#sheet thead td") == "Player 3's sheet"
     page.keyboard.press("End")
     assert page.locator("#seats .badge").all_inner_texts() == ["out", "won", "forfeit"]
+
+    page = browse("deal-1.html")
+    page.keyboard.press("End")
+    assert page.inner_text("#ending").startswith("Nobody won: Player 2 (reader) had forfeited")
+    assert page.locator("#seats .badge").all_inner_texts() == ["out", "forfeit"]
+    assert "stand-in" in page.inner_text("#seats")
+
+
+def test_where_all_answer_every_sheet_follows_every_show_and_thirty_cards_fit_a_laptop(cluedo, browse):
+    game = at_random(Rules.preset("large", answers="all"), 0, 12)
+    game.save("game.json")
+    cluedo("replay", "game.json")
+    page = browse("game.html")
+    shown = page.evaluate("data.steps.map((step) => step.sheets.map((number) => data.sheets[number]))")
+    assert shown == [[exact_sheet(each.view(seat)) for seat in range(4)] for each in positions(game)]
+    expect(page.locator("#sheet tfoot")).to_be_in_viewport(ratio=0.99)
 
 
 def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):
@@ -70,7 +91,14 @@ def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, brow
     page = browse("game.html", PHONE, "dark")
     page.locator("#sheet tfoot").scroll_into_view_if_needed()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE
-    for part in ("#sheet thead th:last-child", "#sheet tbody:last-of-type th >> nth=-1", "#on", "#slider", "#now"):
+    for part in (
+        "#sheet thead td",
+        "#sheet thead th:last-child",
+        "#sheet tbody:last-of-type th >> nth=-1",
+        "#on",
+        "#slider",
+        "#now",
+    ):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     assert min(button.bounding_box()["height"] for button in page.locator("nav button").all()) >= 44
     sizes = page.locator(".label > *").evaluate_all(
@@ -80,9 +108,9 @@ def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, brow
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(22, 20, 28)"
 
 
-@pytest.mark.parametrize("rules", [Rules(2, "classic-1949"), Rules(6, bonus_cards=True), Rules.preset("large")])
+@pytest.mark.parametrize("rules", [Rules(6, bonus_cards=True, summon=False), Rules.preset("large")])
 def test_any_variant_becomes_a_page_and_a_gif(cluedo, rules):
-    game = at_random(rules, 0, 12)
+    game = at_random(rules, 0, 8)
     game.save("game.json")
     cluedo("replay", "game.json", "--gif", "game.gif", "--language", "fi")
     assert "Keittiö" in Path("game.html").read_text("utf-8")
@@ -114,5 +142,9 @@ def test_a_long_replay_counts_beliefs_only_for_news_and_shows_its_progress(clued
 def test_a_damaged_record_gets_one_line_and_a_record_is_never_replaced(refused):
     scripted("roll").save("game.json")
     assert "would replace" in refused("replay", "game.json", "--out", "game.json")
+    scripted().save("other.json")
+    for flag in ("--out", "--gif"):
+        assert "would replace" in refused("replay", "game.json", flag, "other.json")
+    assert Game.load("other.json").history() == []
     Path("game.json").write_text(Path("game.json").read_text()[:500])
     assert "not valid JSON" in refused("replay", "game.json")

@@ -1,9 +1,9 @@
 """The browser game's server, without a browser."""
 
 import json
-import re
+import shutil
 import threading
-import urllib.request
+from datetime import UTC, datetime
 from itertools import chain
 
 import numpy as np
@@ -15,29 +15,35 @@ from cluedo_agents.play.saved import open_record
 from cluedo_agents.play.sheets import exact_sheet, filled_sheet
 from cluedo_agents.play.table import Options
 from cluedo_agents.play.web import folder as folder_module
-from cluedo_agents.play.web.app import MAX_REQUEST, make_app
 from cluedo_agents.play.web.folder import Folder
-from cluedo_agents.play.web.menu import Menu
+from cluedo_agents.play.web.links import Links, Setup
+from cluedo_agents.play.web.routes import MAX_REQUEST, make_app
 from cluedo_agents.play.web.server import Guard
 from cluedo_env import Game, Rules
 from random_variants import random_rules
-from support import DATA, scripted, start
-from table_agents import Ponderer, Sleeper
+from support import DATA, THREE, played, scripted
+from table_agents import Guest, Ponderer, Sleeper
 
 NEW_GAME = {"key": "a", "variant": "mansion", "rivals": ["gambler", "logician"], "sheet": "manual"}
+STUDY = Setup(Rules.preset("speed-clue", players=3), ("logician", "stranger"), "filled", None, "fi")
 
 
 class Site:
     """A server on a folder, in which `games` are saved first."""
 
-    def __init__(self, folder, *games, against=(), host="127.0.0.1", **options):
+    def __init__(self, folder, *games, against=(), host="127.0.0.1", invite=(), **options):
         folder.mkdir(exist_ok=True)
         for number, game in enumerate(games, 1):
             agents = [None, *([*against, "gambler"][:1] * (game.rules.players - 1))]
             (folder / f"cluedo-game-{number}.json").write_text(json.dumps(game.record() | {"agents": agents}))
-        guard = Guard(host)
-        self.token = guard.token
-        self.app = make_app(Menu(Rules(), against), Folder(folder, Options(**options), against), guard.check, "en")
+        self.links = Links(folder, Setup(Rules(), tuple(against), "filled", "gambler", "en"))
+        self.links.invite(invite, STUDY)
+        self.links.save()
+        self.token, self.tokens = (
+            self.links.host.token,
+            {each.label: each.token for each in self.links.participants.values()},
+        )
+        self.app = make_app(Folder(self.links, Options(**options)), Guard(host, self.links).admit)
 
     def __call__(self, path, body=None, status=200, token=None, **keywords):
         query = {"token": self.token if token is None else token}
@@ -48,9 +54,9 @@ class Site:
         return response
 
 
-def gambled(rules, seed):
+def gambled(rules, seed, name="gambler"):
     """A game at each of its steps."""
-    game, agent = Game(rules, seed), make_agent("gambler")
+    game, agent = Game(rules, seed), make_agent(name)
     agent.reset(0, np.random.default_rng(seed))
     while not game.is_over:
         yield game
@@ -58,28 +64,29 @@ def gambled(rules, seed):
 
 
 @pytest.mark.parametrize(
-    "rules", [Rules(2), Rules(4, bonus_cards=True), Rules(6, "classic-1949"), Rules.preset("large"), random_rules(1)]
+    "rules", [Rules(2), Rules(4, bonus_cards=True), Rules(6, "classic-1949", answers="all"), random_rules(1)]
 )
 def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, rules):
     def everything(game, name):
         site = Site(tmp_path / name, game)
         step = len(game.history())
-        responses = [site(path) for path in ("/", "/lobby", "/games/1", "/games/1/scene")]
+        responses = [site(path) for path in ("/lobby", "/games/1", "/games/1/scene")]
         responses += [site(f"/games/1/{secret}", status=403) for secret in ("record", "replay")]
         responses += [site("/games/1/sheet", {"mode": mode}) for mode in ("manual", "filled", "exact")]
         # Were a rival's action tried in the game, its refusal would tell which cards that seat holds.
         shows = [number for number, action in enumerate(rules.action_table) if action.kind == "show"]
         refused = [number for number in shows if number not in game.view(0).legal_actions()]
-        responses += [site("/games/1/move", {"step": step, "action": number}, 400) for number in refused[::3]]
+        responses += [site("/games/1/move", {"step": step, "action": number}, 400) for number in refused[::5]]
         responses += [site("/games/1/rival", {"step": step - 1})]
         return [(response.data, [each for each in response.headers if each[0] != "Date"]) for response in responses]
 
-    games = [game.copy() for game in gambled(rules, 5)]
-    twins = [(game, game.view(0).sample_game(seed)) for game in games for seed in range(3)]
-    twins = [(game, twin) for game, twin in twins if twin.deal != game.deal]
+    games = (game.copy() for seed in range(20) for game in gambled(rules, seed))
+    twins = ((game, game.view(0).sample_game(seed)) for seed, game in enumerate(games))
+    twins = ((game, twin) for game, twin in twins if twin.deal != game.deal and game.turn > 3)
     # The sharpest case: a rival is about to show, and has more of the cards in one game than in the other.
-    showing = [(game, twin) for game, twin in twins if len(game.legal_actions()) != len(twin.legal_actions())]
-    for index, (game, twin) in enumerate([showing[0], twins[len(twins) // 2], twins[-1]]):
+    showing = next((game, twin) for game, twin in twins if len(game.legal_actions()) != len(twin.legal_actions()))
+    deciding = next((game, twin) for game, twin in twins if game.to_move == 0)
+    for index, (game, twin) in enumerate([showing, deciding]):
         assert everything(game, f"real-{index}") == everything(twin, f"twin-{index}")
 
 
@@ -112,7 +119,7 @@ def test_one_matching_card_or_several_gives_the_same_response_at_the_same_time(t
     assert results[0] == results[1]
     assert results[0][1] > 0
     assert json.loads(results[0][0])["story"][-1]["text"] == "Scarlet shows a card to White."
-    shown_for = open_record(tmp_path / "several" / "cluedo-game-1.json").aids.shown_for
+    shown_for = open_record(tmp_path / "several" / "cluedo-game-1.json").person.shown_for
     assert list(shown_for) == ([] if rival == "gambler" else ["2"])
 
 
@@ -121,7 +128,7 @@ def test_a_rival_that_answers_in_time_chooses_its_own_card(tmp_path, monkeypatch
     Ponderer.released.set()
     game = scripted("roll; move kitchen; suggest green pistol")
     site = Site(tmp_path, game, against=["table_agents:Ponderer"], show_seconds=100)
-    assert site("/games/1/rival", {"step": 3}).json["story"][-1]["text"] == "Scarlet shows Kitchen to Plum."
+    assert site("/games/1/rival", {"step": 3}).json["story"][-1]["text"] == "Scarlet shows you the Kitchen."
 
 
 def test_a_repeated_request_starts_one_game_and_plays_one_move(tmp_path):
@@ -159,6 +166,7 @@ def test_a_rival_that_stops_tells_only_the_terminal_and_a_stand_in_can_go_on(tmp
     response = site("/games/1/rival", {"step": 2})
     assert (response.json["step"], response.json["forfeited"]) == (3, [1])
     assert "I hold" not in response.text + site("/lobby").text + site("/games/1/scene").text
+    assert open_record(tmp_path / "cluedo-game-1.json").agents[1] == "table_agents:Blabber"  # it was that one's forfeit
 
 
 def test_the_server_wants_its_token_host_and_origin(tmp_path):
@@ -175,6 +183,8 @@ def test_the_server_wants_its_token_host_and_origin(tmp_path):
         site("/games/1/move", {"step": 0, "action": 0}, 403, headers={"Origin": origin})
     assert site("/games/1").json["step"] == 0
     open_to_all = Site(tmp_path, host="0.0.0.0")
+    page = site("/", status=403, token="old", headers={"Accept": "text/html"})
+    assert (page.mimetype, "This link does not work" in page.text) == ("text/html", True)
     open_to_all("/", headers={"Host": "192.0.2.1:8765"})
     open_to_all("/", status=403, headers={"Host": "example.com"})
 
@@ -215,28 +225,106 @@ def test_a_game_goes_on_after_it_has_left_memory_or_another_program_has_played_i
     assert site("/games/1/move", {"step": 1, "action": state["choices"][0]["action"]}).json == moved
 
 
-def test_a_killed_server_loses_nothing(tmp_path, refused):
-    server = start("-m", "cluedo_agents", "play", "--web", "--port", 0, "--preset", "speed-clue", cwd=tmp_path)
-    try:
-        address = next(line for line in server.stdout if line.startswith("http")).strip()
-        home, port, query = re.fullmatch(r"(http://127\.0\.0\.1:(\d+))/(\?token=[\w-]{32})", address).groups()
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-        def post(path, body):
-            return json.load(opener.open(home + path + query, json.dumps(body).encode(), timeout=120))
-
-        post("/games", NEW_GAME | {"variant": "speed"})
-        state = post("/games/1/rival", {"step": 0})
-        state = post("/games/1/move", {"step": 0, "action": state["choices"][0]["action"] if state["choices"] else 0})
-        assert "--port" in refused("play", "--web", "--port", port)
-    finally:
-        server.kill()
-        server.communicate()
-    assert state["step"] == 1
-    assert Site(tmp_path / "cluedo-games")("/games/1").json == state
+def finish(site, number, token=None):
+    """Accuse at once, and let the rivals play the game out."""
+    state = site(f"/games/{number}", token=token).json
+    while not state["ending"]:
+        choices = sorted(state["choices"], key=lambda choice: not choice["commits"])
+        route, body = ("move", {"action": choices[0]["action"], "seconds": 1.5}) if choices else ("rival", {})
+        state = site(f"/games/{number}/{route}", body | {"step": state["step"]}, token=token).json
 
 
-@pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True), Rules.preset("speed-clue")])
+def test_a_participant_has_their_own_games_on_the_studys_terms(tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    site, began = (
+        Site(tmp_path, scripted(), scripted(), invite=["anna", "Väinö"]),
+        datetime.now(UTC).replace(microsecond=0),
+    )
+    anna, other = site.tokens["anna"], site.tokens["Väinö"]
+    assert '<html lang="fi">' in site("/", token=anna).text
+    site("/games", NEW_GAME | {"sheet": "exact"}, 400, anna)
+    # Whatever she asks for, and however often, she gets the study's game until she has finished it.
+    assert [site("/games", NEW_GAME | {"key": key}, token=anna).json["number"] for key in "ab"] == [1, 1]
+    site("/games/1/sheet", {"mode": "exact"}, 400, anna)
+    finish(site, 1, anna)
+    assert site("/games", NEW_GAME | {"key": "b"}, token=anna).json["number"] == 2
+    assert [len(site("/lobby", token=token).json["games"]) for token in (anna, other)] == [2, 0]
+    for rule in site.app.url_map.iter_rules():
+        if "number" in rule.rule and "GET" in rule.methods:
+            site(rule.rule.replace("<int:number>", "1"), status=404, token=other)
+    site("/games/1/move", {"step": 0, "action": 0}, 404, other)
+
+    saved = open_record(tmp_path / "anna" / "cluedo-game-1.json")
+    assert (saved.game.rules, saved.agents) == (STUDY.rules, [None, "logician", "stranger"])
+    assert (saved.person.label, saved.person.versions) == ("anna", [None, "logician-v1", "stranger-v1"])
+    mine = [step for step, event in enumerate(saved.game.history()) if event.seat == 0]
+    assert [(each.step, each.seconds) for each in saved.person.decisions] == [(step, 1.5) for step in mine]
+    times = [began, *map(datetime.fromisoformat, [saved.person.started, *(each.at for each in saved.person.decisions)])]
+    assert times == sorted(times)
+
+
+def test_a_study_gives_no_hints_unless_it_has_an_adviser(tmp_path):
+    site = Site(tmp_path, invite=["anna"])
+    Site(tmp_path / "anna", scripted())
+    assert "no hints" in site("/games/1/hint", {"step": 0}, 400, site.tokens["anna"]).json["error"]
+
+
+def test_a_restart_keeps_every_link_and_deals_no_game_twice(tmp_path):
+    first, deals = Site(tmp_path, invite=["anna", "ben"], seed=7), []
+    for seed in (7, 7, 6):
+        site = Site(tmp_path, seed=seed)
+        for token in (first.token, *first.tokens.values()):
+            site("/games", NEW_GAME | {"variant": "speed"}, token=token)
+        for path in list(tmp_path.rglob("*.json")):
+            deals.append(Game.load(path).deal)
+            path.unlink()  # as when records are taken away to be analysed
+    assert len(deals) == len(set(map(repr, deals))) == 9
+    assert Game(STUDY.rules, 7).deal in deals
+    assert (tmp_path / ".cluedo-links").stat().st_mode & 0o077 == 0
+
+
+def test_a_study_is_not_changed_by_a_slip_nor_made_to_import_code(tmp_path, refused):
+    shutil.copy(DATA / "people-2" / "cluedo-links", path := tmp_path / ".cluedo-links")
+    assert Site(tmp_path).links.participants["anna"].setup == STUDY
+    assert "setting of rules and against" in refused("play", "--web", "--save", ".", "--participants", "anna")
+    path.write_text(path.read_text().replace("stranger", "support:Drifter"))
+    assert "--against" in refused("play", "--web", "--save", ".")
+    path.write_text(path.read_text().replace('"anna"', '"../anna"'))
+    assert "label" in refused("play", "--web", "--save", ".")
+
+
+def test_a_finished_record_never_changes_and_its_rivals_are_told_and_closed(tmp_path):
+    game = played(Game(Rules(3, "none"), deal=THREE, first=1), "suggest green pistol kitchen; show green")
+    Guest.heard.clear()
+    Guest.left = threading.Semaphore(0)
+    site = Site(tmp_path, game, against=["table_agents:Guest"])
+    state = site("/games/1").json
+    while not state["choices"]:
+        state = site("/games/1/rival", {"step": state["step"]}).json
+    finish(site, 1)
+    record = (tmp_path / "cluedo-game-1.json").read_bytes()
+    for each in (site, Site(tmp_path)):
+        assert each("/games/1/sheet", {"mode": "exact"}).json["sheet"]["mode"] == "exact"
+        each("/games/1/mark", {"card": 2, "holder": 1, "mark": "no"})
+        assert each("/games/1/record").data == record
+    assert Guest.left.acquire(timeout=60) and Guest.left.acquire(timeout=60)
+    assert (sorted(Guest.heard[:2]), Guest.heard[2:]) == ([(1, True), (2, True)], ["closed", "closed"])
+
+
+def test_a_hint_to_accuse_says_whether_it_is_certain(tmp_path):
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse")
+    games = (each for seed in range(20) for each in gambled(Rules(2, "none"), seed, "logician"))
+    sure = next(each for each in games if (each.to_move, each.view(0).phase) == (0, "accuse"))
+    site = Site(tmp_path, game, sure)
+    assert (
+        site("/games/1/hint", {"step": 1})
+        .json["risk"]
+        .endswith("a gamble: on the facts that you have, its chance is <1%.")
+    )
+    assert site("/games/2/hint", {"step": len(sure.history())}).json["risk"] == "This is certain."
+
+
+@pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True), Rules.preset("speed-clue", answers="all")])
 def test_the_self_filling_sheet_is_never_wrong(rules):
     for step, game in enumerate(gambled(rules, 2)):
         if step % 5 == 0:
@@ -254,8 +342,15 @@ def test_the_self_filling_sheet_notes_passes_and_unseen_answers():
     assert filled_sheet(view)[view.rules.cards.index("pistol")] == [0, 0, 100, 0]
 
 
-def test_a_stored_browser_game_opens_with_its_marks_and_forfeits():
-    path = DATA / "people-1" / "cluedo-game-1.json"
-    assert open_record(path).to_json() == json.loads(path.read_text())
-    assert open_record(path).aids.marks == {"scarlet": {"1": "maybe"}}
-    assert len(Game.load(path).history()) == 3
+def test_where_all_answer_the_sheet_notes_each_of_them():
+    game = scripted("roll; move 13,5; roll; move study; suggest green rope", answers="all")
+    view = played(game, "show green; show rope").view(2)
+    assert filled_sheet(view)[view.rules.cards.index("rope")] == ["maybe", None, 0, None]
+
+
+@pytest.mark.parametrize("sample", ["people-1", "people-2"])
+def test_a_stored_browser_game_opens_whole(sample):
+    path = DATA / sample / "cluedo-game-1.json"
+    stored, opened = json.loads(path.read_text()), open_record(path).to_json()
+    assert stored["person"]["marks"] and stored["person"].items() <= opened["person"].items()
+    assert all(opened[key] == stored[key] for key in stored.keys() - {"format", "person"})

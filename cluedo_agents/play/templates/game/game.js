@@ -6,26 +6,67 @@ const READING_TIME = { roll: 650, move: 750, suggest: 2300, show: 1400, peek: 16
 const NEXT_MARK = { "": "no", no: "yes", yes: "maybe", maybe: "" };
 const WATCH_EVERY = 2500; // for what another tab may have done
 
+// Keep a list's last line in view as the list and its box grow, unless its reader has scrolled up.
+function followEnd(list) {
+  let following = true, top = 0;
+  const follow = () => following && (list.scrollTop = list.scrollHeight);
+  list.onscroll = () => {
+    following = list.scrollHeight - list.scrollTop - list.clientHeight < 8 || (following && list.scrollTop >= top);
+    top = list.scrollTop;
+  };
+  new ResizeObserver(follow).observe(list);
+  new MutationObserver(follow).observe(list, { childList: true });
+}
+
 class GameScreen {
   constructor(number) {
     this.number = number;
     this.path = `games/${number}`;
     this.open = true;
     this.marking = Promise.resolve();
-    this.unsavedMarks = 0;
     this.edits = 0;
   }
 
+  // Marks go first, so that all reach the record before the game can end.
   // A state remembers which edits of the sheet it was asked for after, so that a late one does not undo newer ones.
   async ask(route, body) {
-    const edits = this.unsavedMarks ? null : this.edits;
-    return { ...(await request(this.path + route, body)), edits };
+    let edits, language;
+    const before = async () => {
+      edits = this.edits;
+      await this.marking;
+      language = preferences.language;
+    };
+    const state = await request(this.path + route, body, before);
+    return language === preferences.language ? { ...state, edits } : this.ask("");
   }
 
   async begin() {
+    this.sendMarks();
     const [scene, state] = [await request(`${this.path}/scene`), await this.ask("")];
     if (!this.open) return;
-    const question = byId("question");
+    this.prompt = new Prompt(this);
+    this.drawScene(scene, state);
+    while (this.open && !this.state.ending) {
+      // After a refusal, such as that of a full disk, the game goes on as soon as it can.
+      await this.goOn().catch((error) => {
+        if (!(error instanceof Refusal)) throw error;
+        error.tell();
+        return sleep(WATCH_EVERY);
+      });
+    }
+  }
+
+  async translate() {
+    const [scene, state] = [await request(`${this.path}/scene`), await this.ask("")];
+    if (!this.open || !this.state) return;
+    if (state.step < this.state.step) return this.translate();
+    const restore = state.step === this.state.step && this.prompt.kept();
+    this.drawScene(scene, state);
+    if (restore) restore();
+  }
+
+  drawScene(scene, state) {
+    const question = byId("question"), scrolled = ["story", "sheet-box"].map((id) => [byId(id), byId(id).scrollTop]);
     this.scene = scene;
     byId("now").after(question);
     byId("board").replaceChildren(...(scene.board ? [] : [question]));
@@ -34,14 +75,14 @@ class GameScreen {
     question.dataset.key = "";
     this.board = scene.board && new Board(byId("board"), scene);
     this.sheet = new Sheet(byId("sheet"), scene, (row, column) => this.mark(row, column));
-    this.prompt = new Prompt(this);
+    this.sheet.belongsTo(state.seat);
     byId("game").className = scene.board ? "boarded" : "boardless";
     byId("game").hidden = false;
     byId("variant").textContent = scene.variant;
     byId("story").replaceChildren();
     byId("hand").replaceChildren(...state.hand.map((card) => cardFace(scene.cards[card])));
-    this.receive(state);
-    await this.keepGoing();
+    this.receive(state, true);
+    for (const [box, top] of scrolled) box.scrollTop = top;
   }
 
   get myMove() {
@@ -49,19 +90,31 @@ class GameScreen {
   }
 
   // Let the rivals play, one action at a time, at a pace that one can follow.
-  async keepGoing() {
-    while (this.open && !this.state.ending) {
-      const { step, choices, trouble, story } = this.state;
-      const pause = () => this.drawnAt + (READING_TIME[story.at(-1)?.kind] ?? 700) * PACES[this.skipping ? "instant" : preferences.pace] - performance.now();
-      if ((this.myMove && !this.automatic) || trouble || document.hidden) await this.watch();
-      else if (this.myMove) await sleep(pause()).then(() => this.open && step === this.state.step && this.play(choices[0]));
-      else {
-        // The rival thinks while the last action is being read.
-        const state = await this.ask("/rival", { step });
-        await sleep(state.step === step && !state.trouble ? 700 : pause());
-        this.receive(state);
-      }
+  async goOn() {
+    const { step, choices, trouble, story } = this.state;
+    const pause = () => this.drawnAt + (READING_TIME[story.at(-1)?.kind] ?? 700) * PACES[this.skipping ? "instant" : preferences.pace] - performance.now();
+    if ((this.myMove && !this.automatic) || trouble || document.hidden) {
+      if (!(await this.rest(WATCH_EVERY)) && this.open && !document.hidden) this.receive(await this.ask(""));
+    } else if (this.myMove) {
+      await this.rest(pause());
+      if (this.open && step === this.state.step) await this.play(choices[0]);
+    } else {
+      // The rival thinks while the last action is being read.
+      const state = await this.ask("/rival", { step });
+      await this.rest(state.step === step && !state.trouble ? 700 : pause());
+      this.receive(state);
     }
+  }
+
+  // Whether the rest was cut short by something that the person did.
+  rest(milliseconds) {
+    return Promise.race([new Promise((resolve) => (this.wake = () => resolve(true))), sleep(milliseconds)]);
+  }
+
+  skip() {
+    this.skipping = true;
+    this.drawTurn();
+    this.wake?.();
   }
 
   // There is nothing to choose in showing one's only matching card, nor any card once one skips to the end.
@@ -69,18 +122,13 @@ class GameScreen {
     return this.state.choices[0]?.kind === "show" && (this.state.choices.length === 1 || this.skipping);
   }
 
-  async watch() {
-    const woken = await Promise.race([new Promise((resolve) => (this.wake = () => resolve(true))), sleep(WATCH_EVERY)]);
-    if (!woken && this.open && !document.hidden) this.receive(await this.ask(""));
-  }
-
   // `next(state)` may find a second action that follows at once.
   async play(choice, next = null) {
-    const { step } = this.state;
+    const { step } = this.state, seconds = this.automatic ? null : (performance.now() - this.drawnAt) / 1000;
     this.prompt.clear();
     try {
-      let state = await this.ask("/move", { step, action: choice.action });
-      if (next?.(state)) state = await this.ask("/move", { step: state.step, action: next(state).action });
+      let state = await this.ask("/move", { step, action: choice.action, seconds });
+      if (next?.(state)) state = await this.ask("/move", { step: state.step, action: next(state).action, seconds: 0 });
       this.receive(state);
     } finally {
       if (this.open && this.state.step === step) this.drawTurn();
@@ -90,9 +138,11 @@ class GameScreen {
 
   async retry(standIn) {
     this.prompt.clear();
-    const state = await this.ask("/retry", { step: this.state.step, stand_in: standIn });
-    this.scene = await request(`${this.path}/scene`);
-    this.receive(state, true);
+    try {
+      this.receive(await this.ask("/retry", { step: this.state.step, stand_in: standIn }), true);
+    } finally {
+      this.drawTurn();
+    }
     this.wake?.();
   }
 
@@ -101,17 +151,25 @@ class GameScreen {
     const marks = this.state.sheet.marks, mark = NEXT_MARK[marks[`${row},${column}`] ?? ""];
     marks[`${row},${column}`] = mark;
     this.drawSheet();
-    // One at a time, so that quick clicks on a cell arrive in their order.
-    this.unsavedMarks++;
     this.edits++;
-    this.marking = this.marking
-      .then(() => request(`${this.path}/mark`, { card: row, holder: column, mark }))
-      .catch((error) => notify(error.message))
-      .finally(() => this.unsavedMarks--);
+    remember(this.path, { [`${row},${column}`]: mark });
+    this.sendMarks();
+  }
+
+  // The browser keeps each mark until the server has it, so neither a restart nor a closed tab loses one.
+  // They go one at a time, so that quick clicks on a cell arrive in their order.
+  sendMarks() {
+    const send = async () => {
+      for (const [cell, mark] of Object.entries(recall(this.path))) {
+        const [card, holder] = cell.split(",").map(Number);
+        await request(`${this.path}/mark`, { card, holder, mark });
+        if (recall(this.path)[cell] === mark) remember(this.path, { [cell]: undefined });
+      }
+    };
+    this.marking = this.marking.then(send).catch((refusal) => refusal.tell());
   }
 
   async useSheet(mode) {
-    await this.marking;
     this.edits++;
     this.receive(await this.ask("/sheet", { mode }));
   }
@@ -120,10 +178,11 @@ class GameScreen {
     const old = this.state;
     if (!this.open || state.step < old?.step) return;
     if (old && state.edits !== this.edits) state.sheet = { ...(state.sheet.mode === old.sheet.mode ? state : old).sheet, marks: old.sheet.marks };
+    Object.assign(state.sheet.marks, recall(this.path));
     this.state = state;
-    if (JSON.stringify(state.sheet) !== JSON.stringify(old?.sheet) || state.step !== old.step) this.drawSheet();
+    if (redraw || JSON.stringify(state.sheet) !== JSON.stringify(old?.sheet) || state.step !== old.step) this.drawSheet();
     if (!redraw && old?.step === state.step && old.trouble === state.trouble) return;
-    this.drawnAt = performance.now();
+    if (old?.step !== state.step) this.drawnAt = performance.now();
     this.drawTable();
     this.drawTurn();
     this.drawEnding();
@@ -142,37 +201,37 @@ class GameScreen {
     const question = latestQuestion(story, story.length), line = story.at(-1), list = byId("story");
     const active = ending ? null : state.active;
     this.board?.show(state.pieces, scene.cards[scene.seats[active]?.pawn]?.id);
-    showSeats(byId("seats"), scene, { active, question, out: state.out, winner: ending?.winner, you: state.seat, forfeited: state.forfeited });
+    showSeats(byId("seats"), scene, { active, question, out: state.out, winner: ending?.winner, forfeited: state.forfeited });
     showQuestion(byId("question"), scene, question);
     byId("dice").replaceChildren(...(line?.kind === "roll" ? dice(line.result, state.step) : [seatEmblem(scene, line?.seat ?? state.seat)]));
-    byId("now").lastChild.textContent = line?.text ?? say("you_are", { who: scene.seats[state.seat].name });
+    byId("now").lastChild.textContent = line?.text ?? say("you_are", { who: scene.seats[state.seat].short });
     for (const each of story.slice(list.children.length)) list.append(storyLine(scene, each));
-    list.scrollTop = list.scrollHeight;
   }
 
   drawTurn() {
     const { state, prompt } = this, waiting = this.myMove && !this.automatic;
     const who = this.scene.seats[state.to_move]?.short;
     document.body.classList.toggle("my-move", waiting);
+    // This button is never drawn anew, since a click is lost if the button goes between its press and its release.
+    byId("skip").hidden = !state.out.includes(state.seat) || Boolean(state.ending || state.trouble || this.skipping);
     if (waiting) return prompt.show();
     prompt.clear();
-    scrollToTable();
     if (state.trouble) {
       const buttons = [prompt.button(say("try_again"), () => this.retry(false), { class: "primary", id: "retry" }), prompt.button(say("stand_in"), () => this.retry(true), { id: "stand-in" })];
       prompt.clear(html("p", { class: "trouble", role: "alert" }, say("rival_failed", { who })), html("div", { class: "buttons" }, buttons));
-    } else if (state.out.includes(state.seat) && !state.ending && !this.skipping) {
-      prompt.clear(html("p", { class: "waiting" }, say("you_are_out")), prompt.button(say("skip"), () => (this.skipping = true), { id: "skip" }));
+    } else if (!byId("skip").hidden) {
+      prompt.clear(html("p", { class: "waiting" }, say("you_are_out")));
     } else if (!state.ending && !this.myMove) {
       prompt.clear(html("p", { class: "waiting" }, say("waiting", { who })));
     }
   }
 
   drawEnding() {
-    const { ending, seat } = this.state, box = byId("ending");
+    const { ending } = this.state, box = byId("ending"), news = box.hidden;
     box.hidden = !ending;
     if (!ending) return;
     box.replaceChildren(
-      html("h2", {}, ending.winner === seat ? say("you_won") : ending.text),
+      html("h2", {}, ending.text),
       html("p", { class: "caption" }, icon("envelope"), " ", say("envelope_held")),
       html("div", { class: "cards" }, ending.envelope.map((card) => cardFace(this.scene.cards[card]))),
       html(
@@ -182,9 +241,10 @@ class GameScreen {
         html("a", { class: "button", id: "record", href: address(`${this.path}/record`), download: ending.file }, say("download")),
         html("a", { class: "button", href: "#" }, say("new_game")),
       ),
-      html("small", {}, say("saved_as", { file: ending.file })),
+      ...(data.label ? [] : [html("small", {}, say("saved_as", { file: ending.file }))]),
     );
+    if (!news) return;
     showTab("table");
-    box.focus();
+    box.focus({ preventScroll: true });
   }
 }

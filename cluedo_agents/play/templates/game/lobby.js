@@ -7,6 +7,8 @@ async function showLobby() {
   if (location.hash.length > 1) return;
   const form = byId("setup"), value = (name) => new FormData(form).get(name);
   const radio = (name, value, ...label) => html("label", {}, html("input", { type: "radio", name, value }), html("span", {}, ...label));
+  // A form that is on the screen is being drawn anew in another language, and keeps what was chosen.
+  const kept = byId("lobby").hidden ? { ...first, sheet: preferences.first_sheet ?? first.sheet } : { variant: value("variant"), players: value("players"), sheet: value("first_sheet"), rivals: [...form.elements.rival].map((select) => select.value) };
   const rivals = () => new FormData(form).getAll("rival");
   // The server starts one game for one key, however often the button is pressed.
   const key = crypto.getRandomValues(new Uint32Array(2)).join("-");
@@ -16,19 +18,21 @@ async function showLobby() {
   byId("players").replaceChildren(...[2, 3, 4, 5, 6].map((count) => radio("players", count, String(count))));
   byId("rivals").replaceChildren(
     ...[0, 1, 2, 3, 4].map((index) => {
-      const options = agents.map((name) => html("option", { value: name, selected: name === first.rivals[index % first.rivals.length] }, name));
+      const options = agents.map(({ id, name, level }) => html("option", { value: id, selected: id === kept.rivals[index % kept.rivals.length] }, `${name} · ${level}`));
       return html("select", { name: "rival", "aria-label": `${say("rival")} ${index + 1}` }, options);
     }),
   );
-  check("variant", first.variant);
-  check("players", first.players);
-  check("first_sheet", preferences.first_sheet ?? "filled");
+  check("variant", kept.variant);
+  check("players", kept.players);
+  check("first_sheet", kept.sheet);
 
   form.onchange = () => {
     const sizes = variants.find((each) => each.id === value("variant")).players;
     for (const each of form.elements.players) each.disabled = !sizes.includes(Number(each.value));
     if (!value("players")) check("players", sizes.includes(first.players) ? first.players : sizes[0]);
     form.elements.rival.forEach((select, index) => (select.hidden = select.disabled = index >= value("players") - 1));
+    const chosen = agents.filter((agent) => rivals().includes(agent.id));
+    byId("about-rivals").replaceChildren(...chosen.map((agent) => html("div", {}, html("dt", {}, agent.name), html("dd", {}, agent.about))));
   };
   form.onchange();
   form.onsubmit = async (event) => {
@@ -40,6 +44,9 @@ async function showLobby() {
   };
 
   const unfinished = games.find((game) => !game.over);
+  byId("participant").textContent = data.label ? say("participant", { label: data.label }) : "";
+  // A participant finishes one game before the next is dealt.
+  form.hidden = Boolean(data.label && unfinished);
   byId("resume").hidden = !unfinished;
   byId("resume").href = `#game-${unfinished?.number}`;
   byId("resume").textContent = say("continue_game", { number: unfinished?.number });

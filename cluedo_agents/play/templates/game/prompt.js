@@ -9,6 +9,7 @@ class Prompt {
     this.game = game;
     this.form = byId("prompt");
     this.form.onkeydown = (event) => !(event.repeat && event.key === "Enter");
+    this.clear();
   }
 
   clear(...content) {
@@ -17,7 +18,17 @@ class Prompt {
     this.form.onchange = null;
     this.form.onsubmit = () => false;
     this.form.replaceChildren(...content);
-    this.picking = false;
+    this.picking = this.commitment = null;
+  }
+
+  // A function that puts back what has been picked so far, once the prompt has been drawn anew.
+  kept() {
+    const { commitment } = this, picks = [...new FormData(this.form)];
+    return () => {
+      if (commitment) this.pickAccusation(commitment);
+      for (const [name, card] of picks) check(name, card);
+      this.form.onchange?.();
+    };
   }
 
   // A button that a double click presses once: its second click must not land on whatever has taken its place.
@@ -30,7 +41,7 @@ class Prompt {
   }
 
   heading(text) {
-    return html("div", { class: "heading" }, html("h2", {}, text), this.button(say("hint"), () => this.hint(), { id: "hint", "aria-keyshortcuts": "h" }));
+    return html("div", { class: "heading" }, html("h2", {}, text), data.hints && this.button(say("hint"), () => this.hint(), { id: "hint", "aria-keyshortcuts": "h" }));
   }
 
   placeName(choice) {
@@ -54,19 +65,23 @@ class Prompt {
       const find = (cards) => naming.find((choice) => sameCards(choice.cards, cards));
       const room = state.phase === "suggest" && scene.cards[state.room];
       const title = room ? say("ask_suggest_in", { room: room.name }) : say(`ask_${naming[0].kind}`);
-      this.pick(title, groups, say(`do_${naming[0].kind}`), find, (cards) => this.game.play(find(cards)), bare);
+      this.pick(title, groups, naming[0].kind, find, (cards) => this.game.play(find(cards)), bare);
     } else if (shows.length) {
       const cards = shows.map((choice) => this.choiceButton(choice, cardFace(scene.cards[choice.cards[0]])));
       this.form.append(this.heading(say("ask_show", { who: scene.seats[state.active].short })), html("div", { class: "cards" }, cards));
     } else if (peeks.length) {
-      const cards = peeks.map((choice) => fill(this.choiceButton(choice, cardBack()), { "aria-label": `${say("face_down")} ${choice.place}` }, []));
+      const cards = peeks.map((choice) => {
+        const seen = state.story.find((line) => line.kind === "peek" && line.place === choice.place && line.cards.length);
+        const back = this.choiceButton(choice, cardBack(say("card_number", { number: choice.place + 1 })));
+        return fill(back, { "aria-label": choice.text }, [html("small", {}, seen ? scene.cards[seen.cards[0]].short : "?")]);
+      });
       this.form.append(this.heading(say("ask_peek")), html("div", { class: "cards" }, cards));
     } else {
       const rooms = moves.filter((choice) => this.placeName(choice));
       const enter = rooms.map((choice) => this.choiceButton(choice, choice.commits ? say("do_centre") : this.placeName(choice), !bare.length && !choice.commits));
       const headFor = state.towards.map((way) => this.button(`→ ${this.placeName(way)}`, () => this.choose(moves.find((move) => move.action === way.action)), { class: "quiet", title: say("head_for") }));
       const title = say(state.phase === "end" ? "ask_end" : bare.length ? "ask_turn" : "ask_move");
-      this.form.append(this.heading(title), html("div", { class: "buttons" }, bare, enter, headFor));
+      this.form.append(this.heading(title), html("div", { class: "buttons moves" }, bare, enter, headFor));
       this.game.board?.light(moves, (choice) => this.choose(choice));
     }
     this.takeFocus();
@@ -74,43 +89,46 @@ class Prompt {
 
   pickAccusation(commitment) {
     const { cards } = this.game.scene;
-    const groups = ["suspect", "weapon", "room"].map((kind) => [...cards.keys()].filter((card) => cards[card].kind === kind));
+    const groups = KINDS.map((kind) => [...cards.keys()].filter((card) => cards[card].kind === kind));
     const accuse = (named) =>
       this.game.play(commitment, (state) => state.choices.find((choice) => choice.kind === "accuse" && sameCards(choice.cards, named)));
     this.clear();
-    this.pick(say("ask_accuse"), groups, say("do_accuse"), () => true, accuse, [this.button(say("cancel"), () => this.show(), { id: "cancel" })]);
+    this.pick(say("ask_accuse"), groups, "accuse", () => true, accuse, [this.button(say("cancel"), () => this.show(), { id: "cancel" })]);
+    this.commitment = commitment;
     this.takeFocus();
   }
 
   // One card from each group, and then a button. `allowed(cards)` says whether they make a legal action.
-  pick(title, groups, verb, allowed, onPick, others) {
+  pick(title, groups, kind, allowed, onPick, others) {
     const chosen = () => groups.map((_, slot) => Number(new FormData(this.form).get(`slot-${slot}`) ?? NaN));
-    const confirm = html("button", { class: "primary", id: "confirm" }, verb);
+    const confirm = html("button", { class: "primary", id: "confirm" }, say(`do_${kind}`));
     const fields = groups.map((group, slot) => {
       const kinds = new Set(group.map((card) => this.game.scene.cards[card].kind));
       const chips = group.map((card) => this.chip(card, slot, group.length === 1));
       return html("div", { class: "chips", role: "radiogroup", "aria-label": say(kinds.size > 1 ? "card" : [...kinds][0]) }, chips);
     });
     this.form.className = "picking";
-    this.form.append(this.heading(title), ...fields, html("div", { class: "buttons" }, confirm, others));
+    this.form.append(this.heading(title), html("div", { class: "groups" }, fields), html("div", { class: "buttons" }, confirm, others));
     this.form.onchange = () => (confirm.disabled = chosen().some(Number.isNaN) || !allowed(chosen()));
     this.form.onsubmit = (event) => {
       event.preventDefault();
       if (!confirm.disabled) onPick(chosen());
     };
     this.form.onchange();
-    this.picking = true;
+    this.picking = kind;
     this.annotate();
   }
 
   chip(number, slot, checked) {
     const card = this.game.scene.cards[number];
     const radio = html("input", { type: "radio", name: `slot-${slot}`, value: number, checked });
-    return html("label", { title: card.name, style: tint(card) }, radio, emblem(card), html("span", {}, html("b", {}, card.short), html("small")));
+    return html("label", { class: "chip", title: card.name, style: tint(card) }, radio, emblem(card), html("span", {}, html("b", {}, card.short), html("small")));
   }
 
   // Under each card goes what the clue sheet says of it, since a phone cannot show both at once.
+  // Asking and sending name players, pawns and rooms, of which the sheet says nothing.
   annotate() {
+    if (["ask", "send"].includes(this.picking)) return;
     for (const radio of this.form.querySelectorAll("input")) {
       const card = Number(radio.value), { verdict, odds } = this.game.sheet.verdicts[card];
       const likelihood = typeof odds === "number" ? `${odds}%` : "";
@@ -125,28 +143,25 @@ class Prompt {
       const first = (this.game.state.phase === "move" && document.querySelector(".lit")) || this.form.querySelector("input, button:not(#hint)");
       first?.focus({ preventScroll: true });
     }
-    if (this.picking || this.form.querySelector(".cards")) this.form.scrollIntoView({ block: "nearest" });
-    else scrollToTable();
   }
 
   // Point at what the adviser would do. The person still has to do it.
   async hint() {
     const { step } = this.game.state, button = byId("hint");
     button.disabled = true;
-    const { action, accusation } = await request(`${this.game.path}/hint`, { step }).finally(() => (button.disabled = false));
+    const { action, advised, risk } = await request(`${this.game.path}/hint`, { step }).finally(() => (button.disabled = false));
     const choice = step === this.game.state.step && this.game.state.choices.find((each) => each.action === action);
     if (!choice || !button.isConnected) return;
-    if (accusation) this.pickAccusation(choice);
+    if (choice.commits) this.pickAccusation(choice);
     else this.show();
-    const targets = document.querySelectorAll(`[data-action="${action}"]`), advised = accusation ?? choice;
+    const targets = document.querySelectorAll(`[data-action="${action}"]`);
     targets.forEach((target) => target.classList.add("hinted"));
     if (!targets.length) {
-      advised.cards.forEach((card, slot) => (this.form.querySelector(`[name="slot-${slot}"][value="${card}"]`).checked = true));
+      advised.cards.forEach((card, slot) => check(`slot-${slot}`, card));
       this.form.onchange();
     }
-    this.form.firstChild.after(html("p", { id: "advice", role: "status" }, html("b", {}, say("hint")), ` · ${advised.text}`));
+    const text = advised.kind === "move" && !this.placeName(advised) ? say("marked_square") : advised.text;
+    this.form.firstChild.after(html("div", { id: "advice", role: "status" }, html("p", {}, html("b", {}, say("hint")), ` · ${text}. `, html("b", {}, risk))));
     (this.form.querySelector(".hinted") ?? targets[0] ?? byId("confirm")).focus();
   }
 }
-
-const scrollToTable = () => preferences.tab === "table" && scrollTo(0, 0);

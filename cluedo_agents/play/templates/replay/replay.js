@@ -1,4 +1,4 @@
-// Stepping through a recorded game. The slider and the picker hold the state, and all else follows them.
+// Stepping through a recorded game. All follows from the step, and from the seat whose sheet is wanted.
 
 const data = JSON.parse(byId("data").textContent);
 const { scene, story, positions, sheets, steps, forfeits } = data;
@@ -8,7 +8,14 @@ const slider = byId("slider"), picker = byId("seat"), list = byId("story");
 const board = scene.board && new Board(byId("board"), scene);
 const sheet = new Sheet(byId("sheet"), scene);
 const blankSheet = scene.cards.map(() => scene.holders.map(() => null));
-let timer = null;
+let timer = null, wantedSeat = data.first_sheet;
+
+// The tab remembers its place through a reload. A page in a sandboxed frame has no storage, and does without.
+function storage(use) {
+  try {
+    return use(sessionStorage, `cluedo replay ${location.pathname} ${story.length}`);
+  } catch {}
+}
 
 // Only the part of the story around the present step is on the page, since a long game has many thousands of lines.
 const CHAPTER = 250;
@@ -26,11 +33,14 @@ function listStory(step) {
   }
 }
 
-function show(wanted) {
+// An accusation brings up the accuser's sheet, unless `seat` asks for another.
+function show(wanted, seat = null) {
   const step = Math.max(0, Math.min(wanted, story.length)), line = story[step - 1], last = step === story.length;
   const question = latestQuestion(story, step), accusing = line?.kind === "accuse";
   const active = line?.kind === "show" ? line.other : line?.seat;
   slider.value = step;
+  picker.value = seat ??= accusing ? line.seat : wantedSeat;
+  storage((store, key) => store.setItem(key, JSON.stringify([step, wantedSeat])));
   byId("step").textContent = `${step} / ${story.length}`;
   byId("now").textContent = line?.text ?? say("dealt");
 
@@ -45,10 +55,10 @@ function show(wanted) {
   });
 
   // An accusation is judged by what was known when it was made, and not by how it turned out.
-  const beliefs = sheets[steps[step - accusing].sheets[picker.value]];
+  const beliefs = sheets[steps[step - accusing].sheets[seat]];
+  sheet.belongsTo(seat);
   sheet.show(beliefs ?? blankSheet, { named: question?.fresh ? question.cards : [] });
   byId("remark").textContent = !beliefs ? say("uncountable") : accusing ? say("before_accusation") : "";
-  byId("remark").hidden = !byId("remark").textContent;
 
   listStory(step);
   list.querySelector(".now")?.classList.remove("now");
@@ -65,7 +75,8 @@ function togglePlay() {
   byId("play").textContent = say(timer ? "pause" : "play");
 }
 
-slider.oninput = picker.onchange = () => move(0);
+slider.oninput = () => move(0);
+picker.onchange = () => show(Number(slider.value), (wantedSeat = Number(picker.value)));
 byId("back").onclick = () => move(-1);
 byId("on").onclick = () => move(1);
 byId("play").onclick = togglePlay;
@@ -75,6 +86,6 @@ document.onkeydown = (event) => {
   event.preventDefault();
   move(by);
 };
-// After Back, the browser puts the controls' old values back without any event of their own.
-window.onpageshow = () => setTimeout(() => move(0));
-show(0);
+const [firstStep, firstSeat] = storage((store, key) => JSON.parse(store.getItem(key))) ?? [0, wantedSeat];
+wantedSeat = Math.min(firstSeat, scene.seats.length - 1);
+show(firstStep);

@@ -38,7 +38,8 @@ const seatEmblem = (scene, seat) => emblem(scene.cards[scene.seats[seat].pawn] ?
 const cardFace = (card, extra = "") =>
   html("span", { class: `card ${card.kind} ${extra}`, style: tint(card), title: card.name }, emblem(card), html("span", { class: "name" }, card.short));
 
-const cardBack = () => html("span", { class: "card back" }, icon("lens"));
+const KINDS = ["suspect", "weapon", "room"];
+const cardBack = (label) => html("span", { class: "card back" }, icon("lens"), html("span", { class: "name" }, label));
 
 // Two dice that make the total. The game knows only their sum, so `variety` picks the faces.
 function dice(total, variety) {
@@ -62,9 +63,16 @@ function storyLine(scene, line) {
 function latestQuestion(story, step) {
   const at = story.slice(0, step).findLastIndex((line) => ["suggest", "accuse"].includes(line.kind));
   if (at < 0) return null;
-  const since = story.slice(at + 1, step);
-  const answer = since[0]?.kind === "show" ? since[0] : null;
-  return { ...story[at], at, answer, fresh: since.every((line) => ["show", "peek"].includes(line.kind)) };
+  const since = story.slice(at + 1, step), end = since.findIndex((line) => line.kind !== "show");
+  const shows = since.slice(0, end < 0 ? undefined : end);
+  return {
+    ...story[at],
+    at,
+    passed: [story[at], ...shows].flatMap((line) => line.passed_next),
+    answered: [story[at].other, ...shows.map((line) => line.seat)],
+    shown: shows.flatMap((line) => line.cards),
+    fresh: since.every((line) => ["show", "peek"].includes(line.kind)),
+  };
 }
 
 // The three cards that are being talked about. They are dealt anew only when the question changes.
@@ -72,20 +80,20 @@ function showQuestion(box, scene, question) {
   const key = String(question?.at);
   if (box.dataset.key !== key) {
     box.dataset.key = key;
-    box.replaceChildren(...(question ? question.cards.map((card) => cardFace(scene.cards[card])) : [0, 1, 2].map(cardBack)));
+    box.replaceChildren(...(question ? question.cards.map((card) => cardFace(scene.cards[card])) : KINDS.map((kind) => cardBack(say(kind)))));
   }
   box.classList.toggle("stale", !question?.fresh);
-  question?.cards.forEach((card, index) => box.children[index].classList.toggle("shown", question.answer?.cards[0] === card));
+  question?.cards.forEach((card, index) => box.children[index].classList.toggle("shown", question.shown.includes(card)));
 }
 
 // The players along the edge of the table: whose turn it is, who is out or has won, and who could answer.
-function showSeats(list, scene, { active, out, winner, question, forfeited = [], you = null }) {
+function showSeats(list, scene, { active, out, winner, question, forfeited }) {
   const badge = (seat) => {
     if (seat === winner) return "won";
     if (forfeited.includes(seat)) return "forfeited";
     if (question?.fresh && question.kind === "suggest") {
       if (seat === question.seat) return "asks";
-      if (seat === question.other) return "shows";
+      if (question.answered.includes(seat)) return "shows";
       if (question.passed.includes(seat)) return "passes";
     }
     return out.includes(seat) ? "out" : null;
@@ -94,9 +102,9 @@ function showSeats(list, scene, { active, out, winner, question, forfeited = [],
     ...scene.seats.map((each, seat) =>
       html(
         "li",
-        { class: `${seat === active ? "active" : ""} ${out.includes(seat) ? "is-out" : ""}`, title: [each.name, each.agent].filter(Boolean).join(": ") },
+        { class: `${seat === active ? "active" : ""} ${out.includes(seat) ? "is-out" : ""}`, title: [each.short, each.agent].filter(Boolean).join(": ") },
         seatEmblem(scene, seat),
-        html("span", { class: "who" }, html("b", {}, each.short), html("small", {}, seat === you ? say("you") : (each.agent ?? ""))),
+        html("span", { class: "who" }, html("b", {}, each.short), html("small", {}, forfeited.includes(seat) ? say("stood_in") : each.agent)),
         badge(seat) && html("em", { class: `badge ${badge(seat)}` }, say(`badge_${badge(seat)}`)),
       ),
     ),

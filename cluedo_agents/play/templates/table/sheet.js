@@ -6,8 +6,10 @@ class Sheet {
   constructor(table, scene, onMark = null) {
     this.envelope = scene.holders.indexOf("envelope");
     const isSeat = (holder) => typeof holder === "number";
-    const nameOf = (holder) => (isSeat(holder) ? scene.seats[holder].name : say(holder));
-    const heads = scene.holders.map((holder) =>
+    const nameOf = (holder) => (isSeat(holder) ? scene.seats[holder].short : say(holder));
+    this.scene = scene;
+    this.corner = html("td");
+    this.heads = scene.holders.map((holder) =>
       html(
         "th",
         { scope: "col", title: nameOf(holder), "aria-label": nameOf(holder) },
@@ -31,17 +33,24 @@ class Sheet {
       ),
     );
     table.replaceChildren(
-      html("thead", {}, html("tr", {}, html("td"), heads)),
-      ...["suspect", "weapon", "room"].map((kind) => html("tbody", {}, this.rows.filter((_, row) => scene.cards[row].kind === kind))),
+      html("thead", {}, html("tr", {}, this.corner, this.heads)),
+      ...KINDS.map((kind) => html("tbody", {}, this.rows.filter((_, row) => scene.cards[row].kind === kind))),
       html("tfoot", {}, html("tr", {}, html("th", { scope: "row" }, say("cards_held")), scene.sizes.map((size) => html("td", {}, String(size))))),
     );
     table.style.setProperty("--holders", scene.holders.length);
+    table.style.setProperty("--cards", scene.cards.length);
     table.onkeydown = (event) => {
       const row = this.cells.findIndex((cells) => cells.includes(event.target)), way = ARROWS[event.key];
       if (row < 0 || !way) return;
       event.preventDefault();
       this.cells[row + way[1]]?.[this.cells[row].indexOf(event.target) + way[0]]?.focus();
     };
+  }
+
+  // The heading stays in view, so it is the place to say whose sheet this is.
+  belongsTo(seat) {
+    this.corner.textContent = say(seat === this.scene.you ? "sheet_of_you" : "sheet_of", { who: this.scene.seats[seat].short });
+    this.heads.forEach((head, column) => head.classList.toggle("owner", column === seat));
   }
 
   // `marks` are a person's own, by "row,column". They show wherever the sheet itself knows nothing certain.

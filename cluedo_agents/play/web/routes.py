@@ -4,24 +4,29 @@ A request that plays names the step that it was made at. At any other step it pl
 state, so a repeat, a double click or a second tab does no harm.
 """
 
+import hashlib
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from flask import Flask, Request, Response, jsonify, request
-from werkzeug.exceptions import Forbidden, HTTPException
+from flask import Flask, Request, Response, g, jsonify, request
+from werkzeug.exceptions import Forbidden, HTTPException, TooManyRequests
 
 from cluedo_agents.pages import render_page
+from cluedo_agents.play.choices import choice_of
+from cluedo_agents.play.odds import risk_in_words
 from cluedo_agents.play.replay import replay_page
-from cluedo_agents.play.scene import ending_in_words, scene_of
-from cluedo_agents.play.sheets import MARKS, SHEETS, holders
+from cluedo_agents.play.saved import checked_seconds
+from cluedo_agents.play.scene import ending_of, scene_of
+from cluedo_agents.play.sheets import MARKS, holders
 from cluedo_agents.play.table import Table
-from cluedo_agents.play.web.folder import Folder, NoSuchGame, Sitting
-from cluedo_agents.play.web.menu import Menu
-from cluedo_agents.play.web.state import choice_of, state_of, summary_of
-from cluedo_agents.play.words import words_in
+from cluedo_agents.play.web.folder import Damaged, Folder, NoSuchGame, Sitting
+from cluedo_agents.play.web.links import Link
+from cluedo_agents.play.web.lobby import choose, lobby_of, sheets_for
+from cluedo_agents.play.web.state import state_of
+from cluedo_agents.play.words import Teller, words_in
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import printable
 from cluedo_env.files import parse_json
@@ -39,12 +44,16 @@ _HEADERS = {
 Json = dict[str, Any]
 
 
-def _body(*keys: str) -> Json:
-    return checks.fields(parse_json(request.get_data(as_text=True), "the request"), "the request", keys)
+def _body(*keys: str, optional: Sequence[str] = ()) -> Json:
+    return checks.fields(parse_json(request.get_data(as_text=True), "the request"), "the request", keys, optional)
 
 
 def _language() -> str:
     return checks.choice(request.args.get("language", LANGUAGES[0]), "language", LANGUAGES)
+
+
+def _teller(table: Table) -> Teller:
+    return Teller(table.view, _language(), table.seat)
 
 
 def _tell_host(message: str) -> None:
@@ -52,55 +61,67 @@ def _tell_host(message: str) -> None:
 
 
 class Routes:
-    def __init__(self, menu: Menu, folder: Folder, language: str) -> None:
-        self._menu, self._folder, self._first_language = menu, folder, language
+    """`g.link` is the link that the request came by."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
         self._lock = threading.RLock()  # for the folder and all its games; never held while an agent decides
         self._spare_threads = threading.Semaphore(THREADS - 1)
 
     def _sitting(self, number: int) -> Sitting:
         with self._lock:
-            return self._folder.sitting(number)
+            return self._folder.sitting(g.link, number)
 
     def page(self) -> str:
-        words = {language: words_in(language) for language in LANGUAGES}
-        data = {"language": self._first_language, "words": words}
-        return render_page("play/templates/game/game.html", language=self._first_language, data=data)
+        link: Link = g.link
+        data = {
+            "language": link.setup.language,
+            "words": {language: words_in(language) for language in LANGUAGES},
+            "label": link.label,
+            "hints": link.setup.adviser is not None,
+            # Under this the browser keeps its user's settings, apart from those of whoever sat there before.
+            "profile": hashlib.sha256(link.token.encode()).hexdigest()[:16],
+        }
+        return render_page(
+            "play/templates/game/game.html", language=data["language"], data=data, sheets=sheets_for(link)
+        )
 
     def lobby(self) -> Json:
-        language = _language()
-        games = [summary_of(saved, language) | {"number": number} for number, saved in self._folder.latest().items()]
-        return self._menu.to_json(language) | {"games": games}
+        return lobby_of(g.link, self._folder.latest(g.link), _language())
 
     def start(self) -> Json:
-        body = _body("key", "variant", "rivals", "sheet")
-        key, sheet = checks.label(body["key"], "the key"), checks.choice(body["sheet"], "sheet", SHEETS)
+        body = _body("key", "sheet", optional=["variant", "rivals"])
+        key, sheet = checks.label(body["key"], "the key"), checks.choice(body["sheet"], "sheet", sheets_for(g.link))
+        rules, rivals = choose(g.link, body.get("variant"), body.get("rivals"))
         with self._lock:
-            return {"number": self._folder.start(key, *self._menu.choose(body["variant"], body["rivals"]), sheet)}
+            return {"number": self._folder.start(g.link, key, rules, rivals, sheet)}
 
     def scene(self, number: int) -> Json:
         table = self._sitting(number).table
-        return scene_of(table.view, table.saved.agents, _language())
+        return scene_of(table.view, table.saved, _teller(table))
 
     def state(self, number: int) -> Json:
         with self._lock:
             sitting = self._sitting(number)
-            return state_of(sitting.table, _language()) | {"trouble": sitting.trouble is not None}
+            return state_of(sitting.table, _teller(sitting.table)) | {"trouble": sitting.trouble is not None}
 
-    def _play(self, table: Table, action: int) -> None:
-        table.play(action)
+    def _play(self, sitting: Sitting, action: int, seconds: float | None = None) -> None:
+        table = sitting.table
+        table.play(action, seconds)
         if table.view.is_over:
-            for line in [f"{table.path}: {ending_in_words(table.saved.game, 'en')}", *table.remarks()]:
+            sitting.close_soon()
+            for line in [f"{table.path}: {ending_of(table.saved, Teller(table.view, 'en'))}", *table.remarks()]:
                 _tell_host(line)
 
     def move(self, number: int) -> Json:
-        body = _body("step", "action")
+        body = _body("step", "action", optional=["seconds"])
         with self._lock:
-            table = self._sitting(number).table
-            if body["step"] == table.step:
+            sitting = self._sitting(number)
+            if body["step"] == sitting.table.step:
                 # Only this seat's own actions are tried, since the game's refusal of another would name a hand.
-                if type(body["action"]) is not int or body["action"] not in table.view.legal_actions():
+                if type(body["action"]) is not int or body["action"] not in sitting.table.view.legal_actions():
                     raise CluedoError("that is not one of your legal actions now; reload the page")
-                self._play(table, body["action"])
+                self._play(sitting, body["action"], checked_seconds(body.get("seconds")))
             return self.state(number)
 
     @contextmanager
@@ -128,7 +149,7 @@ class Routes:
                     _tell_host(f"warning: {table.path}: {error}")
                 else:
                     with self._lock:
-                        self._play(table, action)
+                        self._play(sitting, action)
         return self.state(number)
 
     def retry(self, number: int) -> Json:
@@ -153,24 +174,22 @@ class Routes:
                 return {"action": None}
             if now not in sitting.hints:
                 if not free:
-                    raise CluedoError("the agents are busy; ask again in a moment")
-                advice = [table.hint(view)]
-                if choice_of(view, advice[0], _language())["commits"]:
-                    # The page asks for the three cards before it commits. Committing reveals nothing.
-                    committed = game.copy()
-                    committed.apply(advice[0])
-                    advice.append(table.hint(committed.view(table.seat)))
-                sitting.hints = {now: advice}
+                    raise TooManyRequests("the agents are busy; ask again in a moment")
+                sitting.hints = {now: table.hint(game)}
                 with self._lock:
                     table.note_hint(now)
-            action, *then = sitting.hints[now]
-            return {"action": action, "accusation": choice_of(view, then[0], _language()) if then else None}
+            advice, teller = sitting.hints[now], _teller(table)
+        return {
+            "action": advice[0],
+            "advised": choice_of(teller, advice[-1]),
+            "risk": risk_in_words(teller, view, advice[-1]),
+        }
 
     def sheet(self, number: int) -> Json:
-        mode = checks.choice(_body("mode")["mode"], "sheet", SHEETS)
+        mode = checks.choice(_body("mode")["mode"], "sheet", sheets_for(g.link))
         with self._lock:
             table = self._sitting(number).table
-            table.saved.aids.use_sheet(mode)
+            table.saved.person.use_sheet(mode)
             table.save()
             return self.state(number)
 
@@ -182,7 +201,7 @@ class Routes:
             cards, columns = table.view.rules.cards, holders(table.view)
             card = cards[checks.whole(body["card"], "the card", 0, len(cards) - 1)]
             holder = str(columns[checks.whole(body["holder"], "the holder", 0, len(columns) - 1)])
-            table.saved.aids.mark(card, holder, mark)
+            table.saved.person.mark(card, holder, mark)
             table.save()
         return {}
 
@@ -194,16 +213,27 @@ class Routes:
 
     def replay(self, number: int) -> str:
         table = self._finished(number)
-        return replay_page(table.saved, table.path.stem, _language())
+        return replay_page(table.saved, table.path.stem, _teller(table))
 
     def record(self, number: int) -> Response:
         return Response(self._finished(number).path.read_bytes(), mimetype="application/json")
 
 
-def make_app(menu: Menu, folder: Folder, check: Callable[[Request], None], language: str) -> Flask:
-    app, routes = Flask(__name__, static_folder=None), Routes(menu, folder, language)
+def _refusal(reason: str, status: int) -> Response:
+    """The page has words of its own for each status. A person who opened the address itself gets those."""
+    if request.accept_mimetypes.best == "text/html":
+        key = {403: "refused_link", 404: "refused_game"}.get(status, "refused")
+        sentences = {language: words_in(language)[key] for language in LANGUAGES}
+        return Response(render_page("play/templates/game/refusal.html", sentences=sentences), status)
+    response = jsonify(error=reason)
+    response.status_code = status
+    return response
+
+
+def make_app(folder: Folder, admit: Callable[[Request], Link]) -> Flask:
+    app, routes = Flask(__name__, static_folder=None), Routes(folder)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST
-    app.before_request(lambda: check(request))
+    app.before_request(lambda: setattr(g, "link", admit(request)))
     app.get("/")(routes.page)
     app.get("/lobby")(routes.lobby)
     app.post("/games")(routes.start)
@@ -219,15 +249,13 @@ def make_app(menu: Menu, folder: Folder, check: Callable[[Request], None], langu
         return response
 
     @app.errorhandler(CluedoError)
-    def refuse(error: CluedoError) -> tuple[Response, int]:
-        return jsonify(error=str(error)), 404 if isinstance(error, NoSuchGame) else 400
-
     @app.errorhandler(OSError)
-    def blame_disk(error: OSError) -> tuple[Response, int]:
-        return jsonify(error=f"{error.strerror}; check the games' folder and its free space"), 500
+    def refuse(error: Exception) -> Response:
+        if isinstance(error, NoSuchGame):
+            return _refusal(str(error), 404)
+        _tell_host(f"warning: {error}")
+        reason = "the game cannot be opened; the server's terminal says why" if isinstance(error, Damaged) else error
+        return _refusal(str(reason), 500 if isinstance(error, OSError) else 400)
 
-    @app.errorhandler(HTTPException)
-    def explain(error: HTTPException) -> tuple[Response, int]:
-        return jsonify(error=error.description), error.code or 500
-
+    app.register_error_handler(HTTPException, lambda error: _refusal(error.description, error.code))
     return app
