@@ -6,46 +6,29 @@ from typing import NamedTuple
 
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS
 from cluedo_env.game.game import View
-from cluedo_env.variant.deck import EFFECTS
-from cluedo_env.variant.names import LANGUAGES, display_name
+from cluedo_env.variant.names import display_name
 
-# English, then Finnish. The Finnish is worded so that no name needs a case ending.
 _SENTENCES = {
-    "roll": ("{who} rolls {result}.", "{who} heittää {result}."),
-    "stay": ("{who} stays in {place}.", "{who} jää huoneeseen {place}."),
-    "pass": ("{who} ends the turn.", "{who} päättää vuoronsa."),
-    "declare": ("{who} decides to accuse.", "{who} päättää syyttää."),
-    "walk": ("{who} walks to square {place}{draw}.", "{who} kävelee ruutuun {place}{draw}."),
-    "enter": ("{who} enters {place}.", "{who} astuu huoneeseen {place}."),
-    "enter centre": ("{who} enters {place}.", "{who} astuu keskustaan."),
-    "draw": (" and draws a bonus card: {}", " ja nostaa bonuskortin: {}"),
-    "roll_again": ("roll again", "heitä uudelleen"),
-    "go_anywhere": ("go to any room", "siirry mihin tahansa huoneeseen"),
-    "ask_opponent": ("ask a rival for a card", "pyydä vastustajalta kortti"),
-    "name_card": ("name a card", "nimeä kortti"),
-    "send_pawn": ("send a pawn to a room", "lähetä nappula huoneeseen"),
-    "suggest": (
-        "{who} suggests {cards}. {passes}{other} can answer.",
-        "{who} epäilee: {cards}. {passes}{other} vastaa.",
-    ),
-    "one passes": ("{} cannot answer", "{} ei voi vastata"),
-    "several pass": ("{} cannot answer", "{} eivät voi vastata"),
-    "suggest alone": ("{who} suggests {cards}. Nobody can answer.", "{who} epäilee: {cards}. Kukaan ei voi vastata."),
-    "show": ("{who} shows {cards} to {other}.", "{who} näyttää kortin {cards}, ja {other} näkee sen."),
-    "show unseen": ("{who} shows a card to {other}.", "{who} näyttää kortin, jonka vain {other} näkee."),
-    "peek": ("{who} looks at face-down card {place}: {cards}.", "{who} katsoo piilokortin {place}: {cards}."),
-    "peek unseen": ("{who} looks at face-down card {place}.", "{who} katsoo piilokortin {place}."),
-    "ask": ("{who} asks {other} for a card.", "{who} pyytää kortin pelaajalta {other}."),
-    "name": (
-        "{who} names {cards}; {other} shows it to all.",
-        "{who} nimeää kortin {cards}; {other} näyttää sen kaikille.",
-    ),
-    "name alone": ("{who} names {cards}; nobody holds it.", "{who} nimeää kortin {cards}; se ei ole kenelläkään."),
-    "send": ("{who} sends {first} to {place}.", "{who} lähettää nappulan {first} huoneeseen {place}."),
-    "accuse rightly": ("{who} accuses {cards}: right, and wins.", "{who} syyttää: {cards}. Syytös on oikea."),
-    "accuse wrongly": ("{who} accuses {cards}: wrong, and is out.", "{who} syyttää: {cards}. Syytös on väärä."),
-    "and": ("and", "ja"),
+    "roll": "rolls {result}.",
+    "stay": "stays in {place}.",
+    "pass": "ends the turn.",
+    "declare": "decides to accuse.",
+    "walk": "walks to square {place}{draw}.",
+    "enter": "enters {place}.",
+    "suggest": "suggests {cards}. {passes}{other} can answer.",
+    "suggest alone": "suggests {cards}. Nobody can answer.",
+    "show": "shows {cards} to {other}.{then}",
+    "show unseen": "shows a card to {other}.{then}",
+    "peek": "looks at face-down card {place}: {cards}.",
+    "peek unseen": "looks at face-down card {place}.",
+    "ask": "asks {other} for a card.",
+    "name": "names {cards}; {other} shows it to all.",
+    "name alone": "names {cards}; nobody holds it.",
+    "send": "sends {first} to {place}.",
+    "accuse rightly": "accuses {cards}: right, and wins.",
+    "accuse wrongly": "accuses {cards}: wrong, and is out.",
 }
+_DRAWS = ("roll again", "go to any room", "ask a rival for a card", "name a card", "send a pawn to a room")  # by effect
 
 
 class Happening(NamedTuple):
@@ -120,44 +103,33 @@ def listed(names: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-class Narrator:
-    """Tells the happenings of one game. `language` is that of the names, and `grammar` that of the sentences."""
-
-    def __init__(self, view: View, language: str = "en", grammar: str = "en") -> None:
-        board = view.rules.floor_plan
-        self._seats = seat_names(view, language)
-        self._cards = [display_name(card, language) for card in view.rules.cards]
-        self._places = [display_name(place, language) for place in board.place_names] if board else []
-        self._centre = len(view.rules.card_set.rooms)
-        self._sentences = {key: forms[LANGUAGES.index(grammar)] for key, forms in _SENTENCES.items()}
-
-    def _form(self, event: Happening) -> str:
-        if event.kind == "move" and event.place is not None:
-            return "walk" if event.place > self._centre else "enter" if event.place < self._centre else "enter centre"
-        if event.kind == "accuse":
-            return "accuse rightly" if event.result else "accuse wrongly"
-        if event.kind in ("suggest", "name") and event.other is None:
-            return f"{event.kind} alone"
-        return f"{event.kind} unseen" if event.kind in ("show", "peek") and not event.cards else event.kind
-
-    def tell(self, event: Happening) -> str:
-        say, cards = self._sentences, [self._cards[card] for card in event.cards]
-        passed = listed([self._seats[seat] for seat in event.passed_next], say["and"])
-        passes = passed and say["one passes" if len(event.passed_next) == 1 else "several pass"].format(passed)
-        effect = EFFECTS[event.result] if event.kind == "move" and event.result is not None else None
-        sentence = say[self._form(event)].format(
-            who=self._seats[event.seat],
-            other=None if event.other is None else self._seats[event.other],
-            cards=", ".join(cards),
-            first=cards[0] if cards else None,
-            place=event.place if event.place is None or event.kind == "peek" else self._places[event.place],
-            result=event.result,
-            passes=passes and f"{passes}; ",
-            draw=say["draw"].format(say[effect]) if effect else "",
-        )
-        return f"{sentence} {passes}." if passes and event.kind == "show" else sentence
+def _form(event: Happening, centre: int) -> str:
+    if event.kind == "move" and event.place is not None:
+        return "walk" if event.place > centre else "enter"
+    if event.kind == "accuse":
+        return "accuse rightly" if event.result else "accuse wrongly"
+    if event.kind in ("suggest", "name") and event.other is None:
+        return f"{event.kind} alone"
+    return f"{event.kind} unseen" if event.kind in ("show", "peek") and not event.cards else event.kind
 
 
 def story(view: View, language: str = "en") -> list[str]:
     """An English sentence for each event, with the cards' names in `language`."""
-    return list(map(Narrator(view, language).tell, happenings(view)))
+    rules, seats, lines = view.rules, seat_names(view, language), []
+    places = [display_name(place, language) for place in rules.floor_plan.place_names] if rules.floor_plan else []
+    for event in happenings(view):
+        cards = [display_name(rules.cards[card], language) for card in event.cards]
+        passed = listed([seats[seat] for seat in event.passed_next])
+        drawn = _DRAWS[event.result] if event.kind == "move" and event.result is not None else ""
+        deed = _SENTENCES[_form(event, len(rules.card_set.rooms))].format(
+            other=None if event.other is None else seats[event.other],
+            cards=", ".join(cards),
+            first=cards[0] if cards else None,
+            place=event.place if event.place is None or event.kind == "peek" else places[event.place],
+            result=event.result,
+            passes=passed and f"{passed} cannot answer; ",
+            then=passed and f" {passed} cannot answer.",
+            draw=drawn and f" and draws a bonus card: {drawn}",
+        )
+        lines.append(f"{seats[event.seat]} {deed}")
+    return lines

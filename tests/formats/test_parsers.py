@@ -13,7 +13,7 @@ from cluedo_agents import make_agent
 from cluedo_agents.registry import BUILT_IN
 from cluedo_agents.solver.solve import solve_file
 from cluedo_agents.training.config import load_config
-from cluedo_env import CluedoError, Game, Rules
+from cluedo_env import CluedoError, Game, Rules, View
 from support import DATA, ROOT, TINY_CONFIG, position
 
 WORDS = st.sampled_from(
@@ -86,6 +86,13 @@ def test_records(data):
     with accepted_or_explained():
         again = Game.from_record(record).record()
         assert Game.from_record(again).record() == again
+
+
+@given(st.data())
+def test_views(data):
+    view = data.draw(damaged(json.loads((DATA / "view-1" / "view.json").read_text())))
+    with accepted_or_explained():
+        assert View.from_json(json.dumps(view)).deal_count() > 0
 
 
 @given(text=mistyped((ROOT / "examples" / "table.log").read_text()))

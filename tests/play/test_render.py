@@ -10,10 +10,9 @@ from cluedo_env.render import render
 from cluedo_env.render.artwork import card_colours
 from cluedo_env.render.layout import layout_of, piece_positions
 from cluedo_env.render.picture import font
-from cluedo_env.render.story import Narrator, happenings, initials, story
+from cluedo_env.render.story import initials, story
 from cluedo_env.variant.names import display_name
 from random_variants import random_rules
-from support import scripted
 from table_agents import at_random
 
 OWN_CARDS = {
@@ -28,7 +27,7 @@ def test_any_variant_is_told_and_drawn(rules):
     view = at_random(rules, 0, 25).view(1)
     assert all(display_name(card) in view_as_text(view) for card in rules.cards)
     for language in ("en", "fi"):
-        lines = list(map(Narrator(view, language, language).tell, happenings(view)))
+        lines = story(view, language)
         assert len(lines) == len(view.history())
         assert not any("None" in line for line in lines)
     picture = render(view, "rgb_array")
@@ -45,15 +44,6 @@ def test_without_a_board_seats_go_by_number_and_one_line_stands_for_all_suggesti
     game.apply("suggest " + " ".join(game.deal.envelope))
     assert story(game.view(3))[0].startswith("Seat 0 suggests ")
     assert story(game.view(3))[0].endswith(". Nobody can answer.")
-
-
-def test_the_finnish_story_has_finnish_sentences():
-    view = scripted("roll; move kitchen; suggest green pistol; show pistol").view(1)
-    assert list(map(Narrator(view, "fi", "fi").tell, happenings(view)))[2:] == [
-        "Pekka Purppuravalo epäilee: Juhani Viherlevä, Pistooli, Keittiö. "
-        "Aino Valkopesu ei voi vastata; Marjaana Punakulta vastaa.",
-        "Marjaana Punakulta näyttää kortin, jonka vain Pekka Purppuravalo näkee.",
-    ]
 
 
 def test_both_languages_fill_the_same_blanks():
