@@ -16,6 +16,8 @@ from cluedo_env.render.text import percent
 from cluedo_env.variant.names import LANGUAGES, display_name
 
 _QUIET_SECONDS = 1.0
+_REASONS_LISTED = 5
+_TIMES = ("once", "twice", "three times", "four times", "five times")
 
 
 class _Progress:
@@ -34,16 +36,31 @@ class _Progress:
                 self.due = min(self.due, time.process_time() + _QUIET_SECONDS)
 
 
-def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:
+def _print_result(result: dict[str, Any], names: dict[str, str], suspects: Sequence[str]) -> None:
     def listed(cards: list[str]) -> str:
         return ", ".join(names[card] for card in cards)
 
     deals, sheet = result["deals"], result["probabilities"]
+    # Only a doubt is read, and it is marked, so that no estimate passes for a count or a certainty.
+    read = {
+        card: f"~{min(max(odds['envelope'], 0.01), 0.99):.0%}"
+        for card, odds in result["read"].items()
+        if 0 < sheet[card]["envelope"] < 1
+    }
+    is_read = bool(read) and result["read"] != sheet
     common.print_table(
         f"Deals that fit: {deals:,}" if isinstance(deals, int) else f"Deals that fit: about {deals:.3g}",
-        ["card", *next(iter(sheet.values()))],
-        [(names[card], *map(percent, odds.values())) for card, odds in sheet.items()],
+        ["card", *next(iter(sheet.values())), *["~envelope, read"] * is_read],
+        [(names[card], *map(percent, odds.values()), *[read.get(card, "")] * is_read) for card, odds in sheet.items()],
     )
+    if is_read:
+        print("The figures with ~ are estimates, read from what the players chose to ask. A bluff can mislead them.")
+        for card, player, times in map(dict.values, result["reasons"][:_REASONS_LISTED]):
+            what = f"{'the ' * (card not in suspects)}{names[card]}"
+            often = _TIMES[times - 1] if times <= len(_TIMES) else f"{times} times"
+            chances = f"{read[card]} to be in the envelope, where the count gives {percent(sheet[card]['envelope'])}"
+            print(f"  {player} has named {what} {often}: {chances}.")
+        print()
     envelopes = [(listed(each["cards"]), percent(each["probability"])) for each in result["envelopes"][:5]]
     common.print_table("The likeliest envelopes", ["cards", "chance"], envelopes)
     if result["questions"]:
@@ -60,7 +77,7 @@ def solve(
     language: common.Language = "en",
     explain: Annotated[bool, Option("--explain", help="Also print what each line was taken to mean.")] = False,
 ) -> None:
-    """The exact clue sheet for a game played at a real table."""
+    """The exact clue sheet for a game at a real table, and what the suggestions hint at."""
     from cluedo_agents.solver import report
     from cluedo_agents.solver.solve import read_file, solve_case
 
@@ -71,8 +88,8 @@ def solve(
     if explain:  # before solving, since it is most wanted when no deal fits
         print(*report.explanation(case, names), sep="\n", end="\n\n")
     with blaming(file):
-        result = solve_case(case, _Progress())
+        result = solve_case(case, _Progress(), read_rivals=True)
     print(*report.summary(case, whole=explain), sep="\n", end="\n\n")
-    _print_result(result, dict(zip(case.cards, names, strict=True)))
+    _print_result(result, dict(zip(case.cards, names, strict=True)), case.cards[: case.edition.shape[0]])
     if json_file:
         common.write_output(json_file, result)

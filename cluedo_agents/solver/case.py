@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal, NamedTuple
 
+from cluedo_agents.inference.strangers import Suggestion
 from cluedo_agents.solver.card_names import Cards
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, KINDS, MAX_CARDS, MAX_ROW, MAX_SEATS, MIN_SEATS
 from cluedo_env.variant.edition import Edition
+from cluedo_env.variant.rules import BOARDLESS
 
 MAX_EVENTS = 1000
 MAX_BYTES = 300_000
@@ -38,13 +40,6 @@ class Entry(NamedTuple):
 
     where: str
     options: tuple[tuple[Fact, ...], ...]
-
-
-class Suggestion(NamedTuple):
-    asker: int
-    cards: tuple[int, int, int]
-    shown: dict[int, int | None]  # by seat, the card if it was seen
-    passed: tuple[int, ...]
 
 
 @dataclass
@@ -101,6 +96,7 @@ class Case:
     players: list[str]
     me: int | None = None
     answers: str = "first"
+    board: object = None  # as the file names it
 
     sizes: list[Sizes] = field(init=False, default_factory=list)  # every way that the hands' sizes can be
     face_up: list[int] = field(init=False, default_factory=list)
@@ -113,6 +109,11 @@ class Case:
     @property
     def cards(self) -> tuple[str, ...]:
         return self.card_names.typed or self.edition.cards
+
+    @property
+    def on_board(self) -> bool:
+        """Whether the room of a suggestion is where the pawn stands, and no free choice."""
+        return checks.word(self.board) not in map(checks.word, BOARDLESS)
 
     def distinct(self, cards: Sequence[int], what: str) -> list[int]:
         for card in cards:

@@ -123,7 +123,7 @@ class _Reader:
         game = self.game
         me = self.seat(game["me"]) if "me" in game else None
         answers = checks.choice(game.get("answers", "first"), "answers", ANSWERS)
-        case = Case(self.edition, self.cards, self.players, me, answers)
+        case = Case(self.edition, self.cards, self.players, me, answers, game.get("board"))
         hand, face_up = (list(map(self.card, game.get(key, []))) for key in ("hand", "face_up"))
         sizes = checked_sizes(game["hand_sizes"], len(self.players)) if "hand_sizes" in game else None
         case.deal(sizes, case.distinct(face_up, "the face-up cards"), game.get("face_down"), len(hand))

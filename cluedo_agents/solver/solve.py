@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cluedo_agents.inference.reading import read_table
 from cluedo_agents.players.heuristics.information import question_gains
 from cluedo_agents.solver import from_json
 from cluedo_agents.solver.case import MAX_BYTES, Case, Entry, Fact, Sizes
@@ -114,7 +115,20 @@ def _sheet(case: Case, odds: np.ndarray) -> dict[str, dict[str, float]]:
     return {card: {holder: float(row[n]) for holder, row in holders.items()} for n, card in enumerate(case.cards)}
 
 
-def solve_case(case: Case, track: Tracker = iter) -> dict[str, Any]:
+def _read(case: Case, branches: Sequence[Branch], counted: np.ndarray) -> dict[str, Any]:
+    """The sheet again, with each deal weighed by how likely it makes the rivals' suggestions."""
+    if all(each.asker == case.me for each in case.suggestions):
+        return {"read": _sheet(case, counted), "reasons": []}
+    evidences = [branch.evidence(case) for branch in branches]
+    reading = read_table(case.edition, evidences, case.suggestions, len(case.players), case.me, case.on_board)
+    reasons = [
+        {"card": case.cards[each.card], "player": case.players[each.seat], "times": each.times}
+        for each in reading.reasons()
+    ]
+    return {"read": _sheet(case, reading.marginals), "reasons": reasons}
+
+
+def solve_case(case: Case, track: Tracker = iter, *, read_rivals: bool = False) -> dict[str, Any]:
     branches = parts = _branches(case, case.entries, track)
     if not branches:
         raise _contradiction(case, track)
@@ -134,6 +148,7 @@ def solve_case(case: Case, track: Tracker = iter) -> dict[str, Any]:
             {"cards": _names(case, n), "probability": float(envelopes[n])} for n in likeliest if envelopes[n]
         ],
         "questions": [] if case.me is None else _questions(case, case.me, odds),
+        **(_read(case, branches, odds) if read_rivals else {}),
     }
 
 

@@ -48,24 +48,24 @@ class Evidence:
     def __init__(self, edition: Edition, hand_sizes: Sequence[int], face_down: int, face_up: Sequence[int]) -> None:
         if sum(hand_sizes) + face_down + len(set(face_up)) + KINDS != len(edition.cards):
             raise ValueError("the hands, the row, the face-up cards and the envelope must add up to the edition")
-        self._edition, self._array = edition, np.zeros(1, EVIDENCE)
-        self._array["face_up"] = _mask(face_up)
-        self._array["size"][0, : len(hand_sizes)] = hand_sizes
-        self._array["size"][0, [FACE_DOWN, ENVELOPE]] = face_down, KINDS
+        self._edition, self.array = edition, np.zeros(1, EVIDENCE)
+        self.array["face_up"] = _mask(face_up)
+        self.array["size"][0, : len(hand_sizes)] = hand_sizes
+        self.array["size"][0, [FACE_DOWN, ENVELOPE]] = face_down, KINDS
 
     def has(self, holder: int, cards: Iterable[int]) -> None:
-        self._array["has"][0, holder] |= _mask(cards)
+        self.array["has"][0, holder] |= _mask(cards)
 
     def lacks(self, holder: int, cards: Iterable[int]) -> None:
-        self._array["lacks"][0, holder] |= _mask(cards)
+        self.array["lacks"][0, holder] |= _mask(cards)
 
     def holds_one_of(self, holder: int, three: Iterable[int]) -> None:
         """Of one card of each kind. For the envelope it means a wrong accusation: it is not these three."""
-        _add_clause(self._edition.array, self._array, holder, _mask(self._edition.one_of_each(three, "a clause")))
+        _add_clause(self._edition.array, self.array, holder, _mask(self._edition.one_of_each(three, "a clause")))
 
     def count(self, with_envelopes: bool = False) -> Counts:
         scratch, shape = thread_scratch(), self._edition.shape
-        scratch["evidence"] = self._array
+        scratch["evidence"] = self.array
         total = _count(self._edition.array, scratch, with_envelopes)
         envelopes = scratch["envelopes"][0, : np.prod(shape)].reshape(shape).copy() if with_envelopes else None
         return Counts(total, scratch["counts"][0, :, : sum(shape)].copy(), envelopes)

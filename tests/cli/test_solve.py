@@ -114,6 +114,32 @@ def test_a_slow_count_shows_its_progress(cluedo, monkeypatch):
     assert "Counting deals 5 of 10" in cluedo("solve", "game.log").err
 
 
+def test_the_read_odds_stand_apart_from_the_certain_ones(cluedo):
+    asked = ["Green, Dagger, Kitchen", "White, Dagger, Study", "Plum, Dagger, Garage"]
+    Path("game.log").write_text(
+        LOG.partition("Red suggests")[0] + "".join(f"Blue suggests {each}; Red shows\n" for each in asked)
+    )
+    out = cluedo("solve", "game.log", "--json", "out.json").out
+    result = json.loads(Path("out.json").read_text())
+    counted, read = result["probabilities"], result["read"]
+    assert {card: list(odds) for card, odds in read.items()} == {card: list(odds) for card, odds in counted.items()}
+    for card, odds in read.items():
+        assert sum(odds.values()) == pytest.approx(1)
+        for holder, chance in odds.items():
+            assert chance == counted[card][holder] if counted[card][holder] in (0, 1) else 0 < chance < 1
+    assert {"card": "dagger", "player": "Blue", "times": 3} in result["reasons"]
+    assert f"Blue has named the Dagger three times: ~{read['dagger']['envelope']:.0%} to be in the envelope" in out
+    assert re.search(r"Dagger .*% +~\d+% *\n", out)
+    assert re.search(r"Rope +yes +- +- +- *\n", out)
+
+
+def test_with_no_suggestion_of_a_rivals_nothing_is_read(cluedo):
+    Path("game.log").write_text(LOG.partition("Blue suggests")[0])
+    assert "~" not in cluedo("solve", "game.log", "--json", "out.json").out
+    result = json.loads(Path("out.json").read_text())
+    assert result["read"] == result["probabilities"]
+
+
 def test_an_onlooker_and_unequal_hands(solve):
     result = solve(
         {"board": "classic-1949", "players": ["=1+1", "[b]", "c", "d"], "hand_sizes": [5, 5, 4, 4], "me": None}

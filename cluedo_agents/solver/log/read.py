@@ -109,7 +109,9 @@ def _set_up(settings: Settings, vocabulary: Vocabulary, events: Sequence[tuple[s
     named += [(where, card) for where, each in events for one in each if one.verb != "shows" for card in one.cards]
     edition = cards.recognise(named)
     hand, face_up = ([edition.cards.index(card) for card in pile] for pile in piles.values())
-    case = Case(edition, cards, list(vocabulary.players), settings.me(vocabulary), settings.answers())
+    case = Case(
+        edition, cards, list(vocabulary.players), settings.me(vocabulary), settings.answers(), settings.value("board")
+    )
     sizes, face_down = settings.hand_sizes(vocabulary), settings.face_down()
     with settings.reading("face up"):
         case.distinct(face_up, "the face-up cards")

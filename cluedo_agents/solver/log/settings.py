@@ -148,10 +148,13 @@ class Settings:
     def where(self, key: str) -> str:
         return self._given[key].line.where if key in self else f"no '{key}:' line"
 
+    def value(self, key: str) -> str:
+        return self._given[key].value if key in self else ""
+
     @contextmanager
     def reading(self, key: str) -> Iterator[str]:
         with blaming(self.where(key)):
-            yield self._given[key].value if key in self else ""
+            yield self.value(key)
 
     def _names(self, key: str) -> list[str]:
         text = self._given[key].value

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cluedo_env.rules.history import Event
-
-__all__ = ["Event"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cluedo_env.variant.rules import PRESETS
-
-__all__ = ["PRESETS"]
