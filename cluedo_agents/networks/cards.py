@@ -27,20 +27,21 @@ class CardScorer(Scoring):
         self.rival = Dense(len(blank.rivals) + len(pairs.by_rival), width)
         self.add_scoring_layers(spec, blank)
 
-    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> Tensor:
-        """By [unit, rival, game], before the ReLU."""
-        return self.rival(torch.cat([position.rivals, pairs.by_rival]))
+    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> tuple[Tensor, Tensor | None]:
+        """By [unit, rival, game]; and whatever they add to the cards, by [unit, card, game]. Both before the ReLU."""
+        return self.rival(torch.cat([position.rivals, pairs.by_rival])), None
 
     def forward(self, observations: Tensor, envelope: Tensor | None = None) -> Outputs:
         with torch.autocast(observations.device.type, enabled=False):
             sections = self.reader.sections(observations)
             position = self.reader.position(sections)
             pairs = self.reader.pairs(sections, position)
-        rivals = self.embed_rivals(sections, position, pairs).relu()
+        rivals, told = self.embed_rivals(sections, position, pairs)
+        rivals = rivals.relu()
         table = (rivals * position.present).sum(1) / 2
         # What a question means depends on who asks it. The large negative bias silences empty seats.
         bias = self.pair_rival(rivals) + self.pair_table(table)[:, None] + (position.present - 1) * 1e4
         readings = self.pair.rectified(pairs.by_card, plus=bias.to(rivals.dtype)[:, :, None])
-        cards = self.card.rectified(position.cards, readings.sum(1))
+        cards = self.card.rectified(position.cards, readings.sum(1), plus=told)
         # Exact odds ignore why rivals ask what they ask. A learned correction reads that.
         return self.score(position, cards, table, self.correction(cards)[0], envelope)

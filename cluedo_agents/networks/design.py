@@ -13,6 +13,7 @@ from cluedo_agents.networks.cards import CardScorer
 from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.own import build_own
 from cluedo_agents.networks.plain import Plain
+from cluedo_agents.networks.questions import QuestionScorer
 from cluedo_agents.networks.sequence import SequenceScorer
 from cluedo_agents.networks.stored import rules_in
 from cluedo_agents.networks.styles import StyleScorer
@@ -24,6 +25,7 @@ MAX_WIDTH = 2048
 NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
     "cards": CardScorer,
     "mlp": Plain,
+    "questions": QuestionScorer,
     "sequence": SequenceScorer,
     "styles": StyleScorer,
 }

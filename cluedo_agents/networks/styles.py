@@ -4,6 +4,8 @@ Tallies say which cards a rival has named. Who it is shows in how it puts a ques
 card, names one that it must hold, or keeps to the likely ones.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -16,8 +18,14 @@ from cluedo_env import CluedoError
 _QUESTIONS = 5  # of each rival. The section `recent` has a bit for each of the last eight.
 
 
+class Questions(NamedTuple):
+    features: Tensor  # [feature, age, rival, game]: three rows for each trait of the cards, and two for the age
+    cards: Tensor  # [kind, age, rival, game]
+    asked: Tensor  # [age, rival, game]: 0 where the rival has not asked so many
+
+
 class StyleScorer(CardScorer):
-    added_layers = ("style.",)
+    added_layers: tuple[str, ...] = ("style.",)
     """A run may start from weights that lack these."""
     bits: Tensor
     card_numbers: Tensor
@@ -33,15 +41,14 @@ class StyleScorer(CardScorer):
         width = spec.width
         self.style = nn.ModuleDict(
             {
-                "question": Dense(len(self._questions(sections, blank)[0]), width // 2 + 1),
+                "question": Dense(len(self.questions(sections, blank).features), width // 2 + 1),
                 "rival": Dense(2 * (width // 2 + 1) + width, width),
                 # It begins at zero, so with a cards network's weights this network at first plays as that one does.
                 "out": Dense(2 * width, width, bias=False, gain=0.0),
             }
         )
 
-    def _questions(self, part: Sections, position: Position) -> tuple[Tensor, Tensor]:
-        """What is known of the cards of each question, by [feature, age, rival, game]; and which were asked."""
+    def questions(self, part: Sections, position: Position) -> Questions:
         rivals = slice(1, 1 + len(position.present))
         recent = (part["recent"][rivals] * 256).to(torch.int16).transpose(0, 1)
         named = (recent[:, None] & self.bits[:, None, None] > 0).float()  # [card, age, rival, game]
@@ -55,16 +62,19 @@ class StyleScorer(CardScorer):
         repeats = torch.cat([cards[:, :-1] == cards[:, 1:], torch.zeros_like(cards[:, :1], dtype=torch.bool)], 1)
         ages = (self.bits / 128)[None, :, None, None].expand(1, *asked.shape)
         followed = torch.cat([asked[1:], torch.zeros_like(asked[:1])])  # it was not the rival's first question
-        return torch.cat(
-            [*(each.view(cards.shape) for each in traits), repeats * followed, ages, followed[None]]
-        ), asked
+        features = torch.cat([*(each.view(cards.shape) for each in traits), repeats * followed, ages, followed[None]])
+        return Questions(features, cards, asked)
 
-    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> Tensor:
-        tallied = super().embed_rivals(sections, position, pairs)
+    def embed_rivals(self, sections: Sections, position: Position, pairs: Pairs) -> tuple[Tensor, Tensor | None]:
+        tallied, _ = super().embed_rivals(sections, position, pairs)
         with torch.autocast(tallied.device.type, enabled=False):
-            features, asked = self._questions(sections, position)
-        questions = self.style["question"](features).relu() * asked
-        styles = self.style["rival"](torch.cat([tallied.relu(), questions[:, 0], questions.sum(1) / 2])).relu()
+            questions = self.questions(sections, position)
+        each = self.style["question"](questions.features).relu() * questions.asked
+        styles = self.style["rival"](torch.cat([tallied.relu(), each[:, 0], each.sum(1) / 2])).relu()
         # Rivals are often alike, so what one shows of its style tells of the others too.
         table = (styles * position.present).sum(1, keepdim=True) / 2
-        return tallied + self.style["out"](torch.cat([styles, table.expand_as(styles)]))
+        styles = torch.cat([styles, table.expand_as(styles)])
+        return tallied + self.style["out"](styles), self.tell_cards(sections, position, questions, styles)
+
+    def tell_cards(self, sections: Sections, position: Position, questions: Questions, styles: Tensor) -> Tensor | None:
+        return None

@@ -1,0 +1,60 @@
+"""The styles network, in which each of the rivals' latest questions also writes to the three cards that it named.
+
+What a question says of one card depends on the other two, and on who asked. If nobody answered a bluffer, two of the
+cards are probably its own and the third is in the envelope. Tallies by card cannot tell that.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from cluedo_agents.networks.features import Position, Sections
+from cluedo_agents.networks.interface import NetworkSpec
+from cluedo_agents.networks.layers import Dense
+from cluedo_agents.networks.styles import Questions, StyleScorer
+from cluedo_env.variant.cards import KINDS
+
+
+class QuestionScorer(StyleScorer):
+    added_layers = ("style.", "telling.")
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__(spec)
+        sections = self.reader.sections(torch.zeros(1, spec.observation_size))
+        blank = self.reader.position(sections)
+        traits, width, units = (
+            len(self._traits(sections, self.questions(sections, blank))),
+            spec.width,
+            spec.width // 3 + 1,
+        )
+        self.telling = nn.ModuleDict(
+            {
+                "card": Dense(traits, units, bias=False),
+                "question": Dense(KINDS * traits + 2, units),
+                "asker": Dense(2 * width + 2, units, bias=False),
+                # These begin at zero, so with a styles network's weights this network at first plays as that one does.
+                "out": Dense(units, width, bias=False, gain=0.0),
+                "clock": Dense(2, width, bias=False, gain=0.0),
+            }
+        )
+
+    def _traits(self, part: Sections, questions: Questions) -> Tensor:
+        """By [feature, kind, age, rival, game]."""
+        rivals = slice(1, 1 + questions.asked.shape[1])
+        # This is 1 for all three cards of a question that nobody answered.
+        unshowable = part["odds"][rivals] + part["envelope"] + part["face_up"] + part["face_down_odds"]
+        unshowable = unshowable.transpose(0, 1).gather(0, questions.cards.flatten(0, 1)).view(questions.cards.shape)
+        traits = questions.features[:-2].unflatten(0, (-1, KINDS))
+        return torch.cat([traits, unshowable[None] ** 4, (unshowable.amin(0) > 0.999).expand(1, *unshowable.shape)])
+
+    def tell_cards(self, sections: Sections, position: Position, questions: Questions, styles: Tensor) -> Tensor:
+        layers, traits = self.telling, self._traits(sections, questions)
+        variant = torch.cat([sections["accuse_anywhere"], sections["time_used"] * 0 + self.has_board])
+        asker = layers["asker"](torch.cat([styles, variant[:, None].expand(-1, *styles.shape[1:])]))
+        question = layers["question"](torch.cat([traits.flatten(0, 1), questions.features[-2:]])) + asker[:, None]
+        # The large negative bias silences the questions that have not been asked.
+        messages = layers["card"].rectified(traits, plus=(question + (questions.asked - 1) * 1e4)[:, None])
+        units, games = len(messages), messages.shape[-1]
+        named = questions.cards.view(1, -1, games).expand(units, -1, -1)
+        told = messages.new_zeros(units, *position.odds.shape).scatter_add(1, named, messages.view(units, -1, games))
+        clock = torch.cat([sections["time_used"], variant[1:]])
+        return layers["out"](told) + layers["clock"](clock)[:, None]
