@@ -45,7 +45,9 @@ class SpielGame(pyspiel.Game):
         self.spec = spec = GameSpec.from_parameters(settled)
         self.rules = rules = spec.rules
         self.root = Node(spec)
-        self.information_states = make_observer(spec, pyspiel.IIGObservationType(perfect_recall=True))
+        self.observers = [
+            make_observer(spec, pyspiel.IIGObservationType(perfect_recall=each)) for each in (False, True)
+        ]
         info = pyspiel.GameInfo(
             num_distinct_actions=len(spec.encoding.action_table(rules)),
             max_chance_outcomes=max(len(rules.cards), MAX_ROLL + 1 if rules.floor_plan else 0),
@@ -108,11 +110,17 @@ class SpielState(pyspiel.State):
         loss = -1.0 if node.spec.is_zero_sum and node.winner >= 0 else 0.0
         return [1.0 if seat == node.winner else loss for seat in range(node.spec.rules.players)]
 
+    # These two inherited methods are many times slower: each call makes a new state, to learn the tensor's size.
     def information_state_tensor(self, player: int | None = None) -> list[float]:
-        """As the inherited method, which is many times slower: it makes a new game at each call to learn the size."""
-        observer, seat = self.get_game().information_states, self.node.player if player is None else player
+        return self._tensor(True, player)
+
+    def observation_tensor(self, player: int | None = None) -> list[float]:
+        return self._tensor(False, player)
+
+    def _tensor(self, perfect_recall: bool, player: int | None) -> list[float]:
+        observer, seat = self.get_game().observers[perfect_recall], self.node.player if player is None else player
         if not 0 <= seat < self.node.spec.rules.players:
-            raise CluedoError(f"{seat} is no player; give the player whose information state you want")
+            raise CluedoError(f"{seat} is no player; say whose tensor you want")
         observer.set_from(self, seat)
         return observer.tensor.tolist()
 
