@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from cluedo_agents.networks.interface import NetworkSpec
-from cluedo_agents.networks.layers import best_of_kind
+from cluedo_agents.networks.layers import best_of_kind, transposed
 from cluedo_env.variant.cards import MAX_SEATS
 
 # Sections by name. Those that an observation lacks are left out. Stored weights depend on the order.
@@ -56,7 +56,7 @@ class Reader(nn.Module):
 
     def sections(self, observations: Tensor) -> Sections:
         """All but the events, which come last."""
-        pieces = observations[:, : sum(self._sizes)].T.contiguous().split(self._sizes)
+        pieces = transposed(observations[:, : sum(self._sizes)]).split(self._sizes)
         shapes = self._shapes.items()
         return {name: piece.view(*shape, -1) for (name, shape), piece in zip(shapes, pieces, strict=True)}
 

@@ -42,6 +42,14 @@ class Dense(nn.Linear):
         return total.relu_().view(shape)
 
 
+def transposed(matrix: Tensor) -> Tensor:
+    """`matrix.T.contiguous()`. On a CPU, only the shuffle of channels that lie last does that with vector units."""
+    if not matrix.is_cpu or not len(matrix):
+        return matrix.T.contiguous()
+    channels = matrix.reshape(1, 1, 1, -1).permute(0, 3, 1, 2)
+    return torch.channel_shuffle(channels, len(matrix)).view(-1, len(matrix))
+
+
 def log_softmax_by_kind(scores: Tensor, kinds: Sequence[int]) -> Tensor:
     """Over the suspects, the weapons and the rooms in turn. `kinds` is how many there are of each."""
     return torch.cat([kind.log_softmax(0) for kind in scores.split(list(kinds))])

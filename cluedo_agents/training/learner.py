@@ -10,7 +10,7 @@ from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import Minibatch
 from cluedo_agents.training.config import ALGORITHMS, PPO, Config, function_named
 from cluedo_agents.training.legal import LegalActions
-from cluedo_agents.training.optimizers import OPTIMIZERS
+from cluedo_agents.training.optimizers import Optimizer
 from cluedo_agents.training.processes import Processes
 from cluedo_agents.training.rollout import Rollout
 from cluedo_env import CluedoError
@@ -25,7 +25,7 @@ Part = tuple[Rollout, Tensor, Tensor]
 class Learner:
     def __init__(self, config: Config, network: nn.Module, workers: hardware.Workers, processes: Processes) -> None:
         self.loss = function_named(ALGORITHMS.get(config.algorithm, config.algorithm))
-        self.optimizer = OPTIMIZERS[config.ppo.optimizer](network.parameters(), config.ppo.learning_rate)
+        self.optimizer = Optimizer(config.ppo.optimizer, network.parameters())
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         self._workers, self._processes = workers, processes
         # The number of finished decisions varies, but all processes must take as many gradient steps.
@@ -33,7 +33,6 @@ class Learner:
 
     def update(self, rollouts: Sequence[Rollout], settings: PPO) -> dict[str, float]:
         """Each minibatch has its share of every rollout. Returns the means of the loss's terms."""
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate
         for rollout in rollouts:
             rollout.network.train()
         totals: Terms = {}
@@ -44,7 +43,7 @@ class Learner:
                 for share, terms in self._workers.map(task, self._parts(rollouts, drawn)):
                     gradient += share
                     totals |= {name: totals.get(name, 0) + term for name, term in terms.items()}
-                self._descend(self._processes.mean(gradient))
+                self._descend(self._processes.mean(gradient), settings.learning_rate)
 
         # Only here does the processor wait for the device.
         if not all(weight.isfinite().all() for weight in self._weights):
@@ -77,8 +76,7 @@ class Learner:
         gradients = torch.autograd.grad(terms["loss"] * share, self._weights, materialize_grads=True)
         return torch.cat([each.flatten() for each in gradients]), {key: share * terms[key].detach() for key in terms}
 
-    def _descend(self, gradient: Tensor) -> None:
+    def _descend(self, gradient: Tensor, rate: float) -> None:
         gradient *= (MAX_GRADIENT_NORM / (gradient.norm() + 1e-6)).clamp(max=1)
-        for weight, part in zip(self._weights, gradient.split([each.numel() for each in self._weights]), strict=True):
-            weight.grad = part.view_as(weight)
-        self.optimizer.step()
+        pieces = gradient.split([weight.numel() for weight in self._weights])
+        self.optimizer.step(map(Tensor.view_as, pieces, self._weights), rate)

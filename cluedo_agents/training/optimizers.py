@@ -1,17 +1,16 @@
-"""The optimisers that a config can name."""
+"""Adam, and Muon for the hidden layers' matrices.
 
-from collections.abc import Callable, Iterable, Mapping
+torch's own optimisers take seconds to import, and its Muon works in bfloat16, which most processors only emulate.
+"""
+
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor
 
-_MOMENTUM = 0.9
+_MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-5
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 _NARROWEST = 8  # a matrix with a shorter side is an output layer, or too small to gain
-
-
-def adam(weights: Iterable[Tensor], lr: float) -> torch.optim.Optimizer:
-    return torch.optim.Adam(weights, lr, eps=1e-5, fused=True)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
@@ -26,43 +25,33 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-class Muon(torch.optim.Adam):
-    """Muon for the hidden layers' matrices, and Adam for the other weights, with steps of about Adam's size.
+class Optimizer:
+    def __init__(self, name: str, weights: Iterable[Tensor]) -> None:
+        self._states: list[tuple[Tensor, dict[str, Tensor]]] = []
+        self.tensors: dict[str, Tensor] = {}
+        """The whole state as checkpoints store it: by each weight's place in the network, and torch's names."""
+        for place, weight in enumerate(weights):
+            if weight.requires_grad:
+                by_muon = name == "muon" and weight.ndim == 2 and min(weight.shape) >= _NARROWEST
+                state = {key: torch.zeros_like(weight) for key in (["momentum"] if by_muon else ["exp_avg", "exp_avg_sq"])}
+                state["step"] = torch.zeros(())
+                self._states.append((weight, state))
+                self.tensors |= {f"{place}.{key}": value for key, value in state.items()}
 
-    torch's own Muon works in bfloat16, which most processors only emulate.
-    """
-
-    def __init__(self, weights: Iterable[Tensor], lr: float) -> None:
-        super().__init__(weights, lr, eps=1e-5, fused=True)
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        for name, value in tensors.items():
+            self.tensors[name].copy_(value)
 
     @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for weight in group["params"]:
-            if weight.grad is not None and weight.ndim == 2 and min(weight.shape) >= _NARROWEST:
-                state = self.state[weight]
-                if not state:
-                    # Adam's `load_state_dict` expects a step in every weight's state.
-                    state.update(step=weight.new_zeros(()), momentum=torch.zeros_like(weight))
-                state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-                direction = _orthogonalised(weight.grad.lerp(state["momentum"], _MOMENTUM))
-                weight.sub_(direction, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
-                weight.grad = None  # so that Adam passes it over
-        super().step()
-
-
-OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {"adam": adam, "muon": Muon}
-
-
-def optimizer_tensors(optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
-    """The optimiser's state, flat, as safetensors needs it."""
-    states = optimizer.state_dict()["state"]
-    return {f"{index}.{key}": value for index, state in states.items() for key, value in state.items()}
-
-
-def restore_optimizer(optimizer: torch.optim.Optimizer, tensors: Mapping[str, Tensor]) -> None:
-    states: dict[int, dict[str, Tensor]] = {}
-    for name, value in tensors.items():
-        index, _, key = name.partition(".")
-        states.setdefault(int(index), {})[key] = value
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
+    def step(self, gradients: Iterable[Tensor], rate: float) -> None:
+        """Take a gradient for each weight that trains. Muon's steps are scaled to about the size of Adam's."""
+        for (weight, state), gradient in zip(self._states, gradients, strict=True):
+            step = float(state["step"].add_(1))
+            if "momentum" in state:
+                direction = gradient.lerp(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
+                weight.sub_(_orthogonalised(direction), alpha=rate * 0.2 * max(weight.shape) ** 0.5)
+            else:
+                mean = state["exp_avg"].lerp_(gradient, 1 - _MOMENTUM)
+                squares = state["exp_avg_sq"].lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM)
+                spread = (squares / (1 - _SQUARES_MOMENTUM**step)).sqrt_().add_(_EPSILON)
+                weight.addcdiv_(mean, spread, value=-rate / (1 - _MOMENTUM**step))

@@ -18,7 +18,6 @@ from cluedo_agents.training import hardware, run_folder
 from cluedo_agents.training.config import Config
 from cluedo_agents.training.league import League
 from cluedo_agents.training.learner import Learner
-from cluedo_agents.training.optimizers import optimizer_tensors, restore_optimizer
 from cluedo_agents.training.processes import Processes
 from cluedo_agents.training.responses import response_config
 from cluedo_agents.training.rollout import Rollout
@@ -186,7 +185,7 @@ class Trainer:
             run_folder.checkpoint_folder(self.run, self.steps),
             self.design,
             self.steps,
-            {**networks, "optimizer": optimizer_tensors(self.learner.optimizer), **snapshots},
+            {**networks, "optimizer": self.learner.optimizer.tensors, **snapshots},
             {"seconds": round(self.seconds, 1), "league": league, "curve": self.curve},
             self.config.plays_greedily,
         )
@@ -205,11 +204,11 @@ class Trainer:
         try:
             for name, network in self._networks().items():
                 load_weights(network, files[name], checkpoint.folder)
-            restore_optimizer(self.learner.optimizer, files["optimizer"])
+            self.learner.optimizer.restore(files["optimizer"])
             self.league.restore(checkpoint.training["league"], files)
             self.seconds = float(checkpoint.training["seconds"])
             keys = "steps", "against", "win_rate", "interval"
             self.curve[:] = [{key: point[key] for key in keys} for point in checkpoint.training["curve"]]
-        except (KeyError, TypeError, AttributeError):
+        except (KeyError, TypeError, AttributeError, RuntimeError):
             raise CluedoError(f"{checkpoint.folder} is damaged; move it away to resume from the one before") from None
         self.steps = self._saved_steps = checkpoint.steps
