@@ -46,9 +46,8 @@ def sweep(
         require_extra(extra, "a sweep")
     from cluedo_agents.arena.tables import MAX_DEALS
     from cluedo_agents.sweep.folder import check_usable, lay_out
-    from cluedo_agents.sweep.report import write_reports
+    from cluedo_agents.sweep.report import summarise, write_reports
     from cluedo_agents.sweep.settings import read_settings
-    from cluedo_agents.sweep.summary import summarise
     from cluedo_agents.workspace import locked
 
     deals = checks.whole(deals, "--deals", 1, MAX_DEALS)
@@ -81,8 +80,9 @@ def _columns(settings: Sequence["Setting"], against: Sequence[str], challengers:
     in_curves = [name for config in configs for name in config.evaluation.against]
     columns = [Column(name.strip()) for name in against or in_curves or _DEFAULT_OPPONENTS]
     columns += [Column(name.strip(), challenges=True) for name in challengers]
-    in_training = [name for config in configs for name, weight in config.opponents.items() if weight]
-    for name in dict.fromkeys([*(column.agent for column in columns), *in_curves, *in_training]):
+    for name in dict.fromkeys(
+        [*(column.agent for column in columns), *(name for each in configs for name in each.agent_names)]
+    ):
         make_agent(name)  # a wrong name is refused now, not after hours
     return list(dict.fromkeys(columns))
 
@@ -92,22 +92,17 @@ def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> 
     from cluedo_agents.sweep.workers import on_cores, on_ray
     from cluedo_env.batch.threads import core_count
 
-    untrained, unscored = [], []
-    for run in runs:
-        if not (stored := run.read()):
-            untrained.append(run)
-        elif run.unscored(stored):
-            unscored.append(run)
-    print(f"{len(runs):,} runs, of which {len(runs) - len(untrained):,} are already trained", file=sys.stderr)
+    untrained = [run for run in runs if not run.read()]
+    trained = [run for run in runs if run.read()]
+    print(f"{len(runs):,} runs, of which {len(trained):,} are already trained", file=sys.stderr)
     workers = workers or max(core_count() // max(run.config.threads or core_count() for run in runs), 1)
     # A node may not have a trained run's files, so those runs are scored here.
-    sources = [on_cores(untrained + unscored, workers)]
+    sources = [on_cores(untrained + trained, workers)]
     if ray is not None and untrained:
-        sources = [on_ray(untrained, ray), on_cores(unscored, workers)]
+        sources = [on_ray(untrained, ray), on_cores(trained, workers)]
     errors: dict[Path, str] = {}
-    done = len(runs) - len(untrained) - len(unscored)
+    done = 0
     with common.progress("runs", len(runs)) as update:
-        update(done)
         for source in sources:
             with closing(source):
                 for run, error in source:
@@ -117,10 +112,10 @@ def _finish_all(runs: Sequence["Run"], workers: int | None, ray: str | None) -> 
 
 
 def _print(results: dict[str, Any]) -> None:
-    def cell(score: dict[str, Any] | None) -> str:
+    def cell(score: dict[str, Any] | None, measure: str = "win_rate", digits: int = 3) -> str:
         if not score:
             return "failed"
-        return f"{score['win_rate']:.3f}" + (f" ({common.span(score['interval'])})" if score["interval"] else "")
+        return f"{score[measure]:.{digits}f}" + (f" ({common.span(score['interval'])})" if score["interval"] else "")
 
     rows = [
         (setting["name"], len(setting["runs"]), *(cell(setting["scores"].get(name)) for name in results["columns"]))
@@ -129,6 +124,13 @@ def _print(results: dict[str, Any]) -> None:
     intervals = "with 95% intervals over the seeds" if results["seeds"] > 1 else "with no intervals, from one seed"
     title = f"Win rates on {results['deals']:,} fresh deals a run, {intervals}"
     common.print_table(title, ["setting", "seeds", *results["columns"]], rows)
+    exact = [
+        (setting["name"], point["against"], cell(point, "exploitability", 4))
+        for setting in results["settings"]
+        for point in {point["against"]: point for point in setting["exploitability"]}.values()
+    ]
+    if exact:
+        common.print_table(f"Exact exploitability at the last step, {intervals}", ["setting", "by", "mean"], exact)
     scores = [score for row in results["settings"] for run in row["runs"] for score in run["scores"].values()]
     if forfeits := sum(score["forfeits"] for score in scores):
         print(f"note: these games had {forfeits:,} forfeits; runs.csv says where")

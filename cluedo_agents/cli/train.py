@@ -12,7 +12,7 @@ from typer import Option
 
 from cluedo_agents.cli.common import command, print_table, progress, span
 from cluedo_agents.cli.variant import with_rules
-from cluedo_env.errors import require_extra
+from cluedo_env.errors import printable, require_extra
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def train(
     require_extra("train", "training")
     from cluedo_agents.training.overrides import Override, parse_override
     from cluedo_agents.training.processes import joined
-    from cluedo_agents.training.run_folder import settle_config
+    from cluedo_agents.training.run_folder import settle_config, strange_code
     from cluedo_agents.training.trainer import Trainer
     from cluedo_agents.workspace import locked
 
@@ -73,16 +73,18 @@ def train(
     if not first:
         return
     if trainer.steps < settings.steps:
+        again = command("cluedo", "train", "--out", run, "--resume", *["--trust"] * bool(strange_code(settings)))
         print(
-            f"Stopped at step {trainer.steps:,}. Continue with: {command('cluedo', 'train', '--out', run, '--resume')}",
+            f"Stopped at step {trainer.steps:,}. Continue with: {again}",
             file=sys.stderr,
         )
         raise typer.Exit(130)
-    last = [point for point in trainer.curve if point["steps"] == trainer.steps]
-    print_table(
-        f"Trained for {trainer.steps:,} steps in {trainer.seconds:.0f} s. On the validation deals:",
-        ["against", "win rate", "95% interval"],
-        [(point["against"], f"{point['win_rate']:.3f}", span(point["interval"])) for point in last],
-    )
+    print(f"Trained for {trainer.steps:,} steps in {trainer.seconds:.0f} s.")
+    if last := [point for point in trainer.curve if point["steps"] == trainer.steps]:
+        rows = [(point["against"], f"{point['win_rate']:.3f}", span(point["interval"])) for point in last]
+        print_table("On the validation deals:", ["against", "win rate", "95% interval"], rows)
+    for point in trainer.validation.exploitability:
+        if point["steps"] == trainer.steps:
+            print(printable(f"Exact exploitability, by {point['against']}: {point['exploitability']:.4f}"))
     agent = run if trainer.design.is_built_in else f"{run}:trust=true"
     print(f"For fresh deals, run: {command('cluedo', 'evaluate', agent, '--against', 'gambler')}")

@@ -10,21 +10,21 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from cluedo_env import CluedoError
-from cluedo_env.batch.lineup import Opponents
+from cluedo_env import CluedoError, checks
+from cluedo_env.batch.batch import Opponents
+from cluedo_env.batch.core import game_seeds
+from cluedo_env.envs import V1_KEYWORDS
 from cluedo_env.envs.episodes import ADJUSTABLE, KEYWORDS
+from cluedo_env.envs.inputs import gymnasium_seed
 from cluedo_env.envs.vector import CluedoVectorEnv
-from cluedo_env.render import check_render_mode, render
-
-_SPACES = ("observation_space", "action_space", "state_space")
-_BY_GAME = ("action_masks", "state", "events", "view", "game", "rivals", "render", "reset")
+from cluedo_env.render import check_render_mode
 
 
 class CluedoVecEnv(VecEnv):
     """To SB3 it is a `DummyVecEnv` of single environments, each in a `Monitor`."""
 
     def __init__(self, num_envs: int, seed: int | None = None, **keywords: Any) -> None:
-        self.games = CluedoVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP} | keywords)
+        self.games = CluedoVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP} | V1_KEYWORDS | keywords)
         if self.games.autoreset_mode != AutoresetMode.SAME_STEP:
             raise CluedoError("SB3 replaces a game in the step that ends it; leave autoreset_mode out")
         self._users_attributes: dict[str, dict[int, Any]] = {}
@@ -35,6 +35,12 @@ class CluedoVecEnv(VecEnv):
         self._started = time.time()
         if seed is not None:
             self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> list[int]:
+        """Each game's seed. SB3's own would count up, so that neighbouring seeds shared nearly all their games."""
+        first = super().seed(seed)[0]
+        self._seeds = game_seeds(gymnasium_seed(first) & checks.MAX_SEED, self.num_envs).tolist()  # type: ignore[operator]
+        return self._seeds  # type: ignore[return-value]
 
     def reset(self) -> np.ndarray:
         if any(options != self._options[0] for options in self._options):
@@ -79,7 +85,7 @@ class CluedoVecEnv(VecEnv):
         return self.games.events()
 
     def envelopes(self) -> np.ndarray:
-        return self.games.episodes.envelopes()
+        return self.games.envelopes()
 
     def set_opponents(self, opponents: Opponents) -> None:
         self.games.set_opponents(opponents)
@@ -91,13 +97,10 @@ class CluedoVecEnv(VecEnv):
         """What the single environment in this row would have."""
         if row in self._users_attributes.get(name, ()):
             return self._users_attributes[name][row]
-        if name in _BY_GAME:
-            return partial(self._call_one, name, row)
-        if name in (*_SPACES, *ADJUSTABLE):
-            return getattr(self.games.episodes, name)
-        if name == "rules":
-            return self.games.episodes.rules_of(row)
-        return getattr(self.games, name)
+        if name == "reset":
+            return partial(self._reset_one, row)
+        single = self.games.single(row)
+        return getattr(single if hasattr(single, name) else self.games, name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if attr_name in ADJUSTABLE:
@@ -106,7 +109,7 @@ class CluedoVecEnv(VecEnv):
         elif attr_name == "render_mode":
             self._require_all(indices, attr_name)
             self.render_mode = self.games.render_mode = check_render_mode(value)
-        elif attr_name in (*KEYWORDS, *_SPACES, *_BY_GAME) or hasattr(self.games, attr_name):
+        elif attr_name in KEYWORDS or hasattr(self.games, attr_name) or hasattr(self.games.single(0), attr_name):
             raise CluedoError(f"{attr_name} is fixed once the games are made; call make_sb3_env again")
         else:
             self._users_attributes.setdefault(attr_name, {}).update(dict.fromkeys(self._rows(indices), value))
@@ -121,17 +124,6 @@ class CluedoVecEnv(VecEnv):
             self._require_all(indices, method_name)
             return [getattr(self.games, method_name)(*args, **kwargs)] * self.num_envs
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
-
-    def _call_one(self, name: str, row: int, **keywords: Any) -> Any:
-        if name == "reset":
-            return self._reset_one(row, **keywords)
-        if name == "render":
-            return render(self.games.view(row), self.render_mode) if self.render_mode else None
-        if name == "events":
-            return self.games.view(row).events()
-        if name in ("action_masks", "state"):
-            return getattr(self.games, name)()[row]
-        return getattr(self.games, name)(row)
 
     def _reset_one(self, row: int, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         only = {"reset_mask": np.arange(self.num_envs) == row}

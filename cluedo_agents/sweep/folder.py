@@ -1,20 +1,27 @@
 """A sweep's folder: which run goes where, so that the same command continues and a larger one adds to it."""
 
+import ast
+import hashlib
+import inspect
 import itertools
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run
+from cluedo_agents.networks.checkpoint import read_checkpoint
+from cluedo_agents.registry import checkpoint_path, is_ours, make_agent, run_path, version_of
+from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run, sample_of_play
 from cluedo_agents.sweep.settings import Setting
-from cluedo_agents.training.config import load_config
+from cluedo_agents.training.config import Config, function_named, load_config
 from cluedo_agents.versions import package_versions
 from cluedo_agents.workspace import contents
 from cluedo_env import CluedoError, checks
-from cluedo_env.files import read_json, write_atomic, write_json
+from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
 MARKER = "sweep.json"
-_CONFIG = "config.toml"
+_CONFIG, _INPUTS = "config.toml", "inputs.json"
 
 
 def check_usable(out: Path) -> None:
@@ -38,12 +45,48 @@ def lay_out(
         configs = [setting.config.model_copy(update={"seed": checks.seed(first + number)}) for number in range(seeds)]
         runs.append([Run(folder / f"seed-{config.seed}", config, columns, deals) for config in configs])
     _check_nothing_dropped(out, runs)
+    inputs = {run.folder.parent: _checked_inputs(run) for run, *_ in runs}
     if not (out / MARKER).exists():
         write_json(out / MARKER, {"format": FORMAT, "versions": package_versions()})
     for setting, (run, *_) in zip(settings, runs, strict=True):
         if run.folder.parent not in stored:
             write_atomic(run.folder.parent / _CONFIG, setting.config.to_toml())
+        write_json(run.folder.parent / _INPUTS, {"format": FORMAT, "inputs": inputs[run.folder.parent]})
     return runs
+
+
+def _inputs(config: Config) -> dict[str, Any]:
+    """By name, a mark of each thing that a config only names: its agents, its first weights and the user's code."""
+    marks: dict[str, Any] = {}
+    for name in config.agent_names:
+        if is_ours(name) or (run_path(name) and "trust" not in name):
+            marks[name] = version_of(make_agent(name))
+        else:
+            one, other = (sample_of_play(name, "random", config.rules_to_judge()) for _ in range(2))
+            marks[name] = one if one == other else None  # the play of an agent with chance of its own tells nothing
+    if start := config.policy.start_from:
+        with suppress(CluedoError):  # then its runs fail, and say why
+            marks[f"policy.start_from {start}"] = read_checkpoint(checkpoint_path(start)).digests["model"]
+    for name in config.code_names:
+        with suppress(OSError, TypeError):  # it has no source
+            source = inspect.getsource(inspect.getmodule(function_named(name)))  # type: ignore[arg-type]
+            marks[name] = hashlib.sha256(ast.unparse(ast.parse(source)).encode()).hexdigest()  # without comments
+    return marks
+
+
+def _checked_inputs(run: Run) -> dict[str, Any]:
+    """Runs that were trained on other inputs cannot stand for the setting as it is now."""
+    marks, file = _inputs(run.config), run.folder.parent / _INPUTS
+    if file.exists() and any(file.parent.glob("seed-*/checkpoints/step-*")):
+        with blaming(file):
+            checks.version(content := read_json(file), "the file", FORMAT)
+            earlier = checks.fields(content, "the file", ["format", "inputs"])["inputs"]
+        for name, mark in marks.items():
+            if not isinstance(earlier, dict) or earlier.get(name) not in (None, mark):
+                raise CluedoError(
+                    f"{name} has changed since the runs in {file.parent} were trained; put it back, or use a new --out"
+                )
+    return marks
 
 
 def _new_folder(parent: Path, name: str, taken: set[Path]) -> Path:

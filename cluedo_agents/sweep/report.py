@@ -1,108 +1,130 @@
-"""A sweep's results as JSON, CSV and a picture of the learning curves."""
+"""A sweep's results: each setting's mean over its seeds with a 95% interval, as JSON, CSV and a picture."""
 
-import io
-import textwrap
-import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import EngFormatter
+import numpy as np
+from scipy import stats
 
 from cluedo_agents.arena.report import csv_text
+from cluedo_agents.sweep.runs import FORMAT, Run
+from cluedo_agents.sweep.settings import Setting
+from cluedo_agents.training.validation import Point, draw_curves
+from cluedo_agents.versions import package_versions
 from cluedo_env.files import write_atomic, write_json
 
 Row = dict[str, Any]
 MOST_CURVES = 20
 
 
+def over_seeds(figures: Sequence[float], games_each: int | None) -> Row:
+    """Student's t interval, of win rates or, with no games, of exact figures. One seed says nothing of the spread."""
+    mean, interval = float(np.mean(figures)), None
+    if len(figures) > 1:
+        margin = stats.t.ppf(0.975, len(figures) - 1) * np.std(figures, ddof=1) / np.sqrt(len(figures))
+        low, high = mean - margin, mean + margin
+        if games_each:
+            # A few seeds can agree by chance, and the mean is never surer than so many games can make it.
+            games = len(figures) * games_each
+            by_games = stats.binomtest(round(mean * games), games).proportion_ci()
+            low, high = min(low, by_games.low), min(max(high, by_games.high), 1)
+        interval = [max(float(low), 0.0), float(high)]
+    return {"win_rate" if games_each else "exploitability": mean, "interval": interval, "seeds": len(figures)}
+
+
+def summarise(out: Path, settings: Sequence[Setting], runs: Sequence[Sequence[Run]], errors: Mapping[Path, str]) -> Row:
+    """What results.json holds. `errors` has the reason for each run that failed, by its folder."""
+    first = runs[0][0]
+    return {
+        "format": FORMAT,
+        "seeds": len(runs[0]),
+        "deals": first.deals,
+        "columns": [column.name for column in first.columns],
+        "settings": [_row(out, setting, own, errors) for setting, own in zip(settings, runs, strict=True)],
+        "versions": package_versions(),
+    }
+
+
+def _row(out: Path, setting: Setting, runs: Sequence[Run], errors: Mapping[Path, str]) -> Row:
+    config, names = setting.config, [column.name for column in runs[0].columns]
+    finished: list[Row] = []
+    failed, files = [], []
+    for run in runs:
+        about = {"seed": run.config.seed, "folder": run.folder.relative_to(out).as_posix()}
+        if run.folder in errors or not (stored := run.read()):
+            failed.append(about | {"error": errors.get(run.folder, "its scores are missing")})
+        else:
+            scores = {name: stored["scores"][name] for name in names}
+            finished.append(about | {"steps": stored["steps"], "seconds": stored["seconds"], "scores": scores})
+            files.append(stored)
+    sizes = [config.rules_to_judge(variant).players for variant in config.played]
+    games = runs[0].deals * sizes[0]
+    return {
+        "name": setting.name,
+        "changes": setting.changes,
+        "players": sizes[0],
+        "scores": {
+            name: over_seeds([run["scores"][name]["win_rate"] for run in finished], games) for name in names if finished
+        },
+        "curve": _mean_curve([stored["curve"] for stored in files], config.evaluation.deals * min(sizes)),
+        "exploitability": _mean_curve([stored["exploitability"] for stored in files], None),
+        "runs": finished,
+        "failed": failed,
+    }
+
+
+def _mean_curve(curves: Sequence[Sequence[Point]], games_each: int | None) -> list[Point]:
+    """A run that was resumed can be evaluated at other steps, so each is read off at the steps of the first."""
+    lines: dict[str, list[np.ndarray]] = defaultdict(list)
+    measure = "win_rate" if games_each else "exploitability"
+    for curve in curves:
+        for against in dict.fromkeys(point["against"] for point in curve):
+            lines[against].append(np.array([(p["steps"], p[measure]) for p in curve if p["against"] == against]).T)
+    return [
+        {"against": against, "steps": int(at)} | over_seeds([float(np.interp(at, *line)) for line in own], games_each)
+        for against, own in lines.items()
+        for at in own[0][0]
+    ]
+
+
 def write_reports(out: Path, results: Row) -> list[str]:
     """Returns the names of the files."""
     write_json(out / "results.json", results)
-    tables = {"results.csv": _means(results), "runs.csv": _runs(results), "curves.csv": _points(results)}
-    written = ["results.json"]
+    tables: dict[str, list[Row]] = defaultdict(list)
+    # Each key that varies has a column, by which rows can be grouped.
+    keys = dict.fromkeys(key for setting in results["settings"] for key in setting["changes"])
+    for setting in results["settings"]:
+        values = {key: setting["changes"].get(key) for key in keys}
+        cells = {f"set.{key}": str(value) if isinstance(value, list | dict) else value for key, value in values.items()}
+        for name, row in _lines(setting):
+            tables[name].append({"format": results["format"], "setting": setting["name"]} | cells | row)
     for name, rows in tables.items():
-        if lines := [{"format": results["format"], **row} for row in rows]:
-            write_atomic(out / name, csv_text(lines))
-            written.append(name)
-    if "curves.csv" in written:
-        write_atomic(out / "curves.png", draw_curves(results))
-        written.append("curves.png")
-    return written
-
-
-def _labels(results: Row, setting: Row) -> Row:
-    """The setting's name, and a column for each key that varies, by which rows can be grouped."""
-    keys = dict.fromkeys(key for each in results["settings"] for key in each["changes"])
-    values = {key: setting["changes"].get(key) for key in keys}
-    cells = {f"set.{key}": str(value) if isinstance(value, list | dict) else value for key, value in values.items()}
-    return {"setting": setting["name"]} | cells
-
-
-def _estimate(score: Row) -> Row:
-    low, high = score["interval"] or (None, None)
-    return {"win_rate": score["win_rate"], "interval_low": low, "interval_high": high}
-
-
-def _means(results: Row) -> Iterator[Row]:
-    for setting in results["settings"]:
-        for column, score in setting["scores"].items():
-            yield _labels(results, setting) | {"column": column, "seeds": score["seeds"]} | _estimate(score)
-
-
-def _runs(results: Row) -> Iterator[Row]:
-    for setting in results["settings"]:
-        for run in setting["runs"]:
-            about = _labels(results, setting) | {key: run[key] for key in ("seed", "folder", "steps", "seconds")}
-            for column, score in run["scores"].items():
-                yield about | {"column": column} | _estimate(score) | {"forfeits": score["forfeits"]}
-
-
-def _points(results: Row) -> Iterator[Row]:
-    for setting in results["settings"]:
-        for point in setting["curve"]:
-            about = {key: point[key] for key in ("against", "steps", "seeds")}
-            yield _labels(results, setting) | about | _estimate(point)
-
-
-def draw_curves(results: Row) -> bytes:
-    """A panel for each opponent, with a line and a band for each setting."""
-    settings = [setting for setting in results["settings"] if setting["curve"]]
+        write_atomic(out / name, csv_text(rows))
+    settings = [setting for setting in results["settings"] if setting["curve"] or setting["exploitability"]]
     title = f"Mean of {results['seeds']} seeds, with 95% intervals" if results["seeds"] > 1 else "One seed"
     if len(settings) > MOST_CURVES:
         title += f"; the best {MOST_CURVES} of {len(settings)} settings"
         settings.sort(key=lambda setting: -setting["scores"][results["columns"][0]]["win_rate"])
-        del settings[MOST_CURVES:]
-    opponents = list(dict.fromkeys(point["against"] for setting in settings for point in setting["curve"]))
-    labels = [textwrap.fill(setting["name"], 100) for setting in settings]
-    styles = list(cycler(linestyle=["-", "--"]) * cycler(color=matplotlib.color_sequences["tab10"]))
-    picture = io.BytesIO()
-    with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        height = 0.6 + 3 * len(opponents) + 0.2 * sum(label.count("\n") + 1 for label in labels)
-        figure, lines = Figure(figsize=(8, height), dpi=110, layout="constrained"), {}
-        for axes, against in zip(figure.subplots(len(opponents), squeeze=False).flat, opponents, strict=True):
-            for setting, label, style in zip(settings, labels, styles, strict=False):
-                if points := [point for point in setting["curve"] if point["against"] == against]:
-                    lines[label] = _draw_line(axes, points, style)
-            axes.set(
-                title=textwrap.fill(f"against {against}", 70), xlabel="steps", ylabel="win rate on validation deals"
-            )
-            axes.set_ylim(bottom=0)
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-            axes.grid(alpha=0.3)
-        figure.suptitle(title)
-        figure.legend(list(lines.values()), list(lines), loc="outside lower center", fontsize="small", frameon=False)
-        figure.savefig(picture, format="png")
-    return picture.getvalue()
+    if curves := {setting["name"]: setting["curve"] + setting["exploitability"] for setting in settings[:MOST_CURVES]}:
+        write_atomic(out / "curves.png", draw_curves(curves, title))
+    return ["results.json", *tables, *["curves.png"] * bool(curves)]
 
 
-def _draw_line(axes: Any, points: list[Row], style: Row) -> Any:
-    steps = [point["steps"] for point in points]
-    if all(point["interval"] for point in points):
-        lows, highs = zip(*(point["interval"] for point in points), strict=True)
-        axes.fill_between(steps, lows, highs, color=style["color"], alpha=0.15, linewidth=0)
-    return axes.plot(steps, [point["win_rate"] for point in points], marker=".", **style)[0]
+def _lines(setting: Row) -> Iterator[tuple[str, Row]]:
+    """The setting's rows in the CSV files, each with the name of its file."""
+
+    def estimate(score: Row, measure: str = "win_rate") -> Row:
+        low, high = score["interval"] or (None, None)
+        return {measure: score[measure], "interval_low": low, "interval_high": high}
+
+    for column, score in setting["scores"].items():
+        yield "results.csv", {"column": column, "seeds": score["seeds"]} | estimate(score)
+    for run in setting["runs"]:
+        about = {key: run[key] for key in ("seed", "folder", "steps", "seconds")}
+        for column, score in run["scores"].items():
+            yield "runs.csv", about | {"column": column} | estimate(score) | {"forfeits": score["forfeits"]}
+    for name, curve, measure in [("curves", "curve", "win_rate"), ("exploitability",) * 3]:
+        for point in setting[curve]:
+            yield f"{name}.csv", {key: point[key] for key in ("against", "steps", "seeds")} | estimate(point, measure)

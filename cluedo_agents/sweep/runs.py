@@ -5,15 +5,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cluedo_agents.arena.match import evaluate
+from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.registry import is_built_in
 from cluedo_agents.training.config import Config
+from cluedo_agents.training.trainer import Trainer
+from cluedo_agents.training.validation import only
 from cluedo_agents.workspace import locked
-from cluedo_env import CluedoError, StopRun, checks
+from cluedo_env import CluedoError, Rules, StopRun, checks
 from cluedo_env.files import blaming, read_json, write_json
 
 FORMAT = 1
 SCORES = "scores.json"
 _MAX_BYTES = 64 << 20
+_SAMPLE_DEALS = 8
 
 
 class Column(NamedTuple):
@@ -46,26 +50,27 @@ class Run(NamedTuple):
             except (KeyError, TypeError, AttributeError, CluedoError):
                 raise CluedoError("it is damaged; delete it, and the run will be scored again") from None
 
-    def unscored(self, stored: dict[str, Any] | None) -> list[Column]:
-        # Only a built-in agent is sure to be the same one as last time.
-        scores = stored["scores"] if stored else {}
-        return [column for column in self.columns if column.name not in scores or not is_built_in(column.agent)]
-
 
 def _checked(stored: dict[str, Any], deals: int) -> dict[str, Any]:
     for score in (*stored["scores"].values(), *stored["curve"]):
         checks.number(score["win_rate"], "a win rate", 0, 1)
     scores = {
         name: {key: score[key] for key in ("win_rate", "interval", "deals", "games", "forfeits", "agent")}
+        | {"sample": score.get("sample")}
         for name, score in stored["scores"].items()
         if score["deals"] == deals
     }
-    curve = [{key: point[key] for key in ("steps", "against", "win_rate")} for point in stored["curve"]]
-    return {key: stored[key] for key in ("format", "steps", "seconds")} | {"curve": curve, "scores": scores}
+    exact = only(stored.get("exploitability", []), "exploitability")
+    for point in exact:
+        checks.number(point["exploitability"], "an exploitability", -1, 6)
+    curves = {"curve": only(stored["curve"], "win_rate"), "exploitability": exact}
+    return {key: stored[key] for key in ("format", "steps", "seconds")} | curves | {"scores": scores}
 
 
-def table_size(config: Config) -> int:
-    return config.rules_to_judge().players
+def sample_of_play(agent: str, against: str, rules: Rules) -> list[Any]:
+    """Who plays, and how a few fixed games go. It changes when weights or code do."""
+    result = evaluate(agent, against, rules, _SAMPLE_DEALS, stream="sample")
+    return [result[key] for key in ("agent", "against", "win_rate_by_seat", "mean_turns")]
 
 
 def finish(run: Run) -> str | None:
@@ -73,8 +78,10 @@ def finish(run: Run) -> str | None:
     try:
         with locked(run.folder):
             stored = run.read() or _train(run)
-            for column in run.unscored(stored):
-                stored["scores"][column.name] = _score(run, column)
+            if (steps := read_checkpoint(run.folder).steps) != stored["steps"]:
+                raise CluedoError(f"it has been trained on to step {steps:,} by hand; move it out of the sweep")
+            for column in run.columns:
+                stored["scores"][column.name] = _score(run, column, stored["scores"].get(column.name))
                 write_json(run.folder / SCORES, stored)
     except StopRun:
         raise
@@ -84,28 +91,26 @@ def finish(run: Run) -> str | None:
 
 
 def _train(run: Run) -> dict[str, Any]:
-    from cluedo_agents.training.trainer import Trainer  # torch is slow to import, and only workers need it
-
     trainer = Trainer(run.config, run.folder)
-    trainer.train(lambda *_: None)
-    curve = [{key: point[key] for key in ("steps", "against", "win_rate")} for point in trainer.curve]
-    stored = {"format": FORMAT, "steps": trainer.steps, "seconds": round(trainer.seconds, 1)}
-    return stored | {"curve": curve, "scores": {}}
+    trainer.train()
+    curves = {"curve": only(trainer.curve, "win_rate"), "exploitability": trainer.validation.exploitability}
+    return {"format": FORMAT, "steps": trainer.steps, "seconds": round(trainer.seconds, 1), "scores": {}} | curves
 
 
-def _agent(run: Run) -> str:
-    from cluedo_agents.networks.checkpoint import read_checkpoint
-
+def _score(run: Run, column: Column, earlier: dict[str, Any] | None) -> dict[str, Any]:
     # The config is the user's own, so the module that it names may be imported. No other may.
-    is_expected = read_checkpoint(run.folder).design.network == run.config.policy.network
-    return f"{run.folder}:trust={is_expected}"
-
-
-def _score(run: Run, column: Column) -> dict[str, Any]:
+    agent = f"{run.folder}:trust={read_checkpoint(run.folder).design.network == run.config.policy.network}"
+    first, second = (column.agent, agent) if column.challenges else (agent, column.agent)
+    rules, sample = run.config.rules_to_judge(), None
+    # A user's code may have changed in ways that a few games do not show, so its games are always played again.
+    if is_built_in(column.agent) and run.config.design.is_built_in:
+        sample = sample_of_play(first, second, rules)
+        if earlier and earlier["sample"] == sample:
+            return earlier
     # These deals are apart from those of training and of the curve. Each seed has its own, the same for all settings.
-    pair = (column.agent, _agent(run)) if column.challenges else (_agent(run), column.agent)
-    result = evaluate(*pair, run.config.rules_to_judge(), run.deals, run.config.seed)
+    result = evaluate(first, second, rules, run.deals, run.config.seed)
     return {key: result[key] for key in ("win_rate", "interval", "deals", "games")} | {
         "forfeits": result["forfeits"]["agent"] + result["forfeits"]["against"],
         "agent": result["agent" if column.challenges else "against"],
+        "sample": sample,
     }

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any
 
 from cluedo_agents.arena.workers import process_pool, ray_cluster
 from cluedo_agents.sweep.runs import SCORES, Run, finish
+from cluedo_agents.workspace import temporary_folder
 from cluedo_env import CluedoError
 from cluedo_env.files import write_atomic
 
@@ -62,9 +62,9 @@ def finish_on_node(run: Run, working_folder: Path) -> tuple[str | None, dict[str
         os.chdir(working_folder)
     if run.folder.parent.is_dir():
         return finish(run), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        error = finish(run._replace(folder=Path(scratch)))
-        files = [file for file in Path(scratch).rglob("*") if file.is_file()]
+    with temporary_folder("cluedo-sweep-") as scratch:
+        error = finish(run._replace(folder=scratch))
+        files = [file for file in scratch.rglob("*") if file.is_file()]
         return error, {file.relative_to(scratch).as_posix(): file.read_bytes() for file in files}
 
 

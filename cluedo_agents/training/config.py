@@ -45,7 +45,7 @@ _DEFAULTS_OF_FORMAT_1: dict[str, Any] = {
     "policy": {"width": 48, "context": 128},
     "ppo": {"rollout": 16, "batch": 1024, "epochs": 2, "optimizer": "adam", "learning_rate": 0.002, "gae_lambda": 0.8}
     | {"gamma": 1, "entropy": 0.01, "final_entropy": 0.003, "value": 2, "guess": 0.5, "clip": 0.2},
-    "evaluation": {"greedy": True},
+    "evaluation": {"greedy": True, "exact": False},
 }
 
 _PACKAGE = Path(__file__).parents[1]
@@ -139,7 +139,10 @@ class Env(RuleKeys):
     beliefs: bool = Field(default=True, description="exact beliefs in the observation")
     events: int = Field(default=0, ge=0, le=MAX_EVENTS, description="how many of the latest events it has")
     tallies: bool = Field(default=True, description="the tallies of who asked and answered what")
-    shaping: bool = Field(default=True, description="reward the fall in the envelope's entropy")
+    reward: Function | None = Field(
+        default=None, description="a `module:function` of a `Transition`, in place of 1 for a win"
+    )
+    shaping: bool = Field(default=True, description="also reward the fall in the envelope's entropy")
 
 
 class Variant(RuleKeys):
@@ -190,7 +193,8 @@ class PPO(Table):
     turn_limit: Annotated[Literal["bootstrap", "draw", "loss"], _AnyCase] | None = Field(
         default=None,
         description="a game that is cut off is worth the critic's value (`bootstrap`), a fair share (`draw`) or "
-        "nothing (`loss`); by default `draw` with `last_player_wins`, and else `bootstrap`",
+        "nothing more (`loss`); by default `bootstrap`, but with `last_player_wins` `draw`, or `loss` if the reward "
+        "is your own",
     )
     gae_lambda: float = Field(default=0.88, ge=0, le=1, description="how far advantages look ahead")
     clip: float = Field(default=0.2, gt=0, le=1, description="PPO's clipping range")
@@ -222,6 +226,7 @@ class Evaluation(Table):
     players: Players | None = Field(default=None, description="the table size; by default the first in training")
     every: int = Field(default=500_000, ge=1, description="steps between evaluations")
     deals: int = Field(default=250, ge=1, le=100_000, description="deals in each, played from every seat")
+    exact: bool = Field(default=True, description="also log the exact exploitability, if the game is small enough")
     greedy: bool | None = Field(
         default=None,
         description="the run plays its likeliest action, here and as an agent; by default unless it trains against "
@@ -301,6 +306,11 @@ class Config(Table):
         """All that the run trains or is validated against."""
         names = [name for each in self.played for name in (*self.opponents_in(each), *(each.against or ()))]
         return list(dict.fromkeys([*names, *self.evaluation.against]))
+
+    @property
+    def code_names(self) -> list[str]:
+        """The user's own network, algorithm and reward, each as `module:name`."""
+        return [name for name in (self.policy.network, self.algorithm, self.env.reward) if name and ":" in name]
 
     def rules_to_judge(self, variant: Variant | None = None) -> Rules:
         return (variant or self.played[0]).rules(self.evaluation.players)

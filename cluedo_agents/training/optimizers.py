@@ -33,7 +33,9 @@ class Optimizer:
         for place, weight in enumerate(weights):
             if weight.requires_grad:
                 by_muon = name == "muon" and weight.ndim == 2 and min(weight.shape) >= _NARROWEST
-                state = {key: torch.zeros_like(weight) for key in (["momentum"] if by_muon else ["exp_avg", "exp_avg_sq"])}
+                state = {
+                    key: torch.zeros_like(weight) for key in (["momentum"] if by_muon else ["exp_avg", "exp_avg_sq"])
+                }
                 state["step"] = torch.zeros(())
                 self._states.append((weight, state))
                 self.tensors |= {f"{place}.{key}": value for key, value in state.items()}

@@ -30,4 +30,5 @@ def response_config(target: str, start: Path | None, design: Design, env: dict[s
     content["env"] |= env | {key: getattr(design, key) for key in ("actions", "beliefs", "events", "tallies")}
     content["policy"] = {key: getattr(design, key) for key in ("network", "width", "context", "options")}
     content["policy"]["start_from"] = start and str(start)
+    content["evaluation"] = content["evaluation"] | {"exact": False}
     return validate(content)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from cluedo_agents.networks.interface import Outputs
 from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import Decisions, SeatBuffer
-from cluedo_agents.training.config import Config, Variant
+from cluedo_agents.training.config import Config, Variant, function_named
 from cluedo_agents.training.league import Seating
 from cluedo_agents.training.legal import LegalActions
 from cluedo_env import Games
@@ -34,7 +34,9 @@ class Rollout:
         self.network = design.twin_for(rules, network)
         self._reference = None if reference is None else design.twin_for(rules, reference).eval()
         self._bfloat16 = config.bfloat16 and hardware.has_fast_bfloat16(config.device)
-        self._turn_limit = config.ppo.turn_limit or ("draw" if rules.last_player_wins else "bootstrap")
+        # With `last_player_wins` the limit is a rule of the game. A user's reward says itself what a draw is worth.
+        usual = ("loss" if env.reward else "draw") if rules.last_player_wins else "bootstrap"
+        self._turn_limit = config.ppo.turn_limit or usual
         self.games = Games(
             rules,
             count,
@@ -42,6 +44,7 @@ class Rollout:
             # Side by side, small tables spare the network the work on their empty seats.
             players=sorted(np.resize(variant.players, count).tolist()),
             **env.model_dump(include={"actions", "beliefs", "events", "tallies", "shaping"}),
+            reward=function_named(env.reward) if env.reward else None,
             skip_forced=True,
             gamma=config.ppo.gamma,
             threads=workers.cores,

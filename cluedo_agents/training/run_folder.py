@@ -10,7 +10,7 @@ from typing import Any
 
 from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.registry import is_built_in
-from cluedo_agents.training.config import ALGORITHMS, Config, load_config
+from cluedo_agents.training.config import Config, load_config
 from cluedo_agents.training.overrides import Override
 from cluedo_agents.versions import package_versions
 from cluedo_agents.workspace import contents
@@ -29,8 +29,11 @@ def settle_config(
     """The config to run. If the folder is being resumed, each change from its own takes effect or is refused."""
     if resume and (run / CONFIG).is_file():
         stored, wanted = load_config(run / CONFIG), load_config(source or run / CONFIG, overrides)
-        if source is None and not trust:
-            _refuse_strange_code(run, stored)
+        if source is None and not trust and (strange := strange_code(stored)):
+            raise CluedoError(
+                f"the run in {run} names {brief(strange[0])}, which is neither built in nor a run here, so resuming "
+                "may run its code; if you trust it, pass --trust or your own --config"
+            )
         fix = "leave out --config" if source else "leave it as it is"
         for key, old, new in _changes(*(each.model_dump(exclude=_MAY_CHANGE) for each in (stored, wanted))):
             raise CluedoError(
@@ -58,18 +61,13 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") ->
             yield table + key, *pair
 
 
-def _refuse_strange_code(run: Path, stored: Config) -> None:
-    """A run may be somebody else's, and a name in it may import a module or call an address."""
-    strange = [] if stored.design.is_built_in else [stored.policy.network]
-    strange += [name for name in [stored.algorithm] if name not in ALGORITHMS]
-    for name in stored.agent_names:
-        if not is_built_in(name) and not os.path.exists(re.sub(r":greedy=\w+$", "", name)):  # noqa: PTH110 - never raises
-            strange.append(name)
-    if strange:
-        raise CluedoError(
-            f"the run in {run} names {brief(strange[0])}, which is neither built in nor a run here, so resuming may "
-            "run its code; if you trust it, pass --trust or your own --config"
-        )
+def strange_code(config: Config) -> list[str]:
+    """The names that may import a module, start a program or call an address. A run may be somebody else's."""
+    return config.code_names + [
+        name
+        for name in config.agent_names
+        if not is_built_in(name) and not os.path.exists(re.sub(r":greedy=\w+$", "", name))  # noqa: PTH110 - never raises
+    ]
 
 
 @contextmanager

@@ -158,7 +158,9 @@ class Trainer:
             settings |= {"steps": config.league.exploit_steps, "seed": derive_seed(config.seed, f"at {self.steps}")}
             settings["variants"] = [each.model_dump(exclude={"opponents", "against"}) for each in config.played]
             exploiter = Trainer(
-                response_config("policy", None, self.design, {"shaping": config.env.shaping}, **settings),
+                response_config(
+                    "policy", None, self.design, config.env.model_dump(include={"shaping", "reward"}), **settings
+                ),
                 start=network.state_dict(),
                 agents={"policy": NetworkAgent(network, self.design, greedy=False)},
             )
@@ -186,7 +188,8 @@ class Trainer:
             self.design,
             self.steps,
             {**networks, "optimizer": self.learner.optimizer.tensors, **snapshots},
-            {"seconds": round(self.seconds, 1), "league": league, "curve": self.curve},
+            {"seconds": round(self.seconds, 1), "league": league, "curve": self.curve}
+            | {"exploitability": self.validation.exploitability},
             self.config.plays_greedily,
         )
         run_folder.prune(self.run)
@@ -207,8 +210,7 @@ class Trainer:
             self.learner.optimizer.restore(files["optimizer"])
             self.league.restore(checkpoint.training["league"], files)
             self.seconds = float(checkpoint.training["seconds"])
-            keys = "steps", "against", "win_rate", "interval"
-            self.curve[:] = [{key: point[key] for key in keys} for point in checkpoint.training["curve"]]
+            self.validation.restore(checkpoint.training)
         except (KeyError, TypeError, AttributeError, RuntimeError):
             raise CluedoError(f"{checkpoint.folder} is damaged; move it away to resume from the one before") from None
         self.steps = self._saved_steps = checkpoint.steps

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from cluedo_agents.sweep.report import over_seeds
 from cluedo_agents.sweep.settings import read_settings
-from cluedo_agents.sweep.summary import over_seeds
 from cluedo_env import CluedoError
 
 

@@ -1,13 +1,14 @@
 import csv
 import json
 import shutil
+import sys
 import time
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from cluedo_agents import evaluate
+from cluedo_agents import evaluate, exact_exploitability
 from cluedo_agents.sweep import runs, workers
 from cluedo_agents.sweep.settings import read_settings
 from cluedo_env import Rules
@@ -77,12 +78,41 @@ def test_a_sweep_trains_scores_and_grows(cluedo, refused, tiny):
     assert float(table("results.csv")[1]["win_rate"]) == pytest.approx(sum(rates) / 2)
     assert [len(table(name)) for name in ("results.csv", "runs.csv")] == [4, 8]
     assert {(row["set.ppo.entropy"], row["seeds"]) for row in table("curves.csv")} == {("0.5", "2"), ("0.01", "2")}
+    exact = [exact_exploitability(Path("s", each["folder"]), RULES)["exploitability"] for each in high["runs"]]
+    assert float(table("exploitability.csv")[1]["exploitability"]) == pytest.approx(sum(exact) / 2)
     assert Path("s/curves.png").read_bytes().startswith(b"\x89PNG")
 
     before = results()
     for smaller in (["--set", "ppo.entropy=0.5,0.01", "--seeds", 1], ["--set", "ppo.entropy=0.5,0.2", "--seeds", 2]):
         assert "leaves out the finished run" in refused(*command, *smaller)
     assert results() == before
+
+
+def test_nothing_is_reused_that_other_weights_or_code_made(cluedo, refused, tiny, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("swept_reward.py").write_text("def reward(step):\n    return step.won\n")
+    cluedo("train", "--config", tiny, "--steps", 1, "--out", "rival")
+    command = ["sweep", "--config", tiny, *SMALL, "--seeds", 1, "--out", "s", "--set", "opponents={rival=1}"]
+    command += ["--set", "env.reward=swept_reward:reward"]
+    cluedo(*command)
+    before, (scores,) = results(), Path("s").glob("runs/*/*/scores.json")
+
+    def rate_after(change):
+        stored = json.loads(scores.read_text())
+        stored["scores"]["against random"] |= change
+        scores.write_text(json.dumps(stored))
+        cluedo(*command)
+        return results()["settings"][0]["scores"]["against random"]["win_rate"]
+
+    assert rate_after({"win_rate": 1.0}) == 1  # it was not played again
+    assert (
+        rate_after({"sample": ["an earlier opponent"]}) == before["settings"][0]["scores"]["against random"]["win_rate"]
+    )
+    Path("swept_reward.py").write_text("def reward(step):\n    return 2 * step.won\n")
+    assert "swept_reward:reward has changed" in refused(*command)
+    del sys.modules["swept_reward"]
+    cluedo("train", "--out", "rival", "--resume", "--steps", 256)
+    assert "rival has changed" in refused(*command)
 
 
 def test_a_failed_run_is_reported_and_the_others_go_on(cluedo, tiny):
@@ -144,9 +174,9 @@ def test_the_stored_sample_opens_and_is_scored_anew(cluedo, refused):
     command = ["sweep", "--config", config, "--set", "ppo.entropy=0.01,0.05", "--seeds", 2, "--out", "s", "--deals"]
     assert "4 are already trained" in cluedo(*command, 20).err
     stored = results(SAMPLE)["settings"]
-    assert [{key: now[key] for key in ("name", "runs")} for now in results()["settings"]] == [
-        {key: then[key] for key in ("name", "runs")} for then in stored
-    ]
+    for now, then in zip(results()["settings"], stored, strict=True):
+        assert (now["name"], now["curve"]) == (then["name"], then["curve"])
+        assert [run | {"scores": 0} for run in now["runs"]] == [run | {"scores": 0} for run in then["runs"]]
     cluedo(*command, 1, "--workers", 1)
     assert results()["settings"][0]["runs"][0]["scores"]["against random"]["games"] == 2
     scores = Path("s/runs/ppo.entropy-0.05/seed-1/scores.json")

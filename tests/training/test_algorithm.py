@@ -1,20 +1,41 @@
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.training import hardware, schedules
+from cluedo_agents.sb3.policy import CardPolicy, spaces_of
+from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import SeatBuffer
 from cluedo_agents.training.config import load_config
 from cluedo_agents.training.legal import LegalActions
 from cluedo_agents.training.overrides import parse_override
-from cluedo_agents.training.policy import CardPolicy, policy_keywords, spaces_of
 from cluedo_agents.training.trainer import Trainer
-from cluedo_env import CluedoError
+from cluedo_env import CluedoError, Rules
+
+SELF_PLAY = "opponents={}", "league.snapshots=0", "env.players=2"
+VARIANTS = (
+    "env.players=",
+    "variants=[{players=[4,2], weight=2}, {preset='speed-clue', opponents={random=1}, against=['random']}, "
+    "{preset='tiny', name='poker'}]",
+)
+OWN_CODE = """
+from cluedo_agents.training.algorithms import ppo
+
+def loss(batch, settings):
+    terms = ppo.loss(batch, settings)
+    off = (batch.outputs.value - settings.options["target"]).square().mean()
+    return terms | {"loss": off, "off": off}
+
+def seven_at_the_end(step):
+    return 7.0 * (step.terminated | step.truncated)
+"""
 
 
 @pytest.fixture
@@ -26,27 +47,31 @@ def make(tiny, tmp_path):
     return trainer
 
 
+@pytest.fixture
+def own_code(cluedo, monkeypatch):
+    Path("own_code.py").write_text(OWN_CODE)
+    monkeypatch.syspath_prepend(Path.cwd())
+    yield
+    sys.modules.pop("own_code", None)
+
+
 def collect(trainer):
-    """One rollout, with no update."""
-    model = trainer.model
-    model.set_logger(Logger(None, []))
-    trainer.league.draw(0)
-    callback = model._init_callback(None)
-    model.collect_rollouts(trainer.games, callback, model.rollout_buffer, model.n_steps, True)
-    return model.rollout_buffer
+    """One rollout of the first variant, with no update."""
+    rollout, ppo = trainer.rollouts[0], trainer.config.ppo
+    rollout.collect(trainer.league.draw(0)[0])
+    rollout.buffer.estimate_advantages(ppo.gamma, ppo.gae_lambda)
+    return rollout.buffer
 
 
 def test_advantages_by_seat_equal_a_case_worked_by_hand():
-    buffer = SeatBuffer(
-        4, spaces.Box(0, 1, (1,)), spaces.Discrete(2), "cpu", gamma=0.5, gae_lambda=0.5, n_envs=1, seats=2, cards=1
-    )
+    buffer = SeatBuffer(SimpleNamespace(observation_size=1, action_count=2, rules=Rules()), 4, 1, 2, "cpu")
 
     def rollout(*steps):
         buffer.reset()
         for seat, value, rewards, ended in steps:
             buffer.add(np.array([seat]), np.array([value is not None])).values[:] = value or 0
             buffer.pay(np.array([rewards], np.float32), np.array([ended], bool))
-        buffer.compute_returns_and_advantage()
+        buffer.estimate_advantages(0.5, 0.5)
         rows = buffer.finished
         return buffer.decisions.values[rows].tolist(), buffer.advantages[rows].tolist(), buffer.returns[rows].tolist()
 
@@ -64,18 +89,21 @@ def test_advantages_by_seat_equal_a_case_worked_by_hand():
 
 @pytest.mark.parametrize("parts", [1, 3])
 def test_with_the_extras_off_the_loss_and_the_step_are_sb3s(make, monkeypatch, parts):
-    trainer = make("ppo.guess=0", "ppo.batch=128", "ppo.epochs=3", "ppo.learning_rate=0.02", "ppo.clip=0.01")
-    ours, buffer = trainer.model, collect(trainer)
+    # SB3 works in float32. bfloat16, which processors that have it use by default, moves the losses by some percent.
+    monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)
+    settings = "ppo.guess=0", "ppo.batch=128", "ppo.epochs=3", "ppo.learning_rate=0.02", "ppo.clip=0.01"
+    trainer = make("bfloat16=false", "ppo.optimizer=adam", *settings)
+    ppo, buffer = trainer.config.ppo, collect(trainer)
     rows = buffer.finished[: len(buffer.finished) // 3 * 3]
     buffer.finished, decisions = rows, buffer.decisions.take(rows)
     monkeypatch.setattr(hardware, "_MOST_ROWS", len(rows) // parts)
 
     env = gymnasium.Env()
     env.observation_space, env.action_space = spaces_of(trainer.design)
-    same = {key: getattr(ours, key) for key in ("learning_rate", "n_epochs", "clip_range", "ent_coef", "vf_coef")}
-    keywords = policy_keywords(trainer.design)
+    same = {"learning_rate": 0.02, "n_epochs": 3, "clip_range": 0.01, "ent_coef": ppo.entropy, "vf_coef": ppo.value}
+    keywords = trainer.design.to_json()
     stock = MaskablePPO(CardPolicy, env, n_steps=len(rows), batch_size=len(rows), policy_kwargs=keywords, **same)
-    stock.policy.load_state_dict(ours.policy.state_dict())
+    stock.policy.network.load_state_dict(trainer.network.state_dict())
     stock.set_logger(Logger(None, []))
     columns = decisions._asdict() | {"action_masks": decisions.masks}
     columns |= {"advantages": buffer.advantages[rows], "returns": buffer.returns[rows]}
@@ -84,13 +112,53 @@ def test_with_the_extras_off_the_loss_and_the_step_are_sb3s(make, monkeypatch, p
         array[:] = columns[name].numpy().reshape(array.shape)
     stock.rollout_buffer.full = True
 
-    ours.train()
+    found = trainer.learner.update(trainer.rollouts, ppo)
     stock.train()
     assert stock.logger.name_to_value["train/clip_fraction"] > 0
     for name in ("policy_gradient_loss", "entropy_loss", "value_loss"):
-        found, expected = (each.logger.name_to_value[f"train/{name}"] for each in (ours, stock))
-        assert found == pytest.approx(expected, rel=1e-3, abs=1e-6)
-    torch.testing.assert_close(ours.policy.state_dict(), stock.policy.state_dict(), rtol=0, atol=5e-4)
+        assert found[name] == pytest.approx(stock.logger.name_to_value[f"train/{name}"], rel=1e-3, abs=1e-6)
+    torch.testing.assert_close(trainer.network.state_dict(), stock.policy.network.state_dict(), rtol=0, atol=5e-4)
+
+
+def test_one_set_of_weights_learns_from_every_variant_and_is_validated_in_each(make):
+    trainer = make(*VARIANTS, "steps=256", "evaluation.against=logician")
+    assert [len(rollout.games) for rollout in trainer.rollouts] == [15, 9, 8]
+    rivals = [[agent.name for agent in seating.weights if hasattr(agent, "name")] for seating in trainer.league.draw(0)]
+    assert rivals == [["logician"], ["random"], ["logician"]]
+    trainer.train()
+    for rollout in trainer.rollouts:
+        before = trainer.network.card.weight.detach().clone()
+        trainer.learner.update([rollout], trainer.config.ppo)
+        assert not torch.equal(before, trainer.network.card.weight)
+        torch.testing.assert_close(rollout.network.state_dict(), trainer.network.state_dict(), rtol=0, atol=0)
+    labels = ["logician in variant 0", "random in speed-clue", "logician in poker"]
+    assert [point["against"] for point in trainer.curve] == labels * 2
+    assert [point["against"] for point in trainer.validation.exploitability] == ["a best response in poker"] * 2
+    with pytest.raises(CluedoError, match="different sizes"):
+        make(*VARIANTS, "policy.network=mlp")
+
+
+def test_an_algorithm_of_ones_own_is_what_is_minimised_and_logged(make, own_code):
+    trainer = make("algorithm=own_code:loss", "ppo.options.target=-3", "ppo.epochs=4")
+    offs = [trainer.learn()["train/off"] for _ in range(6)]
+    assert offs[0] > 8 > 2 * offs[-1]
+    with pytest.raises(CluedoError, match="cannot import the function own_code:los"):
+        make("algorithm=own_code:los")
+
+
+def test_a_reward_of_ones_own_gives_the_returns(make, own_code):
+    settings = "env.preset=tiny", "env.shaping=false", "env.reward=own_code:seven_at_the_end", "env.max_turns=1"
+    buffer = collect(make(*SELF_PLAY, *settings, "ppo.gae_lambda=1", "ppo.gamma=1", "env.actions=compact"))
+    assert len(buffer.finished) > 100
+    assert buffer.returns[buffer.finished].numpy() == pytest.approx(7)
+
+
+@pytest.mark.parametrize("key", ["algorithm=own_code:loss", "env.reward=own_code:seven_at_the_end"])
+def test_a_stored_run_imports_no_function_unless_trusted(cluedo, refused, tiny, own_code, key):
+    cluedo("train", "--config", tiny, "--steps", 1, "--out", "run", "--set", key, "--set", "ppo.options.target=0")
+    del sys.modules["own_code"]
+    assert "--trust" in refused("train", "--out", "run", "--resume")
+    assert "own_code" not in sys.modules
 
 
 def test_each_label_is_the_envelope_of_its_own_game(make):
@@ -106,15 +174,15 @@ def test_each_label_is_the_envelope_of_its_own_game(make):
 
 
 def test_in_self_play_every_seat_gives_data_and_no_decision_is_lost(make):
-    trainer = make("opponents={}", "league.snapshots=0", "env.preset=small", "env.players=2", "ppo.rollout=3")
+    trainer = make(*SELF_PLAY, "env.preset=small", "evaluation.exact=false", "ppo.rollout=3")
     learned = sum(len(collect(trainer).finished) for _ in range(10))
-    assert trainer.steps - 2 * 32 <= learned <= trainer.steps == 960
+    assert 960 - 2 * 32 <= learned <= 960
 
 
 @pytest.mark.parametrize(("turn_limit", "worth"), [("bootstrap", 0.9 * 7), ("draw", 0.5), ("loss", 0)])
 def test_what_a_game_is_worth_at_the_turn_limit(make, turn_limit, worth):
     # One turn of `tiny` is a question, or else a declaration and an accusation.
-    settings = "opponents={}", "league.snapshots=0", "env.preset=tiny", "env.players=2", "env.max_turns=1"
+    settings = *SELF_PLAY, "env.preset=tiny", "env.max_turns=1"
     more = "policy.network=mlp", "env.shaping=false", "ppo.gamma=0.9", f"ppo.turn_limit={turn_limit}"
     trainer = make(*settings, *more)
     with torch.no_grad():
@@ -130,10 +198,7 @@ def test_what_a_game_is_worth_at_the_turn_limit(make, turn_limit, worth):
 def test_the_kl_term_keeps_the_policy_near_its_reference(make):
     def drift(weight):
         trainer = make(f"ppo.kl={weight}", "ppo.kl_every=99999", "ppo.learning_rate=0.02", "steps=512", run=str(weight))
-        trainer.train(lambda *_: None)
-        buffer = collect(trainer)
-        rows = buffer.finished
-        return trainer.model.losses(buffer.decisions.take(rows), buffer.advantages[rows], buffer.returns[rows]).kl_loss
+        return [trainer.learn()["train/kl_loss"] for _ in range(5)][-1]
 
     assert 0 < drift(30) < drift(1e-6) / 5
 
@@ -147,9 +212,9 @@ def test_the_run_plays_with_the_average_and_resumes_with_all_its_networks(make):
     again = make(*settings, "policy.context=16")
     again.restore()
     assert torch.equal(again.network.card.weight, weights[3])
-    assert torch.equal(again.model.reference.card.weight, weights[2])
+    assert torch.equal(again.reference.card.weight, weights[2])
     assert torch.equal(again.player.card.weight, trainer.player.card.weight)
-    torch.testing.assert_close(*(each.model.policy.optimizer.state_dict()["state"] for each in (trainer, again)))
+    torch.testing.assert_close(*(each.learner.optimizer.tensors for each in (trainer, again)))
 
 
 @pytest.mark.parametrize(
@@ -159,20 +224,21 @@ def test_the_run_plays_with_the_average_and_resumes_with_all_its_networks(make):
 def test_entropy_schedules(make, schedule, expected):
     settings = f"ppo.entropy_schedule={schedule}", "ppo.entropy=0.1", "ppo.final_entropy=0.01", f"steps={99 * 128}"
     config = make(*settings).config
-    weights = [schedules.entropy_weight(config, rollouts * 128) for rollouts in (0, 9, 99)]
+    weights = [config.ppo_at(rollouts * 128).entropy for rollouts in (0, 9, 99)]
     assert weights == pytest.approx([0.1, expected, 0.01])
 
 
 def test_a_run_that_diverges_says_so_and_stores_nothing_broken(make):
     trainer = make()
-    trainer.model.vf_coef = float("inf")
+    trainer.learner.loss = lambda batch, _: {"loss": batch.outputs.value.sum() * float("inf")}
     with pytest.raises(CluedoError, match="diverged"):
         trainer.train(lambda *_: None)
     assert read_checkpoint(trainer.run).steps == 0
 
 
 def test_threads_cover_the_rows_once_and_in_order():
-    parts = hardware.Workers(torch.device("cpu"), 2, 512).map(lambda part: list(range(5000)[part]), 5000)
+    workers = hardware.Workers("cpu", 2, 512)
+    parts = workers.map(lambda part: list(range(5000)[part]), workers.parts(5000))
     assert len(parts) == 6
     assert [row for part in parts for row in part] == list(range(5000))
 
@@ -204,3 +270,17 @@ def test_the_list_of_legal_actions_agrees_with_torchs_categorical():
     torch.testing.assert_close(
         legal.of_actions(log_probs, drawn[250]), expected.log_prob(drawn[250]), rtol=0, atol=1e-4
     )
+
+
+def test_the_list_of_legal_actions_needs_no_float64_and_never_waits_for_a_device():
+    class NoDoubles(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, arguments=(), keywords=None):
+            result = function(*arguments, **(keywords or {}))
+            assert getattr(result, "dtype", None) != torch.float64
+            return result
+
+    # This device holds no numbers, so anything that would read one back from it fails.
+    with NoDoubles():
+        legal = LegalActions(torch.eye(5, 9, dtype=torch.bool), "meta")
+        log_probs = legal.log_probs(torch.zeros(5, 9, device="meta"))
+        assert legal.of_actions(log_probs, legal.sample(log_probs, torch.zeros(5, device="meta"))).shape == (5,)

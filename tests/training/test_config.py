@@ -1,12 +1,16 @@
 import json
+import re
+import tomllib
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
-from cluedo_agents.training.config import earlier_recipes, load_config
+from cluedo_agents.training.config import Config, Env, Variant, load_config, validate
 from cluedo_agents.training.overrides import parse_override
-from cluedo_agents.training.run_folder import settle_config, write_description
 from cluedo_env import CluedoError, Rules
+from cluedo_env.variant.rules import RULE_KEYWORDS
+from support import DATA, ROOT
 
 
 def changed(source, *texts):
@@ -22,7 +26,7 @@ def changed(source, *texts):
         ("env.players=[2, 3]", "env", "players", [2, 3]),
         ("env.board=classic-1949", "env", "board", "classic-1949"),
         ("evaluation.against=[reader,gambler]", "evaluation", "against", ["reader", "gambler"]),
-        ("ppo.batch=", "ppo", "batch", 1024),
+        ("ppo.batch=", "ppo", "batch", Config().ppo.batch),
         ("opponents.gambler:threshold=0.2=3", "opponents", "gambler:threshold=0.2", 3),
         ('opponents."runs/a.b"=3', "opponents", "runs/a.b", 3),
     ],
@@ -38,6 +42,12 @@ def test_any_key_can_be_set(tiny, text, table, key, value):
         ("ppo.entorpy=1", "did you mean 'entropy'"),
         ("ppo.entropy=0,05", "ppo.entropy = '0,05'"),
         ("steps.many=1", "no keys of its own"),
+        ("algorithm=mdd", "did you mean 'mmd'"),
+        ("env.summon=2", "summon must be true or false"),
+        ("variants=[{preset='tiny'}]", "move env.players into each variant"),
+        ("variants=[{wieght=1}]", "did you mean 'weight'"),
+        ("variants=[3]", "variants.0 = 3"),
+        ("variants.0.weight=1", "variants = "),
     ],
 )
 def test_a_bad_setting_gets_one_line(refused, tiny, text, message):
@@ -54,17 +64,74 @@ def test_only_the_keys_given_override_a_preset():
 def test_a_run_keeps_its_edition_when_the_file_is_gone(cluedo, tiny):
     cards = {"suspects": ["Ann", "Bob"], "weapons": ["axe", "bow"], "rooms": ["den", "loft", "yard", "shed"]}
     Path("cards.json").write_text(json.dumps(cards))
-    settings = "--preset", "small", "--set", "env.edition=cards.json", "--set", "env.players=2"
+    settings = (
+        "--preset",
+        "small",
+        "--set",
+        "evaluation.exact=false",
+        "--set",
+        "env.edition=cards.json",
+        "--set",
+        "env.players=2",
+    )
     cluedo("train", "--config", tiny, "--steps", 128, "--out", "run", *settings)
     Path("cards.json").unlink()
     cluedo("train", "--out", "run", "--resume", "--steps", 256)
     assert load_config("run/config.toml").env.rules().cards[-1] == "shed"
 
 
-def test_a_run_of_an_earlier_recipe_resumes_under_its_name(tmp_path):
-    released = load_config(earlier_recipes("quick")[0])
-    assert released.policy.width != load_config("quick").policy.width
-    write_description(tmp_path, released)
-    assert settle_config(tmp_path, "quick", [], resume=True) == released
-    with pytest.raises(CluedoError, match="has another"):
-        settle_config(tmp_path, "ablation", [], resume=True)
+def test_every_rule_is_a_key():
+    config = changed("quick", "env.answers=all", "env.summon=false")
+    assert config.env.rules() == Rules(answers="all", summon=False)
+    assert set(RULE_KEYWORDS) <= Variant.model_fields.keys() & Env.model_fields.keys()
+
+
+@pytest.mark.parametrize("run", ["format-1/run", "format-2/run"])
+def test_a_stored_config_has_the_settings_that_it_had(run):
+    stored, config = tomllib.loads((DATA / run / "config.toml").read_text()), load_config(DATA / run / "config.toml")
+    for table in ("env", "league", "policy", "ppo", "evaluation"):
+        assert config.model_dump()[table].items() >= stored[table].items()
+    # The older file does not name these keys.
+    expected = ("ppo", "adam", True) if run == "format-1/run" else ("mmd", "muon", False)
+    assert (config.algorithm, config.ppo.optimizer, config.plays_greedily) == expected
+
+
+def test_a_config_of_format_1_keeps_the_defaults_of_its_time():
+    config = validate({"Format": 1, "PPO": {"Epochs": 3}})
+    assert (config.steps, config.env.actions, config.policy.width) == (4_000_000, "compact", 48)
+    assert (config.ppo.epochs, config.ppo.learning_rate, config.opponents["gambler"]) == (3, 0.002, 1)
+    assert validate(tomllib.loads(config.to_toml())) == config
+
+
+def test_the_stored_config_with_variants_opens():
+    config = load_config(DATA / "config-2" / "variants.toml")
+    assert [(each.name, each.rules().players) for each in config.played] == [("board", 4), ("tiny", 2)]
+    assert (config.algorithm, config.opponents_in(config.played[1]), config.steps) == ("mmd", {"random": 1}, 256)
+
+
+def test_a_policy_that_learns_to_mix_is_sampled():
+    mixing = ["league.current=1", "league.snapshots=1", "ppo.kl=0.1", "algorithm=MMD"]
+    assert [changed("quick", text).plays_greedily for text in ["seed=1", *mixing]] == [True] + [False] * 4
+
+
+def test_a_config_extends_another(tiny):
+    child = tiny.parent / "child.toml"
+    child.write_text('Extends = "tiny.toml"\n[opponents]\nrandom = 2\n[PPO]\nBatch = 8')
+    config = load_config(child)
+    assert (config.opponents, config.ppo.batch, config.ppo.rollout, config.steps) == ({"random": 2}, 8, 4, 1024)
+    tiny.write_text('extends = "child.toml"')
+    with pytest.raises(CluedoError, match="in a circle"):
+        load_config(child)
+
+
+def test_the_docs_list_every_key_with_its_default():
+    def rows(table, prefix=""):
+        for name, field in table.model_fields.items():
+            if isinstance(field.default, BaseModel):
+                yield from rows(type(field.default), f"{name}.")
+            elif field.description and not (table is Variant and name in Env.model_fields):
+                default = "" if field.is_required() or field.default in (None, [], {}) else json.dumps(field.default)
+                yield f"| `{prefix}{name}` | {default and f'`{default}`'} | {field.description} |"
+
+    table = (ROOT / "docs" / "training.md").read_text().partition("## Config keys")[2]
+    assert re.findall(r"^\| `.*", table, re.M) == [*rows(Config), *rows(Variant, "variants.N.")]

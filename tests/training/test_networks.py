@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from cluedo_agents import CardPolicy, evaluate, make_agent, make_sb3_env
 from cluedo_agents.networks.design import Design
-from cluedo_agents.networks.layers import Dense
+from cluedo_agents.networks.layers import Dense, transposed
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import EVENT_FIELDS, CluedoError, Games, Rules
 
@@ -101,6 +101,21 @@ def test_a_layer_on_pieces_is_the_layer_on_the_whole(shape):
     expected, before = (layer(values) + plus).relu(), plus.clone()
     torch.testing.assert_close(layer.rectified(values[:2], values[2:], plus=plus), expected)
     assert torch.equal(plus, before)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (37, 130)])
+def test_the_fast_transpose_is_one(shape):
+    matrix = torch.randn(shape[0], shape[1] + 2)[:, :-2]
+    assert torch.equal(transposed(matrix), matrix.T)
+
+
+def test_given_envelope_odds_replace_the_networks_guess_except_in_rows_of_zeros():
+    network, games = Design(width=6, context=8).build(), played(Rules(), 3, actions="compact")
+    observations, envelope = torch.from_numpy(games.observations), torch.from_numpy(games.envelopes()).float()
+    envelope[0] = 0
+    own, told = network(observations), network(observations, envelope)
+    torch.testing.assert_close(told.guess[1:].exp(), envelope[1:])
+    torch.testing.assert_close(told.logits[0], own.logits[0])
 
 
 @pytest.mark.parametrize("name", ["champion", "champion:greedy=false"])

@@ -5,13 +5,16 @@ import os
 import socket
 import sys
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 import torch
+from torch import distributed
 
 from cluedo_agents.cli import main
-from cluedo_agents.networks.checkpoint import checkpoints_in, read_checkpoint
+from cluedo_agents.networks.checkpoint import read_checkpoint
+from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.training.trainer import Trainer
 
 RUN = Path("run")
@@ -24,13 +27,24 @@ def take_part(rank, port, arguments):
         Path("elsewhere").mkdir(exist_ok=True)
         os.chdir("elsewhere")  # as on another machine, with neither the config nor the run
     sys.stderr = Path("errors").open("w", buffering=1)  # noqa: SIM115
-    train = Trainer.train
+    train, restore = Trainer.train, Trainer.restore
 
     def train_and_keep(trainer, report):
         train(trainer, report)
-        torch.save((trainer.network.state_dict(), torch.from_numpy(trainer.games.observations)), "kept")
+        torch.save((trainer.network.state_dict(), torch.from_numpy(trainer.rollouts[0].games.observations)), "kept")
 
-    Trainer.train = train_and_keep
+    def slow_to_restore(trainer):
+        time.sleep(1.5 * (rank == 0))  # longer than the timeout below, as a long validation is
+        restore(trainer)
+
+    Trainer.train, Trainer.restore = train_and_keep, slow_to_restore
+    join = distributed.init_process_group
+
+    def join_with_little_patience(backend):
+        join(backend)
+        distributed.distributed_c10d._set_pg_timeout(timedelta(seconds=0.5))
+
+    distributed.init_process_group = join_with_little_patience
     main(["train", "--out", str(RUN), "--resume", *map(str, arguments)])
 
 

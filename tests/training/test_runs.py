@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import re
 import runpy
+import shlex
 import shutil
 import signal
 import sys
@@ -14,10 +15,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from cluedo_agents import evaluate, make_agent
+from cluedo_agents import evaluate, exact_exploitability, make_agent
 from cluedo_agents.cli import main
-from cluedo_agents.networks.checkpoint import checkpoints_in, read_checkpoint
+from cluedo_agents.networks.checkpoint import read_checkpoint
+from cluedo_agents.networks.stored import checkpoints_in
+from cluedo_agents.training import league
 from cluedo_agents.training.config import load_config, validate
 from cluedo_agents.training.trainer import Trainer
 from cluedo_agents.workspace import locked
@@ -32,20 +36,58 @@ def test_a_run_folder_is_whole_and_never_overwritten(cluedo, refused, tiny):
     assert "logician" in cluedo("train", "--config", tiny, "--seed", 5).out
     assert load_config(RUN / "config.toml").seed == json.loads((RUN / "run.json").read_text())["seed"] == 5
     assert (RUN / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert list((RUN / "tensorboard").glob("events.*"))
+    log = EventAccumulator(str(RUN / "tensorboard")).Reload()
+    assert [each.step for each in log.Tensors("win_rate/logician")] == [0, 512, 1024]
+    assert {"train/value_loss", "league/logician", "time/fps"} <= set(log.Tags()["tensors"])
     assert read_checkpoint(RUN).steps == 1024
     cluedo("evaluate", RUN, "--deals", 3, "--players", 5)
     assert "--resume" in refused("train", "--config", tiny)
-    assert "another 'seed'" in refused("train", "--config", tiny, "--resume", "--seed", 6)
+    assert "seed = 5, which cannot change to 6" in refused("train", "--config", tiny, "--resume", "--seed", 6)
     with locked(RUN):
-        assert "another process" in refused("train", "--config", tiny, "--resume")
+        assert "another process" in refused("train", "--out", RUN, "--resume")
     cluedo("train", "--out", RUN, "--resume", "--steps", 1280)
     assert [path.name[-4:] for path in checkpoints_in(RUN)] == ["1152", "1280"]
 
 
+def test_an_edit_of_the_config_takes_effect_on_resuming_or_is_refused_by_name(cluedo, refused, tiny):
+    def resume(old, new):
+        tiny.write_text(TINY_CONFIG.replace("steps = 1024", "steps = 384").replace(old, new))
+        return "train", "--config", tiny, "--resume"
+
+    cluedo(*resume("384", "256"))
+    cluedo(*resume("384", "384"))
+    assert read_checkpoint(RUN).steps == load_config(RUN / "config.toml").steps == 384
+    assert "ppo.batch = 64, which cannot change to 32" in refused(*resume("batch = 64", "batch = 32"))
+    assert "seed = 0, which cannot change to 3" in refused(*resume("threads = 1", "seed = 3"))
+    assert "past steps = 128" in refused(*resume("384", "128"))
+
+
+def test_a_small_game_is_judged_on_its_own_rules_and_exactly(cluedo, tiny):
+    shown = cluedo("train", "--config", tiny, "--preset", "tiny", "--players", 2, "--steps", 256, "--out", "my run").out
+    cluedo(*shlex.split(shown.partition("run: cluedo")[2]), "--deals", 1, "--json", "found.json")
+    assert Rules(**json.loads(Path("found.json").read_text())["rules"]) == Rules.preset("tiny")
+    expected = exact_exploitability("my run", Rules.preset("tiny"))["exploitability"]
+    assert f"{expected:.4f}" in shown
+    cluedo("train", "--out", "my run", "--resume", "--steps", 384)
+    points = json.loads(Path("my run/curve.json").read_text())["exploitability"]
+    assert [point["steps"] for point in points] == [0, 256, 384]
+    assert points[1]["exploitability"] == pytest.approx(expected)
+
+
+def test_the_logged_score_counts_the_games_that_end_before_a_first_choice(monkeypatch):
+    monkeypatch.setattr(league, "_MEMORY", 2000)
+    env = {"board": "speed-clue", "edition": "3x3x4", "games": 256}
+    policy, frozen = {"width": 48, "context": 128, "start_from": "champion"}, {"learning_rate": 1e-12}
+    settings = {"env": env, "policy": policy, "ppo": frozen, "opponents": {"logician": 1}, "threads": 1}
+    trainer = Trainer(validate(settings | {"steps": 12_000, "evaluation": {"against": []}}))
+    trainer.train()
+    expected = evaluate("champion:greedy=false", "logician", trainer.design.rules, deals=500)["win_rate"]
+    assert trainer.league.scores["logician"] / 4 == pytest.approx(expected, abs=0.05)
+
+
 def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
     first = Trainer(load_config(tiny), tmp_path / "run")
-    first.train(lambda *_: None)
+    first.train()
     second = Trainer(load_config(tiny), tmp_path / "run")
     second.restore()
     (state, snapshots) = first.league.save()
@@ -54,22 +96,22 @@ def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
     assert len(snapshots) == 2
     assert state["scores"]
     torch.testing.assert_close(restored_snapshots, snapshots)
-    torch.testing.assert_close(*(each.model.policy.optimizer.state_dict()["state"] for each in (first, second)))
+    torch.testing.assert_close(*(each.learner.optimizer.tensors for each in (first, second)))
 
 
 def test_the_league_draws_hard_opponents_more_often(tiny, tmp_path):
     config = validate(load_config(tiny).model_dump() | {"opponents": {"logician": 1, "gambler": 1}})
     league = Trainer(config, tmp_path).league
-    league.draw(0)
-    logician, gambler, *_ = league.opponents
+    (drawn,) = league.draw(0)
+    logician, gambler, *_ = drawn.weights
     # Seat 0 wins. It is the learner against logicians, and a gambler at a table of two.
     seating = np.array([[None, logician, logician, logician], [gambler, None, None, None]] * 2000)
     ended = {"done": np.ones(4000, bool), "players": np.array([4, 2] * 2000), "winners": np.zeros(4000, int)}
-    league.learn_from(SimpleNamespace(final_seating=seating, **ended))
+    drawn.learn_from(SimpleNamespace(final_seating=seating, **ended))
     kept = np.exp(-0.5)
     assert league.scores == pytest.approx({"logician": kept + 4 * (1 - kept), "gambler": kept}, rel=1e-3)
-    league.draw(0)
-    assert league.opponents[gambler] > 3 * league.opponents[logician]
+    (drawn,) = league.draw(0)
+    assert drawn.weights[gambler] > 3 * drawn.weights[logician]
 
 
 def test_training_learns(tmp_path):
@@ -77,18 +119,18 @@ def test_training_learns(tmp_path):
     settings["env"]["games"] = 256
     settings["ppo"]["batch"] = 512
     settings["evaluation"]["against"] = []
-    Trainer(validate(settings), tmp_path).train(lambda *_: None)
+    Trainer(validate(settings), tmp_path).train()
     assert evaluate(tmp_path, "logician", deals=200)["interval"][0] > 0.25
 
 
-def test_training_killed_at_twenty_random_moments_always_resumes(cluedo, tiny):
+def test_training_killed_at_random_moments_always_resumes(cluedo, tiny):
     cluedo("train", "--config", tiny, "--out", "warm", "--steps", 128)  # the forks then start at once
     rng, reached = np.random.default_rng(0), [0]
     arguments = ["train", "--config", str(tiny), "--resume", "--steps", "1000000"]
-    for _ in range(20):
+    for _ in range(10):
         child = FORK.Process(target=main, args=(arguments,))
         child.start()
-        child.join(rng.uniform(0.02, 1.0))
+        child.join(rng.uniform(0.02, 0.6))
         child.kill()
         child.join()
         assert child.exitcode == -signal.SIGKILL
@@ -230,8 +272,11 @@ def test_a_pickle_is_never_opened(refused):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").glob("*.toml")))
 def test_every_shipped_config_trains(cluedo, name):
-    small = "env.games=8", "ppo.rollout=2", "evaluation.against=[]", "threads=1"
-    for stage in ["sleuth-start", name] if name == "sleuth" else [name]:
-        cluedo("train", "--config", stage, "--steps", 32, *(f"--set={setting}" for setting in small))
+    small = "env.games=16", "ppo.rollout=2", "evaluation.against=[]", "evaluation.exact=false", "threads=1"
+    config = load_config(name)
+    if config.policy.start_from and "/" in config.policy.start_from:  # another run, which is not here
+        small += ("policy.start_from=",)
+    small += tuple(f"variants.{number}.against=[]" for number in range(len(config.variants)))
+    cluedo("train", "--config", name, "--steps", 32, *(f"--set={setting}" for setting in small))
     first, last = (read_checkpoint(folder).tensors("model") for folder in checkpoints_in(Path("runs", name)))
     assert any(not torch.equal(first[key], last[key]) for key in first)

@@ -1,3 +1,4 @@
+import pkgutil
 import warnings
 
 import gymnasium
@@ -19,13 +20,13 @@ torch.set_num_threads(1)
 
 
 def monitored():
-    return Monitor(gymnasium.make("cluedo_env:Cluedo-v0", actions="compact", reward=lambda step: step.action == 14))
+    return Monitor(gymnasium.make("cluedo_env:Cluedo-v1", reward=lambda step: step.action == 14))
 
 
 def test_check_env_has_no_warning():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        check_env(gymnasium.make("Cluedo-v0").unwrapped)
+        check_env(gymnasium.make("Cluedo-v1").unwrapped)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,11 @@ def test_stock_maskable_ppo_learns(make):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"actions": "compact", "beliefs": False}, {"players": [2, 6]}, {"board": "classic-1949", "bonus_cards": True}],
+    [
+        {"actions": "compact", "beliefs": False},
+        {"players": [2, 6], "actions": "full"},
+        {"board": "classic-1949", "bonus_cards": True},
+    ],
 )
 def test_the_card_policy_trains_saves_and_loads_in_any_space(keywords, tmp_path):
     env = make_sb3_env(4, seed=0, on_illegal="raise", **keywords)
@@ -120,9 +125,9 @@ def test_evaluation_under_vec_normalize_reports_the_true_rewards():
 
 
 def native_and_dummy(**keywords):
-    pair = make_sb3_env(3, **keywords), DummyVecEnv([lambda: Monitor(gymnasium.make("Cluedo-v0", **keywords))] * 3)
+    pair = make_sb3_env(3, **keywords), DummyVecEnv([lambda: Monitor(gymnasium.make("Cluedo-v1", **keywords))] * 3)
+    pair[1]._seeds = list(pair[0].seed(5))
     for env in pair:
-        env.seed(5)
         env.reset()
     return pair
 
@@ -155,6 +160,27 @@ def test_attribute_calls_answer_for_single_games(indices):
         *([method() for method in env.get_attr("action_masks", indices)] for env in (native, dummy))
     )
     assert not native.has_attr("nothing")
+
+
+def test_neighbouring_seeds_share_no_game():
+    deals = []
+    for seed in (0, 1):
+        env = make_sb3_env(64, seed=seed)
+        env.reset()
+        deals.append({repr(game.deal) for game in env.env_method("game")})
+    assert len(deals[0] | deals[1]) == 128
+
+
+def test_with_no_keyword_a_beginner_wins_some_games():
+    env, rng, wins = make_sb3_env(64, seed=0), np.random.default_rng(0), 0
+    env.reset()
+    for _ in range(150):
+        wins += env.step((rng.random((64, env.action_space.n)) * env.action_masks()).argmax(1))[1].sum()
+    assert wins > 3
+
+
+def test_zips_of_the_last_release_find_their_policy():
+    assert pkgutil.resolve_name("cluedo_agents.training.policy:CardPolicy") is CardPolicy
 
 
 def test_each_table_has_its_own_rules():
