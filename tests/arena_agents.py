@@ -32,6 +32,44 @@ class Pooler:
         return first_legal(view)
 
 
+class ClassPooler(Pooler):
+    """The common slip: its notes belong to the class."""
+
+    met: ClassVar = set()
+
+    def __init__(self):
+        pass
+
+
+class Listener:
+    """Plays one game, at random, and fails at its end if that is another game's or comes too soon."""
+
+    def __init__(self):
+        self.hands = set()
+
+    def reset(self, seat, rng):
+        self.rng = rng
+
+    def act(self, view):
+        self.hands.add(tuple(view.hand))
+        return self.rng.choice(view.legal_actions())
+
+    def game_over(self, view):
+        assert view.is_over
+        assert self.hands <= {tuple(view.hand)}
+        raise LookupError("heard")
+
+
+class Weighted:
+    """Its play depends on a file, which is neither its code nor in its version."""
+
+    def __init__(self):
+        self.choice = int(Path("weights.txt").read_text())
+
+    def act(self, view):
+        return view.legal_actions()[self.choice]
+
+
 class ResetPooler(Pooler):
     def reset(self, seat, rng):
         pass
@@ -108,7 +146,7 @@ class Loud:
 class Outage:
     """Stops the run while the file `down` exists, at its fortieth decision in this process."""
 
-    decisions = 0
+    decisions, stateless = 0, True
 
     def act(self, view):
         Outage.decisions += 1
@@ -137,6 +175,8 @@ class Nasty:
 class Hung:
     """It is slow in the command's own process. In a worker it never answers, whatever interrupts it."""
 
+    stateless = True
+
     def act(self, view):
         if multiprocessing.current_process().name == "MainProcess":
             time.sleep(1.5)
@@ -159,7 +199,7 @@ class Diarist(ArrayAgent):
 
     def act_arrays(self, observations, masks, luck, context):
         assert observations.shape[1] == observation_slices(events=8, tallies=False)["events"].stop
-        for game, seat, new, events, length in zip(*context, strict=True):
+        for game, seat, new, events, length in zip(*context[:5], strict=True):
             assert (events[length:] == -1).all()
             if new:
                 self.games += 1

@@ -1,19 +1,22 @@
 """How each seat behaved, counted by replaying finished games."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cluedo_env import Rules
-from cluedo_env.batch.batch import NO_SCRIPT, Batch
+from cluedo_env.batch.batch import Batch
 from cluedo_env.beliefs.infostate import InfoState, believe, forget_world_beliefs, infostate_in_world, weigh_envelopes
 from cluedo_env.beliefs.scratch import thread_scratch
-from cluedo_env.compiler import Record, entry, kernel
+from cluedo_env.compiler import Record, copy_record, entry, kernel
 from cluedo_env.rules.legal import place_of
 from cluedo_env.rules.setup import begin_game
-from cluedo_env.rules.state import START
+from cluedo_env.rules.state import SCRIPT, START
 from cluedo_env.rules.step import apply_action, seat_of, suggested_triple
 from cluedo_env.variant.actions import SUGGEST
 from cluedo_env.variant.cards import NOBODY, split_triple
 
+Array = np.ndarray
 TURNS_TRACKED = 20
 _COUNTS = (
     *("games", "turns", "wins", "turns_in_wins"),
@@ -59,39 +62,39 @@ def _count_action(infostate: InfoState, action: int, result: int, conduct: Recor
 
 
 @entry
-def _replay(
-    settings: np.ndarray,
-    scratch: np.ndarray,
-    scripts: np.ndarray,
-    states: np.ndarray,
-    history: np.ndarray,
-    seats: np.ndarray,
-) -> None:
-    world = scratch[0].worlds[0]
-    world.seed = states[0].seed
-    world.episode = states[0].episode - 1
-    world.table.players = states[0].table.players
-    begin_game(settings[0], world, scripts[0])
+def _replay(variants: Array, scratch: Array, scripts: Array, states: Array, history: Array, seats: Array) -> None:
+    world, script, finished = scratch[0].worlds[0], scripts[0], states[0]
+    copy_record(script.deal, finished.deal)
+    script.first = finished.table.first
+    for seat in range(finished.table.players):
+        script.character[seat] = finished.table.character[seat]
+    world.table.players = finished.table.players
+    begin_game(variants[0], world, script)
     forget_world_beliefs(scratch[0])
     for step in history:
-        infostate = infostate_in_world(settings[0], world, step.seat, scratch[0])
+        infostate = infostate_in_world(variants[0], world, step.seat, scratch[0])
         _count_action(infostate, step.action, step.result, seats[step.seat])
-        apply_action(settings[0], world, step.action, step.result)
+        apply_action(variants[0], world, step.action, step.result)
 
 
-def measure(batch: Batch) -> np.ndarray:
-    """CONDUCT as floats, by game and seat, for games that began without a script."""
-    conduct = np.zeros((len(batch.rows), batch.rules.players), CONDUCT)
-    variant = batch.rules.compiled
+def measure(batch: Batch) -> Array:
+    """CONDUCT as floats, by game and seat."""
+    return measure_games(batch.rules, [(batch.states[row : row + 1], batch.history(row)) for row in batch.rows])
+
+
+def measure_games(rules: Rules, games: Sequence[tuple[Array, Array]]) -> Array:
+    """The same for games as `Game.for_kernels` gives them."""
+    conduct, scripts = np.zeros((len(games), rules.players), CONDUCT), np.zeros(1, SCRIPT)
+    scripts["fixes_deal"] = scripts["fixes_first"] = scripts["fixes_characters"] = True
     conduct["games"] = 1
-    for row, seats in enumerate(conduct):
-        _replay(variant, thread_scratch(), NO_SCRIPT, batch.states[row : row + 1], batch.history(row), seats)
-    conduct["wins"] = batch.states["table"]["winner"][:, None] == np.arange(batch.rules.players)
+    for (states, history), seats in zip(games, conduct, strict=True):
+        _replay(rules.compiled, thread_scratch(), scripts, states, history, seats)
+    conduct["wins"] = np.array([states["table"]["winner"] for states, _ in games]) == np.arange(rules.players)
     conduct["turns_in_wins"] = conduct["wins"] * conduct["turns"]
     return conduct.view(float).reshape(*conduct.shape, -1)
 
 
-def summarise(sums: np.ndarray, rules: Rules | None = None) -> dict[str, object]:
+def summarise(sums: Array, rules: Rules | None = None) -> dict[str, object]:
     """Rates from one agent's sums; None where there was nothing to count, or the rules have no such thing."""
     total = np.ascontiguousarray(sums, float).view(CONDUCT)[0]
     pawns = rules is None or rules.floor_plan is not None

@@ -1,148 +1,262 @@
-"""An agent as the arena seats it. Each deal is played from many seats, so no instance may meet a deal twice."""
+"""An agent as the arena seats it.
 
-import copy
-import os
+Each deal is played from every seat and at many tables, so whatever met a deal twice could know its cards. Therefore
+each seat of each table has an instance of its own, which plays it on many deals. For a user's agent that instance is
+in a process of its own, since notes can also be kept in a class, a module or a closure.
+"""
+
+import sys
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from cluedo_agents.arena.isolation import Host
-from cluedo_agents.arena.profiles import Profile, describe_error, made_for
-from cluedo_agents.registry import is_ours, make_agent, module_named
-from cluedo_env import Rules, checks
-from cluedo_env.agents.traits import Traits
+from cluedo_agents.arena import isolation
+from cluedo_agents.arena.host import SLOW_TO_IMPORT
+from cluedo_agents.arena.profiles import (
+    Profile,
+    RemoteError,
+    describe_error,
+    fresh_instance,
+    made_for,
+    name_of,
+    plays_one_game,
+    source_code,
+)
+from cluedo_agents.networks.stored import trained_rules
+from cluedo_agents.registry import is_ours, make_agent, module_named, run_path
+from cluedo_env import CluedoError, Rules, StopRun, checks
+from cluedo_env.errors import brief
 
 _LONGEST_LIMIT = 86_400
+_START_SECONDS = 300  # under a time limit, for importing and making the agent; the engine may have to compile
 
 
 class Entrant:
     """An agent that keeps nothing between decisions. One instance plays every seat."""
 
     shared = True
-    most_games: int | None = None
-    """How many games it can have under way at once, where that is limited."""
+    one_game_at_a_time = False
 
     def __init__(self, agent: Any, profile: Profile) -> None:
         self.agent, self.profile = agent, profile
-        traits = Traits.of(agent)
-        self.batched = traits.batched
-        concurrency = getattr(agent, "concurrency", 0)
-        self.concurrency = concurrency if isinstance(concurrency, int) and self.batched else 0
-        native = traits.compiled or traits.encoding is not None
+        self.original = agent
+        """Where this process has the agent itself, that one, and otherwise its proxy."""
+        native = profile.traits.compiled or profile.traits.encoding is not None
         self.searches = native and getattr(agent, "reads_history", False)
-        self.quick = self.shared and native and profile.code is None and not self.searches
+        self.quick = self.shared and native and _is_our_class(agent) and not self.searches
         """One of our heuristics or networks, which play a game in a few milliseconds."""
+        self._instances: dict[tuple[int, int], Any] = {}
 
-    def instance(self, table: int, seat: int) -> Any:
-        """Who plays this seat of this table, on a deal that it has not met."""
+    def instance(self, table: int, seat: int, row: int) -> Any:
+        """Who plays this seat of this table, in the game that begins in this row."""
+        if (table, seat) not in self._instances:
+            self._instances[table, seat] = self._make()
+        return self._instances[table, seat]
+
+    def _make(self) -> Any:
         return self.agent
 
-    def prepare(self, tables: Collection[int]) -> None:
+    def _drop(self, instance: Any) -> None:
+        pass
+
+    def keep_tables(self, tables: Collection[int]) -> None:
         """The games so far are over, and the next are at these tables."""
+        for place in [place for place in self._instances if place[0] not in tables]:
+            self._drop(self._instances.pop(place))
 
     def take_counts(self) -> dict[str, float]:
         """What the agent has counted since the last call, such as a language model's tokens."""
         return dict(self.agent.take_counts()) if self.shared and hasattr(self.agent, "take_counts") else {}
 
     def close(self) -> None:
-        pass
+        self.keep_tables(())
 
 
 class _Copied(Entrant):
-    """Each table and seat has an instance, which plays it on many deals. `agent` itself never plays."""
+    """Its instances are in the arena's process. `agent` itself never plays."""
 
     shared = False
 
     def __init__(self, agent: Any, profile: Profile, given: Any, rules: Rules) -> None:
         super().__init__(agent, profile)
-        self._rules = rules
-        self._name = None if given is agent else given
-        self._instances: dict[tuple[int, int], Any] = {}
-        self._copyable = True
+        self._given, self._rules, self._for_one_game = given, rules, plays_one_game(profile.traits)
+
+    def instance(self, table: int, seat: int, row: int) -> Any:
+        return self._make() if self._for_one_game else super().instance(table, seat, row)
 
     def _make(self) -> Any:
-        if self._name is not None:
-            return made_for(self._name, self._rules)
-        if self._copyable:
-            try:
-                return copy.deepcopy(self.agent)
-            except Exception as error:
-                self._copyable = False
-                warnings.warn(
-                    f"{self.profile.version} cannot be copied ({describe_error(error)}), so one instance plays every "
-                    "seat of a deal and could learn the cards; name it as module:Class, or give it a __deepcopy__",
-                    stacklevel=2,
-                )
-        return self.agent
+        return fresh_instance(self._given, self._rules, self._for_one_game)
 
-    def check_copying(self) -> None:
-        """Warn now, since a warning that is raised as an error during a game would be a forfeit."""
-        if self._name is None:
-            self._make()
 
-    def instance(self, table: int, seat: int) -> Any:
-        for_one_game = hasattr(self.agent, "reset") and not self.batched
-        if for_one_game and self._name is not None:
-            return self._make()
-        if (table, seat) not in self._instances:
-            self._instances[table, seat] = self._make()
-        instance = self._instances[table, seat]
-        if for_one_game:
-            with suppress(Exception):  # it cannot be copied, and the warning has said so
-                return copy.copy(instance)
+class _Program(_Copied):
+    """Each instance is a program of its own already, which plays any number of games, one after the other."""
+
+    one_game_at_a_time = True
+
+    def __init__(self, agent: Any, profile: Profile, given: Any, rules: Rules, time_limit: float | None) -> None:
+        super().__init__(agent, profile, given, rules)
+        self._for_one_game, self._time_limit = False, time_limit
+
+    def _make(self) -> Any:
+        instance = super()._make()
+        instance.timeout = self._time_limit or instance.timeout
         return instance
 
-    def prepare(self, tables: Collection[int]) -> None:
-        self._instances = {place: each for place, each in self._instances.items() if place[0] in tables}
+    def _drop(self, instance: Any) -> None:
+        instance.close()
 
 
 class _Isolated(Entrant):
+    """Each instance is in a process of its own."""
+
     shared = False
-    most_games = 6
 
-    def __init__(self, host: Host) -> None:
-        super().__init__(host.proxy(), host.profile)
-        self._host, self.batched = host, False
+    def __init__(self, profile: Profile, source: str | bytes, rules: Rules, clues: bytes = b"") -> None:
+        self._proxy = isolation.proxy_class(profile)
+        super().__init__(self._proxy.__new__(self._proxy), profile)  # it only shows a batch how to ask the instances
+        self._source, self._rules = source, rules
+        # A guess, until the first process has said what it needed.
+        self._libraries = [name for name in SLOW_TO_IMPORT if name in sys.modules and name.encode() in clues]
 
-    def instance(self, table: int, seat: int) -> Any:
-        return self._host.proxy()
+    def instance(self, table: int, seat: int, row: int) -> Any:
+        proxy = super().instance(table, seat, row)
+        if not self.profile.traits.hears_game_over:
+            proxy.games.clear()
+        proxy.games.append(row)
+        return proxy
 
-    def prepare(self, tables: Collection[int]) -> None:
-        self._host.end_children()
+    def _make(self) -> Any:
+        process = isolation.new_process(self._libraries, takes_views=not self.profile.traits.encoding)
+        try:
+            self._libraries = process.start(self._source, self._rules, None)
+        except RemoteError as error:
+            process.close()
+            raise StopRun(
+                f"{self.profile.version} cannot be made in a seat's own process ({error}); {isolation.OPT_OUT}"
+            ) from None
+        return self._proxy(process, strict=False, time_limit=None)
+
+    def _drop(self, instance: Any) -> None:
+        instance.close()
+
+
+class _StrictlyIsolated(_Isolated):
+    """A new process for each seat of each game. The arena's own process never imports the agent."""
+
+    one_game_at_a_time = True
+
+    def __init__(self, given: Any, rules: Rules, time_limit: float | None) -> None:
+        if not isolation.FORKS:
+            raise CluedoError("--isolate and --time-limit need a system that can fork; use Linux, macOS or WSL")
+        source = name_of(given) or isolation.pickled(make_agent(given))
+        self._time_limit, self._start_limit = time_limit, time_limit and max(time_limit, _START_SECONDS)
+        first = isolation.new_process([], takes_views=True)
+        try:
+            first.start(source, rules, self._start_limit, threads=1)  # libraries' threads do not survive a fork
+            description = first.ask("describe", seconds=self._start_limit)
+        except BaseException as error:
+            first.close()
+            if isinstance(error, RemoteError):
+                refusal = getattr(error, "refusal", "")
+                raise CluedoError(refusal or f"cannot make the agent {brief(given)}: {error}; mend it") from None
+            raise
+        super().__init__(Profile.from_json(description["profile"]), source, rules)
+        self._first, self._host = first, first.as_host() if description["can_fork"] else isolation.common_host()
+
+    def instance(self, table: int, seat: int, row: int) -> Any:
+        if (table, seat) in self._instances:
+            self._drop(self._instances.pop((table, seat)))
+        return super().instance(table, seat, row)
+
+    def _make(self) -> Any:
+        process = self._host.fork()
+        try:
+            process.start(self._source, self._rules, self._start_limit, threads=1)
+        except RemoteError:
+            process.close()
+            raise
+        return self._proxy(process, strict=True, time_limit=self._time_limit)
 
     def close(self) -> None:
-        self._host.close()
+        super().close()
+        self._first.close()
+
+
+def _is_our_class(agent: object) -> bool:
+    return type(agent).__module__.startswith("cluedo_agents.")
+
+
+def _source(given: Any, agent: Any) -> str | bytes:
+    """What another process makes the agent from. It could not import a script, or a module that has no file."""
+    name = name_of(given)
+    module = sys.modules.get(module_named(name or "") or "builtins")
+    importable = module is None or (module.__spec__ is not None and module is not sys.modules["__main__"])
+    return name if name and importable else isolation.pickled(agent)
+
+
+def enter(given: Any, rules: Rules, isolate: bool | None = None, time_limit: float | None = None) -> Entrant:
+    """The entrant for a name or a live agent. docs/arena.md has a table of the levels of isolation."""
+    name = name_of(given)
+    if isolate and not (is_ours(name) if name else _is_our_class(given) and Profile.of(given, None).traits.compiled):
+        entrant: Entrant = _StrictlyIsolated(given, rules, time_limit)
+        if not entrant.profile.traits.runs_program:
+            return entrant
+        entrant.close()
+    agent = made_for(given, rules)
+    profile = Profile.of(agent, given)
+    if profile.traits.stateless:
+        return Entrant(agent, profile)
+    if profile.traits.runs_program:
+        return _Program(agent, profile, given, rules, time_limit)
+    if isolate is None and not _is_our_class(agent):
+        if isolation.FORKS:
+            isolation.common_host()  # it starts while this process loads the engine
+        source = _source(given, agent)
+        entrant = _Isolated(profile, source, rules, source if isinstance(source, bytes) else source_code(agent, given))
+        entrant.original = agent
+        return entrant
+    try:
+        if name is None:
+            fresh_instance(given, rules, False)
+    except Exception as error:
+        warnings.warn(
+            f"{profile.version} cannot be copied ({describe_error(error)}), so with isolate=False one instance plays "
+            "every seat of a deal and could learn the cards; name it as module:Class, or give it a __deepcopy__",
+            stacklevel=2,
+        )
+        entrant = Entrant(agent, profile)
+        entrant.shared = False  # or a batch would try to copy it
+        return entrant
+    return _Copied(agent, profile, given, rules)
+
+
+@contextmanager
+def entered(
+    agents: Sequence[Any], rules: Rules, isolate: bool | None = None, time_limit: float | None = None
+) -> Iterator[list[Entrant]]:
+    """An agent that is an `Entrant` already stays open."""
+    with ExitStack() as stack:
+        yield [
+            each if isinstance(each, Entrant) else stack.enter_context(closing(enter(each, rules, isolate, time_limit)))
+            for each in agents
+        ]
+
+
+def checked_isolation(isolate: object, time_limit: object) -> tuple[bool | None, float | None]:
+    """A time limit needs a process for each game, and so turns that on."""
+    flag = None if isolate is None else checks.flag(isolate, "isolate")
+    if time_limit is None:
+        return flag, None
+    return True, checks.number(time_limit, "the time limit in seconds", 1e-3, _LONGEST_LIMIT)
+
+
+def deals_for(entrants: Sequence[Entrant], usual: int) -> int:
+    """Where the user names no number."""
+    return min(usual, *(each.profile.usual_deals or usual for each in entrants))
 
 
 def own_rules(given: object) -> Rules | None:
     """The rules that a run was trained on. Other agents, and the shipped networks, have none of their own."""
-    name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
-    if not name or is_ours(name) or module_named(name) or not os.path.exists(name.strip().rsplit(":", 1)[0]):  # noqa: PTH110
-        return None
-    return getattr(getattr(make_agent(name), "design", None), "rules", None)
-
-
-def checked_isolation(isolate: object, time_limit: object) -> tuple[bool, float | None]:
-    """A time limit needs isolation, and so turns it on."""
-    limit = None if time_limit is None else checks.number(time_limit, "the time limit in seconds", 1e-3, _LONGEST_LIMIT)
-    return checks.flag(isolate, "isolate") or limit is not None, limit
-
-
-def enter(given: Any, rules: Rules, isolate: bool = False, time_limit: float | None = None) -> Entrant:
-    """The entrant for a name or a live agent. Only the project's own agents are never isolated."""
-    named = isinstance(given, str | os.PathLike)
-    if isolate and not (is_ours(os.fspath(given)) if named else Traits.of(given).compiled):
-        return _Isolated(Host(given if named else make_agent(given), rules, time_limit))
-    agent = made_for(given, rules)
-    if Traits.of(agent).stateless:
-        return Entrant(agent, Profile.of(agent, given))
-    entrant = _Copied(agent, Profile.of(agent, given), given, rules)
-    entrant.check_copying()
-    return entrant
-
-
-@contextmanager
-def entered(agents: Sequence[Any], rules: Rules, isolate: bool, time_limit: float | None) -> Iterator[list[Entrant]]:
-    with ExitStack() as stack:
-        yield [stack.enter_context(closing(enter(given, rules, isolate, time_limit))) for given in agents]
+    path = run_path(name_of(given) or "")
+    return trained_rules(path) if path else None

@@ -8,7 +8,7 @@ can be. This is Gaffke's bound. For deals that are simply won or lost, it is the
 import numpy as np
 
 TAIL = 0.025
-_DRAWS = 10_000
+_DRAWS, _DRAWS_IN_TAIL = 10_000, 50
 
 
 def extra_deal_weights(draws: int) -> np.ndarray:
@@ -16,17 +16,21 @@ def extra_deal_weights(draws: int) -> np.ndarray:
     return -np.log((np.arange(draws) + 0.5) / draws)
 
 
-def mean_interval(by_deal: np.ndarray, low: float = 0.0, high: float = 1.0) -> list[float]:
-    """The interval of the mean of one figure for each deal, which lies between `low` and `high`."""
+def mean_interval(by_deal: np.ndarray, low: float = 0.0, high: float = 1.0, tail: float = TAIL) -> list[float]:
+    """The interval of the mean of one figure for each deal, which lies between `low` and `high`.
+
+    Each bound is wrong with a chance of `tail` at most.
+    """
     values, counts = np.unique(by_deal, return_counts=True)
     if len(values) == 1:
-        mean, unseen = float(values[0]), 1 - TAIL ** (1 / len(by_deal))
+        mean, unseen = float(values[0]), 1 - tail ** (1 / len(by_deal))
         return [mean - unseen * (mean - low), mean + unseen * (high - mean)]
     # The weights of equal deals add up to a gamma variable. A fixed seed makes the bounds depend on the data alone.
-    weights = np.random.default_rng(0).gamma(counts, size=(_DRAWS, len(counts)))
-    extra = extra_deal_weights(_DRAWS)
+    draws = max(_DRAWS, round(_DRAWS_IN_TAIL / tail))
+    weights = np.random.default_rng(0).gamma(counts, size=(draws, len(counts)))
+    extra = extra_deal_weights(draws)
     sums, totals = weights @ values, weights.sum(axis=1) + extra
     return [
-        float(np.quantile((sums + extra * low) / totals, TAIL)),
-        float(np.quantile((sums + extra * high) / totals, 1 - TAIL)),
+        float(np.quantile((sums + extra * low) / totals, tail)),
+        float(np.quantile((sums + extra * high) / totals, 1 - tail)),
     ]

@@ -1,166 +1,262 @@
-"""Agents in processes of their own: a new one for each seat of each game, with a time limit for each decision."""
+"""The arena's side of isolation: processes for a user's agent, and the proxies that sit at the tables for them."""
 
+import atexit
+import copyreg
 import json
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
-import time
-from contextlib import suppress
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-from cluedo_agents.arena.host import ORDER_BYTES
-from cluedo_agents.arena.profiles import Profile, RemoteError, describe_error
+from cluedo_agents.arena.host import rules_in_play
+from cluedo_agents.arena.profiles import Profile, RemoteError, describe_error, users_modules
 from cluedo_env import ArrayAgent, CluedoError, Context, Rules, StopRun, View
-from cluedo_env.errors import brief, printable
+from cluedo_env.errors import printable
 
-_LONGEST_REPLY = 1 << 16
-_START_SECONDS = 300  # under a time limit, for importing and making the agent; the engine may have to compile
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+FORKS = hasattr(os, "fork")
+OPT_OUT = "name it as module:Class, set `stateless = True` if it keeps nothing between decisions, or pass isolate=False"
+
+_LONGEST_REPLY = 1 << 24
+_BUFFER_BYTES = 1 << 22
+_FINISH_SECONDS = 5
+# Idle threads of one seat's process would otherwise spin on the cores that the next seat needs.
+_NO_SPINNING = {"GOMP_SPINCOUNT": "10000", "OPENBLAS_THREAD_TIMEOUT": "12"}
+_HOST_DIED = "the process that starts the agents' processes died; run the same command again"
 
 
-class _RefusalError(RemoteError):
+class ProcessLostError(RemoteError):
+    """It ended, or ran out of time and was ended."""
+
+
+class RefusalError(RemoteError):
     """The other process raised a CluedoError, whose own message is `refusal`."""
 
     refusal = ""
 
 
-def _read_line(channel: socket.socket, seconds: float | None) -> bytes:
-    line, began = b"", time.monotonic()
-    while not line.endswith(b"\n"):
-        channel.settimeout(seconds and max(began + seconds - time.monotonic(), 1e-3))
-        line += (part := channel.recv(_LONGEST_REPLY))
-        if not part or len(line) > _LONGEST_REPLY:
-            raise ConnectionError
-    return line
-
-
-def _request(channel: socket.socket, message: object, seconds: float | None) -> Any:
-    """The other process's answer. Whatever goes wrong there is a RemoteError."""
+def pickled(agent: Any) -> bytes:
+    """With a user's classes as they are now, since a notebook or a script may have made or changed them."""
+    with suppress(Exception), ExitStack() as stack:
+        for module in users_modules(agent):
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return bytes(cloudpickle.dumps(agent))
     try:
-        channel.settimeout(seconds)
-        if message is not None:
-            channel.sendall(pickle.dumps(message))
-        reply = dict(json.loads(_read_line(channel, seconds)))
-    except TimeoutError:
-        raise RemoteError(f"TimeoutError: no answer within the time limit of {seconds:g} s") from None
-    except (OSError, ValueError, TypeError, RecursionError):
-        raise RemoteError("its process ended without an answer") from None
+        return bytes(cloudpickle.dumps(agent))  # its module has something that cannot be sent, and is imported there
+    except Exception as error:
+        raise CluedoError(
+            f"{type(agent).__name__} cannot be sent to the processes that keep its seats apart "
+            f"({describe_error(error)}); {OPT_OUT}"
+        ) from None
+
+
+def _value(line: bytes) -> Any:
+    reply = dict(json.loads(line))
     if "stop" in reply:
-        raise StopRun(printable(str(reply["stop"])))
+        raise KeyboardInterrupt if reply.get("interrupt") else StopRun(printable(str(reply["stop"])))
     if "error" in reply:
-        error = _RefusalError(reply["error"])
-        error.refusal = str(reply.get("refusal") or "")
+        error = RefusalError(reply["error"])
+        error.refusal = printable(str(reply.get("refusal") or ""))
         raise error
     return reply.get("value")
 
 
-class Host:
-    """The process that has imported an agent. This one never does."""
+class Process:
+    """One that plays a seat."""
 
-    def __init__(self, given: Any, rules: Rules, time_limit: float | None) -> None:
-        if not hasattr(os, "fork"):
-            raise CluedoError("isolation needs a system that can fork; use Linux, macOS or WSL")
+    def __init__(self, reader: Any, writer: Any, kill: Callable[[], Any], channel: socket.socket | None = None) -> None:
+        self._reader, self._writer, self._kill, self.channel = reader, writer, kill, channel
+        self._open, self._idle = True, True
+
+    def start(self, source: str | bytes, rules: Rules, seconds: float | None, threads: int | None = None) -> Any:
+        if threads is None and "torch" in sys.modules:
+            threads = sys.modules["torch"].get_num_threads()
+        self.ask("start", os.getcwd(), sys.path, dict(os.environ), threads)  # noqa: PTH109
+        return self.ask("make", source, pickle.dumps(rules), seconds=seconds)
+
+    def ask(self, *request: Any, seconds: float | None = None) -> Any:
+        """The answer. Whatever goes wrong there is a RemoteError."""
         try:
-            source = os.fspath(given) if isinstance(given, str | os.PathLike) else cloudpickle.dumps(given)
-        except Exception as error:
-            raise CluedoError(
-                f"cannot send {brief(given)} to another process ({describe_error(error)}); name it as module:Class"
-            ) from None
-        self.time_limit, self.start_limit = time_limit, time_limit and max(time_limit, _START_SECONDS)
-        self._children: dict[int, socket.socket] = {}
-        self._control, theirs = socket.socketpair()
-        with theirs:
-            program = f"from cluedo_agents.arena.host import serve; serve({theirs.fileno()}, {os.getpid()})"
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", program],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-                # Libraries' pools of threads do not survive a fork.
-                env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            )
-        try:
-            self.description = _request(self._control, (source, rules), self.start_limit)
-            self.profile = Profile(**self.description["profile"])
-            # Under the agent's own name, which messages give.
-            base = _ArraysProxy if self.description["encoding"] else _ViewsProxy
-            self._proxy_class = type(self.description["class_name"], (base,), {})
-        except BaseException as error:
-            self.close()
-            if isinstance(error, RemoteError):
-                refusal = getattr(error, "refusal", "")
-                raise CluedoError(refusal or f"cannot make the agent {brief(given)}: {error}; mend it") from None
+            if self.channel:
+                self.channel.settimeout(seconds)
+            pickler = pickle.Pickler(self._writer, pickle.HIGHEST_PROTOCOL)
+            pickler.dispatch_table = copyreg.dispatch_table | {Rules: lambda _: (rules_in_play, ())}
+            self._idle = False
+            pickler.dump(request)
+            self._writer.flush()
+            line = self._reader.readline(_LONGEST_REPLY)
+            self._idle = line.endswith(b"\n")
+            return _value(line)
+        except StopRun:
             raise
-
-    def proxy(self) -> Any:
-        """An agent for one seat of one game. Its `reset` starts the process."""
-        return self._proxy_class(self)
-
-    def fork(self) -> tuple[int, socket.socket]:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            try:
-                socket.send_fds(self._control, [bytes(ORDER_BYTES)], [theirs.fileno()])
-                child = _request(self._control, None, self.start_limit)
-            except (OSError, RemoteError):
-                ours.close()
-                raise StopRun("the process that hosts an isolated agent died; run the same command again") from None
-        self._children[child] = ours
-        return child, ours
-
-    def end(self, child: int) -> None:
-        self._children.pop(child).close()
-        with suppress(OSError):  # the next fork reports a dead host
-            self._control.sendall(child.to_bytes(ORDER_BYTES))
-
-    def end_children(self) -> None:
-        for child in list(self._children):
-            self.end(child)
+        except (OSError, ValueError, TypeError, RecursionError) as error:
+            self._idle = False
+            self.close()  # it may still be computing, on the others' time
+            if isinstance(error, TimeoutError):
+                raise ProcessLostError(f"TimeoutError: no answer within the time limit of {seconds:g} s") from None
+            raise ProcessLostError("its process ended without an answer") from None
 
     def close(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        for channel in (self._control, *self._children.values()):
-            channel.close()
+        if self._open:
+            self._open = False
+            if self._idle:
+                with suppress(RemoteError):
+                    self.ask("finish", seconds=_FINISH_SECONDS)
+            self._kill()
+            for stream in filter(None, (self._reader, self._writer, self.channel)):
+                with suppress(OSError):
+                    stream.close()
+
+    def as_host(self) -> "Host":
+        """From now on it only forks, so that its children find the agent's module imported."""
+        self.ask("host")
+        self._idle = False
+        assert self.channel is not None
+        return Host(self.channel, self.close)
 
 
-class _Proxy:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self.padded_events = host.description["padded_events"]
-        vars(self).update(host.description["encoding"] or {})
+class Host:
+    """A process that forks seats' processes. They end when it does, and it ends when this one hangs up or dies."""
 
-    def _call(self, seconds: float | None, *message: Any) -> Any:
+    def __init__(self, control: socket.socket, end: Callable[[], Any]) -> None:
+        self._control, self._end, self._lock = control, end, threading.Lock()
+        self.loaded: set[str] = set()
+        self.is_open = True
+
+    def order(self, *order: Any, channel: socket.socket | None = None) -> Any:
+        with self._lock:
+            try:
+                socket.send_fds(self._control, [pickle.dumps(order)], [channel.fileno()] if channel else [])
+                with self._control.makefile("rb") as replies:
+                    return _value(replies.readline())
+            except BaseException as error:
+                self.close()  # a reply that is still to come would be taken for that to the next order
+                if isinstance(error, Exception):
+                    raise StopRun(_HOST_DIED) from error
+                raise
+
+    def fork(self) -> Process:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            child = self.order("fork", channel=theirs)
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
+        return Process(ours.makefile("rb"), ours.makefile("wb"), partial(self._end_child, child), ours)
+
+    def _end_child(self, child: int) -> None:
+        with suppress(StopRun):  # the next fork reports a dead host
+            self.order("end", child)
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            self._end()
+
+
+_hosts: dict[int, Host] = {}
+
+
+def _python(call: str, **keywords: Any) -> subprocess.Popen[bytes]:
+    environment = _NO_SPINNING | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    program = f"from cluedo_agents.arena import host; host.{call}"
+    return subprocess.Popen([sys.executable, "-P", "-c", program], env=environment, **keywords)
+
+
+def common_host() -> Host:
+    """It serves all of this process's evaluations, so that only the first waits for an interpreter to start."""
+    host = _hosts.get(os.getpid())
+    if host is None or not host.is_open:
+        control, theirs = socket.socketpair()
+        with theirs:
+            pipes = {"stdin": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
+            process = _python(f"serve_as_host({theirs.fileno()})", **pipes, start_new_session=True)
+
+        def end() -> None:
+            control.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_FINISH_SECONDS / 10)
+
+        host = _hosts[os.getpid()] = Host(control, end)
+        atexit.register(host.close)
+    return host
+
+
+def new_process(libraries: list[str], takes_views: bool) -> Process:
+    if not FORKS:
+        process = _python(f"serve_as_seat({os.getpid()})", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return Process(process.stdout, process.stdin, lambda: (process.kill(), process.wait()))
+    host = common_host()
+    if (wanted := {*libraries, *["kernels"] * takes_views}) - host.loaded:
+        host.order("load", libraries, takes_views)
+        host.loaded |= wanted
+    return host.fork()
+
+
+class Proxy:
+    """An agent that passes each call on to a seat's process, with all its games' decisions in one message."""
+
+    def __init__(self, process: Process, strict: bool, time_limit: float | None) -> None:
+        self.close, self._process, self._strict, self._time_limit = process.close, process, strict, time_limit
+        self.games: deque[int] = deque()
+        """The rows of those that it has been given, oldest first. A batch announces their ends in that order."""
+
+    def _ask(self, *request: Any) -> Any:
         try:
-            return _request(self._channel, message, seconds)
-        except RemoteError:
-            self._host.end(self._child)  # it may still be computing, on the others' time
-            raise
+            return self._process.ask(*request, seconds=self._time_limit)
+        except ProcessLostError:
+            if self._strict:
+                raise
+            # It had many games under way, and the system may have killed it, so this says nothing of the agent's play.
+            raise StopRun(
+                f"a process of {type(self).__name__} died; mend the agent, or use --isolate to make a crash one forfeit"
+            ) from None
 
-    def reset(self, seat: int, rng: np.random.Generator) -> None:
-        self._child, self._channel = self._host.fork()
-        self._call(self._host.start_limit, "make")
-        self._call(self._host.time_limit, "reset", seat, rng)
+    def _decide(self, arguments: tuple[Any, ...], context: Context) -> Any:
+        answers = self._ask("decide", arguments, context)
+        if not isinstance(answers, list):
+            return answers
+        if set(map(type, answers)) == {int}:
+            return np.array(answers)
+        return [RemoteError(str(each.get("error"))) if isinstance(each, dict) else each for each in answers]
 
-    def _decide(self, arguments: tuple[Any, ...], context: Context) -> list[Any]:
-        return [self._call(self._host.time_limit, "decide", arguments, context._replace(games=0 * context.games))]
 
-
-class _ViewsProxy(_Proxy):
+class _TakesViews(Proxy):
     def act(self, view: View) -> int:
         raise NotImplementedError("a batch calls act_batch")
 
-    def act_batch(self, views: list[View], context: Context) -> list[Any]:
+    def act_batch(self, views: list[View], context: Context) -> Any:
         return self._decide((views,), context)
 
 
-class _ArraysProxy(_Proxy, ArrayAgent):
+class _TakesArrays(Proxy, ArrayAgent):
     def act_arrays(self, observations: Any, masks: Any, luck: Any, context: Any = None) -> Any:
         return self._decide((observations, masks, luck), context)
+
+
+class _HearsOfStart(Proxy):
+    def reset(self, seat: int, rng: np.random.Generator) -> None:
+        self._ask("begin", self.games[-1], seat, rng, self._strict)
+
+
+class _HearsOfEnd(Proxy):
+    def game_over(self, view: View) -> None:
+        self._ask("game_over", self.games.popleft(), view)
+
+
+def proxy_class(profile: Profile) -> Any:
+    """With the agent's own ways of being asked, and its name, which messages give."""
+    traits = profile.traits
+    bases = [_HearsOfStart] * (traits.resets or traits.hears_game_over) + [_HearsOfEnd] * traits.hears_game_over
+    attributes = {"padded_events": traits.padded_events, **(asdict(traits.encoding) if traits.encoding else {})}
+    return type(profile.class_name, (*bases, _TakesArrays if traits.encoding else _TakesViews), attributes)

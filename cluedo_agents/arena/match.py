@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from cluedo_agents.arena.entrants import Entrant, checked_isolation, entered
+from cluedo_agents.arena.entrants import Entrant, checked_isolation, deals_for, entered, own_rules
 from cluedo_agents.arena.intervals import mean_interval
-from cluedo_agents.arena.pace import Pace
+from cluedo_agents.arena.schedule import Pace
 from cluedo_agents.arena.tables import MAX_DEALS, Played, deal_seeds, play_tables, rotations
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules, checks
 from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
+from cluedo_env.variant.cards import NOBODY
 from cluedo_env.variant.rules import checked_rules
 
 FORMAT = 1
 SIDES = ("agent", "against")
+_USUAL_DEALS = 1000
 _FORFEITS_SHOWN = 3
 
 
@@ -38,41 +40,47 @@ def evaluate(
     agent: Any,
     against: Any,
     rules: Rules | None = None,
-    deals: int = 1000,
+    deals: int | None = None,
     seed: int = 0,
     *,
     threads: int = 1,
     stream: str = "evaluation",
     on_played: Callable[[int, Played], None] | None = None,
-    isolate: bool = False,
+    isolate: bool | None = None,
     time_limit: float | None = None,
 ) -> dict[str, Any]:
-    """Play each deal with `agent` in each seat in turn, and return what `cluedo evaluate --json` writes."""
-    rules, deals = checked_rules(rules), checks.whole(deals, "deals", 1, MAX_DEALS)
+    """Play each deal with `agent` in each seat in turn, and return what `cluedo evaluate --json` writes.
+
+    Without `rules`, a run plays the variant that it was trained on. The default is 1,000 deals.
+    """
+    rules = checked_rules((own_rules(agent) or own_rules(against)) if rules is None else rules)
     isolate, time_limit = checked_isolation(isolate, time_limit)
-    players, seeds = rules.players, deal_seeds(checks.seed(seed), np.arange(deals), stream)
-    won, outcomes, turns = np.zeros((deals, players), bool), np.zeros(len(OUTCOMES), int), 0
+    players, outcomes, turns = rules.players, np.zeros(len(OUTCOMES), int), 0
     forfeits: Counter[str] = Counter()
     examples = []
     with entered([agent, against], rules, isolate, time_limit) as entrants:
+        deals = checks.whole(deals_for(entrants, _USUAL_DEALS) if deals is None else deals, "deals", 1, MAX_DEALS)
+        seeds = deal_seeds(checks.seed(seed), np.arange(deals), stream)
+        won, drawn = np.zeros((2, deals, players), bool)  # by deal, and the agent's seat
+        one, rest = (entrant.profile for entrant in entrants)
         for entrant in entrants:
             entrant.take_counts()  # those of a live agent's earlier games
         for first, played in _play(rules, entrants, seeds, threads):
-            wins = played.winners.reshape(-1, players) == np.arange(players)
-            won[first : first + len(wins)] = wins
-            outcomes += played.outcome_counts
+            winners, forfeited = played.winners.reshape(-1, players), played.forfeited.reshape(-1, players)
+            won[first : first + len(winners)] = winners == np.arange(players)
+            drawn[first : first + len(winners)] = (winners == NOBODY) & (forfeited >> np.arange(players) & 1 == 0)
+            outcomes += np.bincount(played.outcomes, minlength=len(OUTCOMES))
             turns += int(played.table["turn"].sum())
             for forfeit in played.forfeits:
                 side = SIDES[forfeit.seat != forfeit.row % players]
                 forfeits[side] += 1
                 if forfeits[side] <= _FORFEITS_SHOWN:
-                    examples.append(
-                        {"by": side, "seat": forfeit.seat, "error": forfeit.error, "record": forfeit.record}
-                    )
+                    names = [(one if seat == forfeit.row % players else rest).version for seat in range(players)]
+                    record = forfeit.record | {"agents": names}
+                    examples.append({"by": side, "seat": forfeit.seat, "error": forfeit.error, "record": record})
             if on_played:
                 on_played(first, played)
         counts = {side: entrant.take_counts() for side, entrant in zip(SIDES, entrants, strict=True)}
-    one, rest = (entrant.profile for entrant in entrants)
     return {
         "format": FORMAT,
         "agent": one.version,
@@ -88,6 +96,8 @@ def evaluate(
         "wins": int(won.sum()),
         "win_rate": float(won.mean()),
         "interval": mean_interval(won.mean(axis=1)),
+        "draws": int(drawn.sum()),
+        "draw_rate": float(drawn.mean()),
         "fair_share": 1 / players,
         "win_rate_by_seat": won.mean(axis=0).tolist(),
         "unsolved": int(outcomes[UNSOLVED]),

@@ -1,23 +1,42 @@
 """A tournament's plan: who plays, and who sits where on each deal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cluedo_agents.arena.entrants import checked_isolation, entered
+from cluedo_agents.arena.entrants import checked_isolation, deals_for, entered
 from cluedo_agents.arena.tables import MAX_DEALS, rotations
-from cluedo_agents.registry import is_built_in, is_ours
+from cluedo_agents.registry import is_ours
 from cluedo_env import Rules, checks
 from cluedo_env.errors import printable
 from cluedo_env.rules.chance import derive_seed
+from cluedo_env.variant.rules import RULE_KEYWORDS
 
-FORMAT = 2
+FORMAT = 3
+USUAL_DEALS = 500
 MAX_AGENTS = 16
 TABLES = ("both", "mixed", "rest")
+
+
+class Block(NamedTuple):
+    """The games at some tables on consecutive deals."""
+
+    tables: tuple[int, ...]
+    deals: range
+
+    @property
+    def games(self) -> int:
+        return len(self.tables) * len(self.deals)
+
+    def split_deals(self, count: int) -> tuple["Block", "Block"]:
+        return Block(self.tables, self.deals[:count]), Block(self.tables, self.deals[count:])
+
+    def split_tables(self, count: int) -> tuple["Block", "Block"]:
+        return Block(self.tables[:count], self.deals), Block(self.tables[count:], self.deals)
 
 
 @dataclass(frozen=True)
@@ -25,37 +44,62 @@ class Plan:
     agents: tuple[str, ...]
     versions: tuple[str, ...]
     code: tuple[str | None, ...]
-    """The digests of users' code."""
+    """The digests of users' source files."""
     rules: Rules
     deals: int
     seed: int
     tables: str
     record_deals: int
-    isolate: bool
+    isolate: bool | None
     time_limit: float | None
 
     @classmethod
     def checked(
         cls,
-        agents: list[str],
+        agents: Sequence[str],
         rules: Rules,
-        deals: int,
+        deals: int | None,
         seed: int,
         tables: str,
         record_deals: int,
-        isolate: bool = False,
+        isolate: bool | None = None,
         time_limit: float | None = None,
     ) -> "Plan":
-        size = (
-            checks.whole(deals, "deals", 1, MAX_DEALS),
-            checks.seed(seed),
-            checks.choice(tables, "kind of tables", TABLES),
-            checks.whole(record_deals, "the number of deals to record", 0, MAX_DEALS),
-        )
-        isolation = checked_isolation(isolate, time_limit)
-        with entered(checks.items(agents, "the agents", 2, MAX_AGENTS), rules, *isolation) as entrants:
+        names, isolation = checks.items(agents, "the agents", 2, MAX_AGENTS), checked_isolation(isolate, time_limit)
+        with entered(names, rules, *isolation) as entrants:
             versions, code = zip(*((each.profile.version, each.profile.code) for each in entrants), strict=True)
-        return cls(tuple(agents), versions, code, rules, *size, *isolation)
+            deals = deals_for(entrants, USUAL_DEALS) if deals is None else deals
+        return cls(tuple(names), versions, code, rules, *_size(deals, seed, tables, record_deals), *isolation)
+
+    @classmethod
+    def from_json(cls, content: Any) -> "Plan":
+        """Format 1 has no isolation, and formats 1 and 2 have no digests that can be compared with today's."""
+        checks.version(content, "the plan", FORMAT)
+        required = ["format", "agents", "versions", "deals", "seed", "tables", "record_deals", "rules"]
+        found = checks.fields(content, "the plan", required, ["code", "isolate", "time_limit"])
+        count = len(checks.items(found["agents"], "the plan's agents", 2, MAX_AGENTS))
+        code = found.get("code") if found["format"] >= 3 else [None] * count
+        keywords = [key for key in RULE_KEYWORDS if key != "preset"]
+        return cls(
+            tuple(map(str, found["agents"])),
+            tuple(printable(str(each)) for each in checks.items(found["versions"], "its versions", count, count)),
+            tuple(each and str(each) for each in checks.items(code, "its code", count, count)),
+            Rules(**checks.fields(found["rules"], "the plan's rules", [], keywords)),
+            *_size(found["deals"], found["seed"], found["tables"], found["record_deals"]),
+            *checked_isolation(found.get("isolate", False), found.get("time_limit")),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **{each.name: getattr(self, each.name) for each in fields(self)}} | {
+            "rules": self.rules.to_json()
+        }
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What stored games must agree in. The version of one of our agents says all, however its name is spelled."""
+        names = [None if is_ours(name) else name for name in self.agents]
+        content = self.to_json() | {"agents": names, "isolate": bool(self.isolate)}
+        return {key: value for key, value in content.items() if key not in ("format", "code")}
 
     @cached_property
     def labels(self) -> list[str]:
@@ -87,8 +131,8 @@ class Plan:
         order, places = rng.permutation(count), rng.permutation(self.rules.players)
         return order[(np.arange(count)[:, None] + places) % count]
 
-    def seatings_at(self, deals: range, tables: Sequence[int]) -> np.ndarray:
-        """Agents by deal, table and seat."""
+    def seatings_at(self, deals: Sequence[int], tables: Sequence[int]) -> np.ndarray:
+        """Agents by deal, table and seat. On each deal, every agent has every seat equally often."""
         players, duels = self.rules.players, len(self.duels)
         lineup, rotation = np.divmod(tables, players)
         lineups = np.zeros((len(deals), duels + len(self.agents), players), np.int8)
@@ -98,27 +142,11 @@ class Plan:
             lineups[:, duels:] = [self._mixed_lineups(deal) for deal in deals]
         return lineups[:, lineup[:, None], rotations(np.arange(players))[rotation]].astype(np.intp)
 
-    def seatings(self, deal: int) -> np.ndarray:
-        """Agents by table and seat. On each deal, every agent has every seat equally often."""
-        return self.seatings_at(range(deal, deal + 1), range(self.table_count))[0]
 
-    @property
-    def fingerprint(self) -> str:
-        """The default folder's name. It is made as for format 1, so that those tournaments are found again."""
-        content = self.to_json() | {"format": 1}
-        # A language model's name has limits in it, which may be raised before resuming.
-        content["agents"] = [
-            version if is_ours(name) and not is_built_in(name) else name
-            for name, version in zip(self.agents, self.versions, strict=True)
-        ]
-        for key in ("code", *(() if self.isolate else ("isolate", "time_limit"))):
-            del content[key]
-        return f"{derive_seed(0, repr(content)) % 16**8:08x}"
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            **{key: list(getattr(self, key)) for key in ("agents", "versions", "code")},
-            **{key: getattr(self, key) for key in ("deals", "seed", "tables", "record_deals", "isolate", "time_limit")},
-            "rules": self.rules.to_json(),
-        }
+def _size(deals: object, seed: object, tables: object, record_deals: object) -> tuple[int, int, str, int]:
+    return (
+        checks.whole(deals, "deals", 1, MAX_DEALS),
+        checks.seed(seed),
+        checks.choice(tables, "kind of tables", TABLES),
+        checks.whole(record_deals, "the number of deals to record", 0, MAX_DEALS),
+    )

@@ -1,7 +1,9 @@
-"""The report's plots, as data addresses of SVG pictures. Each has a row for each agent, and fits a phone."""
+"""The report's plots, as data addresses of SVG pictures, and short labels for them. Each plot fits a phone."""
 
 import base64
 import io
+import os
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +27,43 @@ _STYLE: Any = {
     "axes.spines.left": False,
     "ytick.left": False,
 }
+
+LONGEST_LABEL = 31
+_WORDS = re.compile(r"[^/\\:,;_\s-]+[/\\:,;_\s-]*|[/\\:,;_\s-]+")
+"""A word or a setting, with the separators after it."""
+
+
+def _joined(words: Sequence[str], kept: set[int]) -> str:
+    pieces = (word if index in kept else "\0" for index, word in enumerate(words))
+    return re.sub(r"[/\\:,;_\s-]*\0+", "…", "".join(pieces))
+
+
+def _shortened(words: Sequence[str], others: Sequence[set[str]]) -> str:
+    """Keep first the fewest words that no other name has together, then the name's start, and then its end."""
+    order: list[int] = []
+    alike, backwards = [other for other in others if not other.issuperset(words)], range(len(words))[::-1]
+    while alike:
+        sharing = {index: [other for other in alike if words[index] in other] for index in backwards}
+        order.append(min(sharing, key=lambda index: len(sharing[index])))
+        alike = sharing[order[-1]]
+    kept: set[int] = set()
+    for index in [*order, 0, *backwards]:
+        if not kept or len(_joined(words, kept | {index})) <= LONGEST_LABEL:
+            kept.add(index)
+    label, half = _joined(words, kept), LONGEST_LABEL // 2
+    return label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[-half:]}"
+
+
+def short_labels(names: Sequence[str]) -> list[str]:
+    """They keep what tells the names apart, and no two are equal."""
+    every = [set(_WORDS.findall(name)) for name in names]
+    labels = [name if len(name) <= LONGEST_LABEL else _shortened(_WORDS.findall(name), every) for name in names]
+    for label in set(labels):
+        if len(twins := [index for index, each in enumerate(labels) if each == label]) > 1:
+            start = max(len(os.path.commonprefix([names[index] for index in twins])) - 4, 0)  # noqa: RUF071
+            for number, index in enumerate(twins, 1):
+                labels[index] = f"{label[:10]}…{names[index][start : start + 14]} #{number}"
+    return labels
 
 
 def _ratings(axes: Axes, results: Results) -> None:
@@ -58,7 +97,7 @@ def _entropy(axes: Axes, results: Results) -> None:
 
 
 def _turn_order(axes: Axes, results: Results) -> None:
-    _shades(axes, [100 * np.array(agent["win_rate_by_turn_order"]) for agent in results["agents"]], "wins (%)")
+    _shades(axes, [100 * np.array(each["win_rate_by_turn_order"], float) for each in results["agents"]], "wins (%)")
     axes.set(xlabel="place in the turn order")
 
 

@@ -1,15 +1,29 @@
-"""What the arena needs to know of an agent, and what it says of an agent's failure."""
+"""Making an agent's instances, and what the arena needs to know of it. This is the same in every process."""
 
+import copy
+import hashlib
+import os
+import sys
+import sysconfig
 from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from cluedo_agents.arena.sources import code_digest
 from cluedo_agents.registry import make_agent, module_named, version_of
 from cluedo_env import Rules
-from cluedo_env.agents.traits import check_plays
+from cluedo_env.agents.copies import separate_copy, with_own_containers
+from cluedo_env.agents.traits import Traits, check_plays
+from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import printable
 
 _LONGEST_ERROR = 300
+_OURS = ("cluedo_env", "cluedo_agents")
+
+
+def name_of(given: object) -> str | None:
+    """None for a live agent."""
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
 
 
 def made_for(given: Any, rules: Rules) -> Any:
@@ -19,23 +33,77 @@ def made_for(given: Any, rules: Rules) -> Any:
     return agent
 
 
+def fresh_instance(given: Any, rules: Rules, for_one_game: bool) -> Any:
+    """One that has seen no card: a new one if the agent was named, and a copy if it was live."""
+    if name_of(given) is None:
+        return separate_copy(given) if for_one_game else copy.deepcopy(given)
+    return with_own_containers(made_for(given, rules)) if for_one_game else made_for(given, rules)
+
+
+def plays_one_game(traits: Traits) -> bool:
+    """An agent that is told of its game, and asked for one decision at a time, can keep notes of one game only."""
+    return (traits.resets or traits.hears_game_over) and not traits.batched
+
+
+def users_modules(agent: object, named: str | None = None) -> list[ModuleType]:
+    """Those that define the agent's classes, but for ours and installed libraries."""
+    found = []
+    for name in sorted({kind.__module__ for kind in type(agent).__mro__} | {named or ""}):
+        file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+        installed = {"site-packages", "dist-packages"} & {*file.parts} or sysconfig.get_path("stdlib") in str(file)
+        if file.suffix == ".py" and file.is_file() and not installed and name.partition(".")[0] not in _OURS:
+            found.append(sys.modules[name])
+    return found
+
+
+def source_code(agent: object, given: object) -> bytes:
+    modules = users_modules(agent, module_named(name_of(given) or ""))
+    return b"".join(Path(module.__file__ or "").read_bytes() for module in modules).replace(b"\r\n", b"\n")
+
+
 @dataclass(frozen=True)
 class Profile:
-    """What results store about an agent."""
+    """Plain data, so that it can describe an agent that only another process has imported."""
 
+    traits: Traits
+    class_name: str
     version: str
     code: str | None
+    """A digest of a user's source files. It notices an edit that the few games which are played again would not."""
     greedy: bool | None
+    concurrency: int
+    """How many decisions it can wait for at once, as a model behind a server does."""
+    usual_deals: int | None
+    """A smaller default, for an agent whose games cost money."""
+    environment_variables: list[str]
 
     @classmethod
     def of(cls, agent: Any, given: object) -> "Profile":
-        greedy = getattr(agent, "greedy", None)
-        code = code_digest(agent, module_named(given) if isinstance(given, str) else None)
-        return cls(version_of(agent), code, greedy if isinstance(greedy, bool) else None)
+        def typed(attribute: str, kind: type) -> Any:
+            return value if isinstance(value := getattr(agent, attribute, None), kind) else None
+
+        traits, source = Traits.of(agent), source_code(agent, given)
+        return cls(
+            traits,
+            type(agent).__name__,
+            version_of(agent),
+            hashlib.sha256(source).hexdigest()[:12] if source else None,
+            typed("greedy", bool),
+            (traits.batched and typed("concurrency", int)) or 0,
+            typed("usual_deals", int),
+            list(typed("environment_variables", tuple) or ()),
+        )
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Profile":
+        encoding = content["traits"]["encoding"]
+        return cls(
+            **content | {"traits": Traits(**content["traits"] | {"encoding": encoding and Encoding(**encoding)})}
+        )
 
 
 class RemoteError(Exception):
-    """The failure of an isolated agent. Its message is already in the form of `describe_error`."""
+    """The failure of an agent in another process. Its message is already in the form of `describe_error`."""
 
 
 def describe_error(error: BaseException) -> str:

@@ -1,17 +1,22 @@
-"""A tournament's results as JSON, CSV and one self-contained page."""
+"""The results of a tournament or a study as JSON, CSV and one self-contained page."""
 
 import csv
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cluedo_agents.arena.labels import short_labels
-from cluedo_agents.arena.plots import draw_plots
-from cluedo_agents.pages import render_page
+import numpy as np
+
+from cluedo_agents.arena.chunks import Stored
+from cluedo_agents.arena.plots import draw_plots, short_labels
+from cluedo_agents.pages import counted, render_page
 from cluedo_env.errors import printable
 from cluedo_env.files import write_atomic, write_json
+from cluedo_env.rules.state import OUTCOMES
 
 Row = dict[str, Any]
+GAMES_FORMAT = 1
 
 
 def _as_text(cell: object) -> object:
@@ -43,25 +48,57 @@ def csv_text(rows: list[Row]) -> str:
 
 def write_reports(folder: Path, results: dict[str, Any]) -> None:
     write_json(folder / "results.json", results)
-    for name in ("agents", "matchups", "differences"):
-        if results[name]:
-            write_atomic(
-                folder / f"{name}.csv", csv_text([{"format": results["format"], **row} for row in results[name]])
-            )
-    write_atomic(folder / "report.html", _page(results))
-
-
-def _page(results: dict[str, Any]) -> str:
+    for name in ("agents", "matchups", "differences", "participants"):
+        if rows := [{"format": results["format"], **row} for row in results.get(name, ())]:
+            write_atomic(folder / f"{name}.csv", csv_text(rows))
     names = [agent["name"] for agent in results["agents"]]
     labels = short_labels(names)
-    return render_page(
+    page = render_page(
         "arena/report.html",
-        **results,
+        **{"participants": [], "cycles": []} | results,
         ranks={name: rank for rank, name in enumerate(names, 1)},
         labels=dict(zip(names, labels, strict=True)),
         matrix={(each["agent"], each["against"]): each for each in results["matchups"]},
-        close_to_first=[
-            each["minus"] for each in results["differences"] if each["agent"] == names[0] and each["interval"][0] <= 0
-        ],
         plots=draw_plots(results, labels),
+        verdict=verdict(results),
+        counted=counted,
     )
+    write_atomic(folder / "report.html", page)
+
+
+def verdict(results: dict[str, Any]) -> str:
+    """A best is named only where the games show one."""
+    if results["best"]:
+        return f"Best: {results['best']}"
+    level = len(results["level_with_first"])
+    who = "these" if level == len(results["agents"]) - 1 else f"the {level + 1} that are level at the top"
+    return f"Too close to call: these games do not show which is the best of {who}"
+
+
+def write_games(folder: Path, stored: Stored) -> None:
+    write_atomic(folder / "games.csv", "".join(_games_csv(stored)))
+
+
+def _games_csv(stored: Stored) -> Iterator[str]:
+    """A row for each game. What an earlier release did not store is left empty."""
+    plan, seats = stored.plan, range(stored.plan.rules.players)
+    names, outcomes = np.array([*map(_as_text, plan.labels), None], object), np.array(OUTCOMES, object)
+    for deals, tables, seatings, games in stored.slabs():
+        winners, is_whole, is_duel = games["winners"], games["endings"] > 0, tables // len(seats) < len(plan.duels)
+        columns = {
+            "format": np.full(len(deals), GAMES_FORMAT),
+            "deal": deals,
+            "table": tables,
+            "lone_seat": np.where(is_duel, tables % len(seats), None),
+            "first_seat": stored.first_seats[deals],
+            **{f"seat_{seat}": names[seatings[:, seat]] for seat in seats},
+            "winner": names[np.where(winners < 0, -1, seatings[np.arange(len(deals)), winners])],
+            "winner_seat": np.where(winners < 0, None, winners),
+            "outcome": outcomes[games["endings"]],
+            "turns": np.where(is_whole, games["turns"], None),
+            **{f"forfeit_{seat}": np.where(is_whole, games["forfeited"] >> seat & 1, None) for seat in seats},
+        }
+        writer = csv.writer(text := io.StringIO())
+        writer.writerows([list(columns)] if deals[0] == 0 else [])
+        writer.writerows(zip(*(column.tolist() for column in columns.values()), strict=True))
+        yield text.getvalue()

@@ -1,57 +1,40 @@
-"""Which of a tournament's games are left, and which to play next."""
+"""Cutting the games into chunks that take about a second, whoever plays. No result depends on how they are cut."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from cluedo_agents.arena.entrants import Entrant
-from cluedo_agents.arena.pace import Pace
-from cluedo_agents.arena.plan import Plan
-from cluedo_env import CluedoError
+from cluedo_agents.arena.plan import Block, Plan
+
+_CHUNK_SECONDS = 1.0
+_MOST_GAMES = 2048
+_QUICK_GAMES = 512  # at the least, since a network is slow on small batches
+_GROWTH = 4
+_GAMES_A_SLOT = 4  # of a concurrent agent, so that its slots stay full while the first games end
+_BATCHING_ALLOWANCE = 3
 
 
-class Block(NamedTuple):
-    """The games at some tables on consecutive deals."""
+class Pace:
+    """`games` is the size of the next chunk."""
 
-    tables: tuple[int, ...]
-    deals: range
+    def __init__(self, entrants: Sequence[Entrant], least: int = 1) -> None:
+        concurrency = max(each.profile.concurrency for each in entrants)
+        least = max(least, _GAMES_A_SLOT * concurrency, _QUICK_GAMES * all(each.quick for each in entrants))
+        self.games = self._least = min(least, _MOST_GAMES)
+        batching = (each.profile.traits.batched and not (each.quick or each.one_game_at_a_time) for each in entrants)
+        self._batches = not concurrency and any(batching)
+        self._seconds_a_step = float("inf")
 
-    @property
-    def games(self) -> int:
-        return len(self.tables) * len(self.deals)
-
-    def split_deals(self, count: int) -> tuple["Block", "Block"]:
-        return Block(self.tables, self.deals[:count]), Block(self.tables, self.deals[count:])
-
-    def split_tables(self, count: int) -> tuple["Block", "Block"]:
-        return Block(self.tables[:count], self.deals), Block(self.tables[count:], self.deals)
-
-
-def _merged(ranges: Iterable[range]) -> list[range]:
-    merged: list[range] = []
-    for each in sorted(ranges, key=lambda deals: deals.start):
-        if merged and each.start < merged[-1].stop:
-            raise CluedoError("two files in the tournament's chunks/ hold the same game; delete any that were added")
-        merged.append(range(merged.pop().start, each.stop) if merged and each.start == merged[-1].stop else each)
-    return merged
-
-
-def _missing(plan: Plan, done: Iterable[Block]) -> Iterator[list[range]]:
-    """For each table, the deals that it has yet to play."""
-    by_tables: dict[tuple[int, ...], list[range]] = defaultdict(list)
-    for block in done:
-        by_tables[block.tables].append(block.deals)
-    by_table: list[list[range]] = [[] for _ in range(plan.table_count)]
-    for tables, ranges in by_tables.items():
-        merged = _merged(ranges)
-        for table in tables:
-            by_table[table] += merged
-    for ranges in by_table:
-        edges = [0, *(edge for each in _merged(ranges) for edge in (each.start, each.stop)), plan.deals]
-        yield list(filter(None, map(range, edges[::2], edges[1::2])))
+    def note(self, games: int, seconds: float, steps: int) -> None:
+        """Learn from a chunk that took so long, and whose longest game had so many steps."""
+        # A batched agent may be as slow for one game as for a hundred. Then a smaller chunk would be no sooner done.
+        self._seconds_a_step = min(self._seconds_a_step, seconds / max(steps, 1) * self._batches)
+        allowed = max(_CHUNK_SECONDS, _BATCHING_ALLOWANCE * self._seconds_a_step * steps)
+        fitting = int(games * allowed / max(seconds, 1e-6))
+        self.games = max(self._least, min(fitting, max(_GROWTH * games, self.games), _MOST_GAMES))
 
 
 def _alike(plan: Plan, entrants: Sequence[Entrant]) -> list[list[int]]:
@@ -60,7 +43,7 @@ def _alike(plan: Plan, entrants: Sequence[Entrant]) -> list[list[int]]:
     for table in range(plan.table_count):
         agents = plan.agents_at(table)
         if all(entrants[agent].shared for agent in agents):
-            agents = tuple(agent for agent in agents if entrants[agent].concurrency)
+            agents = tuple(agent for agent in agents if entrants[agent].profile.concurrency)
         groups[agents].append(table)
     return list(groups.values())
 
@@ -70,14 +53,14 @@ class _Lane:
     """Tables that share a pace."""
 
     pace: Pace
-    by_table: bool
-    """An agent with an instance for each table and seat can batch only across deals, so tables go one by one."""
+    most_tables: int | None
+    """For agents with an instance for each table and seat. They batch only across deals, and instances are costly."""
     blocks: deque[Block]
 
     def take(self, games: int) -> Block:
         block = self.blocks.popleft()
-        if self.by_table:
-            block, later = block.split_tables(max(games // len(block.deals), 1))
+        if self.most_tables:
+            block, later = block.split_tables(min(max(games // len(block.deals), 1), self.most_tables))
             block, sooner = block.split_deals(games)
         else:
             block, later = block.split_deals(max(games // len(block.tables), 1))
@@ -87,8 +70,9 @@ class _Lane:
 
 
 class Schedule:
-    def __init__(self, plan: Plan, entrants: Sequence[Entrant], done: Iterable[Block]) -> None:
-        missing = list(_missing(plan, done))
+    """A tournament's games that are left. `done` is by table and deal."""
+
+    def __init__(self, plan: Plan, entrants: Sequence[Entrant], done: np.ndarray) -> None:
         self._lane_of: dict[int, _Lane] = {}
         self._lanes: list[_Lane] = []
         for tables in _alike(plan, entrants):
@@ -96,10 +80,12 @@ class Schedule:
             lacking: dict[range, list[int]] = defaultdict(list)
             # In a shuffled order, a part of a deal's tables is a fair sample of its quick and slow agents.
             for table in np.random.default_rng(0).permutation(tables).tolist():
-                for deals in missing[table]:
+                edges = np.flatnonzero(np.diff(done[table], prepend=True, append=True)).tolist()
+                for deals in map(range, edges[::2], edges[1::2]):
                     lacking[deals].append(table)
             blocks = (Block(tuple(lacking[deals]), deals) for deals in sorted(lacking, key=lambda deals: deals.start))
-            self._lanes.append(_Lane(Pace(present), not all(each.shared for each in present), deque(blocks)))
+            most_tables = None if all(each.shared for each in present) else plan.rules.players
+            self._lanes.append(_Lane(Pace(present), most_tables, deque(blocks)))
             self._lane_of |= dict.fromkeys(tables, self._lanes[-1])
         self.games_left = sum(block.games for lane in self._lanes for block in lane.blocks)
         """Of those that are not yet handed out."""

@@ -1,139 +1,180 @@
-"""From a tournament's games to its figures."""
+"""From games to figures.
 
-import re
-from collections import Counter
-from collections.abc import Iterable
+Games are added up by *unit*, which is what is independent and so what the intervals are over: a deal in a tournament,
+and a participant in a study of people.
+"""
+
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from cluedo_agents.arena import behaviour
-from cluedo_agents.arena.chunk import block_of
+from cluedo_agents.arena import behaviour, readability
+from cluedo_agents.arena.chunks import Stored
 from cluedo_agents.arena.intervals import mean_interval
-from cluedo_agents.arena.plan import Plan
-from cluedo_agents.arena.ratings import rating_intervals, ratings
+from cluedo_agents.arena.ratings import nash_averages, rating_intervals, ratings, sure_cycles
 from cluedo_agents.versions import package_versions
-from cluedo_env import CluedoError
+from cluedo_env import Rules
 from cluedo_env.errors import printable
-from cluedo_env.rules.state import LAST_PLAYER, OUTCOMES, TRUNCATED, UNSOLVED
+from cluedo_env.rules.state import LAST_PLAYER, TRUNCATED, UNSOLVED
 
 Array = np.ndarray
 FORMAT = 1
+SEATS, WINS, DRAWS = range(3)
 
 
-def _place(forfeit: dict[str, Any]) -> list[int]:
-    """Its deal, table and seat."""
-    return [int(number) for number in re.findall(r"\d+", forfeit["record"])]
+def rates(counts: Array) -> dict[str, Any]:
+    """From SEATS, WINS and DRAWS by unit. Every unit that has a seat weighs the same."""
+    wins, draws = (counts[counts[:, SEATS] > 0, kind] / counts[counts[:, SEATS] > 0, SEATS] for kind in (WINS, DRAWS))
+    return {"win_rate": float(wins.mean()), "interval": mean_interval(wins), "draw_rate": float(draws.mean())}
 
 
-class _Tally:
-    """The chunks added up. Wins are kept by deal, which is the unit of the intervals."""
+class Tally:
+    """A draw is a game that nobody won. For a seat that forfeited it is a loss."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan, count = plan, len(plan.agents)
-        self.beats = np.zeros((plan.deals, count, count), np.int16)
-        self.duel_wins = np.zeros((plan.deals, len(plan.duels)), np.int8)
-        self.wins_by_turn_order = np.zeros((plan.deals, count, plan.rules.players), np.int16)
-        self.outcomes = np.zeros(len(OUTCOMES), int)
-        self.conduct = np.zeros((count, behaviour.CONDUCT.itemsize // 8))
-        self.counts: list[Counter[str]] = [Counter() for _ in range(count)]
-        self.forfeit_counts: Counter[int] = Counter()
-        self.first_forfeits: dict[int, dict[str, Any]] = {}
+    def __init__(self, units: int, labels: Sequence[str], players: int, duels: Sequence[tuple[int, int]]) -> None:
+        self.labels, self.players, self.duels, count = labels, players, duels, len(labels)
+        self.games = np.zeros(units, int)
+        self.by_place = np.zeros((units, count, players, 3), np.int16)  # in the turn order
+        self.by_duel = np.zeros((units, len(duels), 3), np.int16)
+        self.beats = np.zeros((units, count, count), np.float32)
+        self.faced = np.zeros((units, count), np.int32)  # the other agents' seats at its tables
 
-    def add(self, chunk: dict[str, Any]) -> None:
-        self._add_wins(chunk)
-        self.outcomes[: len(chunk["outcomes"])] += chunk["outcomes"]
-        self.conduct += chunk["conduct"]
-        for agent, counts in enumerate(chunk["counts"]):
-            self.counts[agent].update(counts)
-        for each in chunk["forfeits"]:
-            agent = each["agent"]
-            self.forfeit_counts[agent] += each["count"]
-            self.first_forfeits[agent] = min(self.first_forfeits.get(agent, each), each, key=_place)
+    def add(
+        self, units: Array, seatings: Array, winners: Array, firsts: Array, forfeited: Array, duels: Array, lone: Array
+    ) -> None:
+        """By game. `forfeited` has a bit for each seat. Where `duels` is in range, `lone` is the one's seat."""
+        seats, at = np.arange(self.players), units[:, None]
+        won, drawn = winners[:, None] == seats, (winners[:, None] < 0) & (forfeited[:, None] >> seats & 1 == 0)
+        counts = np.stack([np.ones_like(won), won, drawn], axis=-1).astype(np.int16)
+        np.add.at(self.games, units, 1)
+        np.add.at(self.by_place, (at, seatings, (seats - firsts[:, None]) % self.players), counts)
+        in_duel = np.flatnonzero(duels < len(self.duels))
+        np.add.at(self.by_duel, (units[in_duel], duels[in_duel]), counts[in_duel, lone[in_duel]])
+        # A winner beats each other agent's seat. In a draw, the seats share that win.
+        shares = won + drawn / np.maximum(drawn.sum(axis=1, keepdims=True), 1)
+        rivals = seatings[:, :, None] != seatings[:, None, :]
+        pairs = at[..., None], seatings[:, :, None], seatings[:, None, :]
+        np.add.at(self.beats, pairs, (shares[..., None] * rivals).astype(np.float32))
+        is_agents_first = ~(~rivals & (seats < seats[:, None])).any(axis=2)
+        np.add.at(self.faced, (at, seatings), (rivals.sum(axis=2) * is_agents_first).astype(np.int32))
 
-    def _add_wins(self, chunk: dict[str, Any]) -> None:
-        block, players = block_of(chunk), self.plan.rules.players
-        winners = np.reshape(chunk["winners"], (len(block.deals), len(block.tables)))
-        rows, columns = np.nonzero(winners >= 0)
-        seats, deals = winners[rows, columns], block.deals.start + rows
-        seatings = self.plan.seatings_at(block.deals, block.tables)[rows, columns]
-        victors = seatings[np.arange(len(seats)), seats][:, None]
-        np.add.at(self.beats, (deals[:, None], victors, seatings), seatings != victors)
-        places = (seats - np.array(chunk["first_seats"])[rows]) % players
-        np.add.at(self.wins_by_turn_order, (deals, victors[:, 0], places), 1)
-        duels, lone_seats = np.divmod(np.array(block.tables)[columns], players)
-        lone_wins = (duels < len(self.plan.duels)) & (seats == lone_seats)
-        np.add.at(self.duel_wins, (deals[lone_wins], duels[lone_wins]), 1)
+    def _score(self, counts: Array) -> Array:
+        """The share of wins by unit, where a draw is worth a fair share. NaN without a seat."""
+        with np.errstate(invalid="ignore"):
+            return (counts[..., WINS] + counts[..., DRAWS] / self.players) / counts[..., SEATS]
+
+    def _ratings(self, totals: Array) -> tuple[Array, Array]:
+        """The extreme units are those in which an agent wins all its games, and in which it loses them all."""
+        weights, rivals = (self.games.mean() / self.games)[:, None], len(self.labels) - 1
+        beats = self.beats * weights[..., None].astype(np.float32)
+        most_wins, most_losses = (weights * self.faced).max() / rivals, (weights * totals[..., SEATS]).max() / rivals
+        return ratings(beats.sum(axis=0, dtype=float)), rating_intervals(beats, most_wins, most_losses)
+
+    def standings(self, details: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """The part of the results that compares the agents. `details` are more figures of each."""
+        labels, totals, by_place = self.labels, self.by_place.sum(axis=2), self.by_place.sum(axis=0)
+        (rated, bounds), scores = self._ratings(totals), self._score(totals)
+        ranked = np.argsort(-rated.round(6), kind="stable").tolist()
+
+        def difference(one: int, other: int) -> dict[str, Any]:
+            both = totals[~np.isnan(scores[:, one] + scores[:, other])][:, [one, other]]
+            lead = both[:, 0] / both[:, 0, :1] - both[:, 1] / both[:, 1, :1]
+            return {
+                "agent": labels[one],
+                "minus": labels[other],
+                "difference": float(lead[:, WINS].mean()),
+                "interval": mean_interval(lead[:, WINS], low=-1.0),
+                "draw_difference": float(lead[:, DRAWS].mean()),
+            }
+
+        def is_ahead(one: int, other: int) -> bool:
+            leads = (lead := scores[:, one] - scores[:, other])[~np.isnan(lead)]
+            return len(leads) > 0 and mean_interval(leads, low=-1.0)[0] > 0
+
+        level = [labels[other] for other in ranked[1:] if not is_ahead(ranked[0], other)]
+        met = [pair for pair in combinations(ranked, 2) if not np.isnan(scores[:, list(pair)].sum(axis=1)).all()]
+        return {
+            "best": None if level else labels[ranked[0]],
+            "level_with_first": level,
+            "agents": [
+                {
+                    "name": labels[agent],
+                    "version": details[agent]["version"],
+                    "rating": round(float(rated[agent]), 3),
+                    "rating_interval": bounds[agent].round(3).tolist(),
+                    "seats": int(by_place[agent, :, SEATS].sum()),
+                    **rates(totals[:, agent]),
+                    "win_rate_by_turn_order": [
+                        wins / seats if seats else None for seats, wins, _ in by_place[agent].tolist()
+                    ],
+                    **details[agent],
+                }
+                for agent in ranked
+            ],
+            "matchups": [
+                {"agent": labels[one], "against": labels[rest], **rates(self.by_duel[:, duel])}
+                for duel, (one, rest) in enumerate(self.duels)
+            ],
+            "differences": [difference(*pair) for pair in met],
+            "turn_order": [rates(counts) for counts in self.by_place.sum(axis=1).swapaxes(0, 1)],
+        }
+
+    def margins(self) -> Array:
+        """By unit, the row's agent's lead over the column's, from -1 to 1, where every pair has met equally.
+
+        It is the one's score against a table of the other, minus the reverse. Without such tables, it is how often
+        the one beat the other, for each of its seats, minus the reverse.
+        """
+        scores = self.beats / self.by_place[0, 0, :, SEATS].sum()
+        if self.duels:
+            scores[:, *np.transpose(self.duels)] = self._score(self.by_duel)
+        return (scores.astype(float) - scores.swapaxes(1, 2)).round(5)
 
 
-def _rating_intervals(plan: Plan, beats: Array) -> Array:
-    """The extreme deals are those on which an agent wins all its games, and on which it loses them all."""
-    own = plan.seatings(0) == 0
-    rivals = len(plan.agents) - 1
-    return rating_intervals(beats, (~own[own.any(axis=1)]).sum() / rivals, own.sum() / rivals)
+def overview(rules: Rules, outcomes: Array) -> dict[str, Any]:
+    return {
+        "players": rules.players,
+        "games": int(outcomes.sum()),
+        "draws": int(outcomes[UNSOLVED] + outcomes[TRUNCATED]),
+        "unsolved": int(outcomes[UNSOLVED]),
+        "truncated": int(outcomes[TRUNCATED]),
+        "last_player": int(outcomes[LAST_PLAYER]),
+        "fair_share": 1 / rules.players,
+    }
 
 
-def _rate(by_deal: Array) -> dict[str, Any]:
-    return {"win_rate": float(by_deal.mean()), "interval": mean_interval(by_deal)}
-
-
-def summarise(plan: Plan, chunks: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    tally, labels, players, tables = _Tally(plan), plan.labels, plan.rules.players, plan.table_count
-    for chunk in chunks:
-        tally.add(chunk)
-    if tally.outcomes.sum() != plan.deals * tables:
-        raise CluedoError("some of the tournament's chunks were lost while it ran; run the same command again")
-    seats = tables * players // len(labels)
-    shares = tally.wins_by_turn_order.sum(axis=2) / seats
-    rated, bounds = ratings(tally.beats.sum(axis=0)), _rating_intervals(plan, tally.beats)
-    ranked = np.argsort(-rated.round(6), kind="stable").tolist()
+def tournament_results(stored: Stored) -> dict[str, Any]:
+    plan, labels = stored.plan, stored.plan.labels
+    tally = Tally(plan.deals, labels, plan.rules.players, plan.duels)
+    for deals, tables, seatings, games in stored.slabs():
+        duels_and_lone_seats = np.divmod(tables, plan.rules.players)
+        tally.add(
+            deals, seatings, games["winners"], stored.first_seats[deals], games["forfeited"], *duels_and_lone_seats
+        )
+    margins, forfeits = tally.margins(), {each["agent"]: each["count"] for each in stored.forfeits}
+    weights, averages = nash_averages(margins.mean(axis=0))
+    details = [
+        {
+            "version": plan.versions[agent],
+            "nash_weight": float(weights[agent]),
+            "nash_average": float(averages[agent]),
+            "forfeits": forfeits.get(agent, 0),
+            **behaviour.summarise(stored.conduct[agent], plan.rules),
+            **readability.summarise(stored.readings, agent),
+            "counts": dict(stored.counts[agent]),
+        }
+        for agent in range(len(labels))
+    ]
     return {
         "format": FORMAT,
         **{key: getattr(plan, key) for key in ("deals", "seed", "tables", "isolate", "time_limit")},
-        "players": players,
-        "games": plan.deals * tables,
-        "unsolved": int(tally.outcomes[UNSOLVED]),
-        "truncated": int(tally.outcomes[TRUNCATED]),
-        "last_player": int(tally.outcomes[LAST_PLAYER]),
-        "fair_share": 1 / players,
-        "agents": [
-            {
-                "name": labels[agent],
-                "version": plan.versions[agent],
-                "rating": round(float(rated[agent]), 3),
-                "rating_interval": bounds[agent].round(3).tolist(),
-                "seats": seats * plan.deals,
-                **_rate(shares[:, agent]),
-                "win_rate_by_turn_order": (tally.wins_by_turn_order[:, agent].mean(axis=0) * players / seats).tolist(),
-                "forfeits": tally.forfeit_counts[agent],
-                **behaviour.summarise(tally.conduct[agent], plan.rules),
-                "counts": dict(tally.counts[agent]),
-            }
-            for agent in ranked
-        ],
-        "matchups": [
-            {"agent": labels[one], "against": labels[rest], **_rate(tally.duel_wins[:, duel] / players)}
-            for duel, (one, rest) in enumerate(plan.duels)
-        ],
-        "differences": [
-            {
-                "agent": labels[one],
-                "minus": labels[other],
-                "difference": float((shares[:, one] - shares[:, other]).mean()),
-                "interval": mean_interval(shares[:, one] - shares[:, other], low=-1.0),
-            }
-            for one, other in combinations(ranked, 2)
-        ],
-        "turn_order": [_rate(tally.wins_by_turn_order[..., place].sum(axis=1) / tables) for place in range(players)],
+        **overview(plan.rules, stored.outcomes),
+        **tally.standings(details),
+        "cycles": [[labels[agent] for agent in cycle] for cycle in sure_cycles(margins)],
         "forfeits": [
-            each
-            | {
-                "agent": labels[each["agent"]],
-                "count": tally.forfeit_counts[each["agent"]],
-                "error": printable(each["error"]),
-            }
-            for each in sorted(tally.first_forfeits.values(), key=_place)
+            each | {"agent": labels[each["agent"]], "error": printable(each["error"])} for each in stored.forfeits
         ],
         "rules": plan.rules.to_json(),
         "versions": package_versions(),

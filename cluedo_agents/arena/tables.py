@@ -1,5 +1,6 @@
 """Playing given seatings on given deals. A fault in an agent costs it that game and nothing more."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from cluedo_agents.arena.entrants import Entrant, enter
+from cluedo_agents.arena.entrants import Entrant, entered
 from cluedo_agents.arena.profiles import describe_error
 from cluedo_agents.players.heuristics.stand_in import StandIn
 from cluedo_env import Rules
 from cluedo_env.batch.batch import Batch
 from cluedo_env.rules.chance import derive_seed
-from cluedo_env.rules.state import OUTCOMES, UNSOLVED
+from cluedo_env.rules.state import UNSOLVED
 from cluedo_env.variant.cards import NOBODY
 
 Array = np.ndarray
@@ -29,10 +30,7 @@ class Forfeit:
     """How many actions were played before the decision at which the agent failed."""
     error: str
     record: dict[str, Any]
-    """The game up to that decision."""
-
-    def to_json(self) -> dict[str, Any]:
-        return {"seat": self.seat, "step": self.step, "error": self.error}
+    """The game up to that decision, with its forfeits so far."""
 
 
 @dataclass
@@ -45,22 +43,31 @@ class Played:
         return self.batch.states["table"]
 
     @property
+    def forfeited(self) -> Array:
+        """By game, a bit for each seat."""
+        masks = np.zeros(len(self.table), np.int64)
+        for forfeit in self.forfeits:
+            masks[forfeit.row] |= 1 << forfeit.seat
+        return masks
+
+    @property
     def winners(self) -> Array:
         """A stand-in that is the last player left wins nothing."""
         winners = self.table["winner"].astype(np.int64)
-        for forfeit in self.forfeits:
-            if winners[forfeit.row] == forfeit.seat:
-                winners[forfeit.row] = NOBODY
-        return winners
+        return np.where(self.forfeited >> np.maximum(winners, 0) & 1, NOBODY, winners)
 
     @property
-    def outcome_counts(self) -> Array:
-        outcomes = np.where(self.winners == self.table["winner"], self.table["outcome"], UNSOLVED)
-        return np.bincount(outcomes, minlength=len(OUTCOMES))
+    def outcomes(self) -> Array:
+        return np.where(self.winners == self.table["winner"], self.table["outcome"], UNSOLVED)
+
+    @property
+    def digests(self) -> list[int]:
+        """By game. Games that were played differently have different ones."""
+        return [zlib.crc32(self.batch.history(row).tobytes()) for row in self.batch.rows]
 
     def record(self, row: int, names: Sequence[str]) -> dict[str, Any]:
-        forfeits = [each.to_json() for each in self.forfeits if each.row == row]
-        return self.batch.game(row).record() | {"agents": list(names)} | ({"forfeits": forfeits} if forfeits else {})
+        whole = max((each.record["forfeits"] for each in self.forfeits if each.row == row), key=len, default=None)
+        return self.batch.game(row).record() | {"agents": list(names)} | ({"forfeits": whole} if whole else {})
 
 
 def deal_seeds(seed: int, deals: Array, stream: str = "evaluation") -> Array:
@@ -89,32 +96,48 @@ def play_tables(
     deals, table_count, players = seatings.shape
     numbers = range(table_count) if tables is None else tables
     batch = Batch(rules, [players] * (deals * table_count), threads)
-    played = Played(batch)
+    played, failures = Played(batch), dict[int, list[dict[str, Any]]]()
 
     def forfeit(row: int, seat: int, error: BaseException) -> None:
-        failure = Forfeit(row, seat, len(batch.history(row)), describe_error(error), batch.game(row).record())
-        failure.record["forfeits"] = [failure.to_json()]
-        played.forfeits.append(failure)
-        batch.seatings["slot"][row, seat] = batch.slot_for(_STAND_IN)
+        earlier = failures.get(row, [])
+        if all(each["seat"] != seat for each in earlier):  # it may fail once more when it hears of the end
+            failure: dict[str, Any] = {"seat": seat, "step": len(batch.history(row)), "error": describe_error(error)}
+            failures[row] = [*earlier, failure]
+            record = batch.game(row).record() | {"forfeits": failures[row]}
+            played.forfeits.append(Forfeit(row, **failure, record=record))
+            batch.seatings["slot"][row, seat] = batch.slot_for(_STAND_IN)
 
     def supply(entrant: Entrant, row: int, seat: int) -> Any:
-        return entrant.instance(numbers[row % table_count], seat)
+        return entrant.instance(numbers[row % table_count], seat, row)
 
-    slots = np.zeros(len(agents), int)
-    for index, agent in enumerate(agents):
-        entrant = agent if isinstance(agent, Entrant) else enter(agent, rules)
-        entrant.prepare(set(numbers))
-        if (seatings == index).any():
-            slots[index] = batch.add_agent(entrant.agent, None if entrant.shared else partial(supply, entrant))
-            if entrant.searches:
-                batch.least_rows = 1  # one such game is worth a thread
-    batch.on_error = forfeit
-    batch.seatings["slot"][:, :players] = slots[seatings].reshape(-1, players)
-    # With the same random numbers too, rotating equal agents would only repeat one game.
-    batch.seatings["salt"] = np.tile(numbers, deals)
-    batch.seed(np.repeat(seeds, table_count))
-    batch.begin(batch.rows)
-    batch.play_on(batch.rows)
+    with entered(agents, rules) as entrants:
+        slots, waves = np.zeros(len(agents), int), 1
+        for index, entrant in enumerate(entrants):
+            entrant.keep_tables(set(numbers))
+            if (seatings == index).any():
+                slots[index] = batch.add_agent(entrant.agent, None if entrant.shared else partial(supply, entrant))
+                waves = deals if entrant.one_game_at_a_time else waves
+                if entrant.searches:
+                    batch.least_rows = 1  # one such game is worth a thread
+        batch.on_error = forfeit
+        batch.seatings["slot"][:, :players] = slots[seatings].reshape(-1, players)
+        # With the same random numbers too, rotating equal agents would only repeat one game.
+        batch.seatings["salt"] = np.tile(numbers, deals)
+        batch.seed(np.repeat(seeds, table_count))
+        for rows in np.split(batch.rows, waves):
+            batch.begin(rows)
+            batch.play_on(rows)
     batch.on_error = None  # it refers to the batch, which would then wait for the garbage collector
     played.forfeits.sort(key=lambda each: (each.row, each.seat))
     return played
+
+
+def play_digest(agent: Any, rules: Rules, deals: int = 16) -> str:
+    """Of a few fixed games at a table of the agent, and of its version and source. Store it with what is to be reused.
+
+    It changes when the agent does, and each time if the agent draws random numbers of its own.
+    """
+    with entered([agent], rules) as entrants:
+        seatings, seeds = np.zeros((deals, 1, rules.players), int), deal_seeds(0, np.arange(deals), "digest")
+        games, profile = play_tables(rules, entrants, seatings, seeds).digests, entrants[0].profile
+    return f"{zlib.crc32(repr((games, profile.version, profile.code)).encode()):08x}"

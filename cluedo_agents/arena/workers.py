@@ -8,21 +8,21 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from joblib.externals import loky
 
-from cluedo_agents.arena.chunk import Chunk, check_unchanged, play_chunk
+from cluedo_agents.arena.chunks import Chunk, play_chunk
 from cluedo_agents.arena.entrants import Entrant, enter
-from cluedo_agents.arena.isolation import ONE_THREAD
-from cluedo_agents.arena.lifeline import when_orphaned
-from cluedo_agents.arena.plan import Plan
-from cluedo_agents.arena.schedule import Block, Schedule
+from cluedo_agents.arena.host import end_with
+from cluedo_agents.arena.plan import Block, Plan
+from cluedo_agents.arena.schedule import Schedule
 from cluedo_env.errors import CluedoError, StopRun, require_extra
 
 Chunks = Generator[Chunk, None, None]
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _RETRIES = 10
 _WORKER_START_SECONDS = 2.0
 _DIED = "a worker process died, perhaps in an agent's own code; run the same command again, or anew with --isolate"
@@ -34,11 +34,20 @@ def _workers_entrants(plan: Plan, folder: str) -> list[Entrant]:
     with suppress(OSError):
         os.chdir(folder)  # run folders and users' modules are named from there
     entrants = [enter(name, plan.rules, plan.isolate, plan.time_limit) for name in plan.agents]
-    check_unchanged(plan, entrants)
+    for name, entrant, *planned in zip(plan.labels, entrants, plan.versions, plan.code, strict=True):
+        if [entrant.profile.version, entrant.profile.code] != planned:
+            raise StopRun(f"{name} is not as it was at the start; give every machine the same, unchanging agent")
     return entrants
 
 
-def _play_in_worker(plan: Plan, block: Block, folder: str) -> Chunk:
+def secrets_of(entrants: Sequence[Entrant]) -> dict[str, str]:
+    """The keys that the agents read from the environment. Give them to Ray as an argument, which it never logs."""
+    names = [name for each in entrants for name in each.profile.environment_variables]
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _play_in_worker(plan: Plan, block: Block, folder: str, secrets: dict[str, str]) -> Chunk:
+    os.environ.update(secrets)
     return play_chunk(plan, _workers_entrants(plan, folder), block)
 
 
@@ -59,13 +68,13 @@ def _hand_out(schedule: Schedule, submit: Callable[[Block], Future[Chunk]], slot
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends Ctrl-C to all, but the parent ends them
-    when_orphaned(parent, partial(os._exit, 1))
+    end_with(parent)
 
 
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
     """Processes that end with the block, or with this process if it is killed."""
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield pool
     finally:
@@ -83,11 +92,13 @@ def on_cores(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, worker
         worth_workers = workers > 1 and min(2 * (time.monotonic() - began), seconds_left) > _WORKER_START_SECONDS
     if not (workers := min(workers, schedule.games_left)):
         return
+    for entrant in entrants:
+        entrant.keep_tables(())
     try:
         with process_pool(workers) as pool:
             folder = str(Path.cwd())
             yield from _hand_out(
-                schedule, lambda block: pool.submit(_play_in_worker, plan, block, folder), lambda: workers
+                schedule, lambda block: pool.submit(_play_in_worker, plan, block, folder, {}), lambda: workers
             )
     except BrokenExecutor:
         raise CluedoError(_DIED) from None
@@ -130,12 +141,12 @@ def ray_cluster(address: str) -> Iterator[Any]:
         ray.shutdown()
 
 
-def on_ray(plan: Plan, schedule: Schedule, address: str) -> Chunks:
+def on_ray(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, address: str) -> Chunks:
     with ray_cluster(address) as ray:
         task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_play_in_worker)
         shared, folder = ray.put(plan), str(Path.cwd())
         yield from _hand_out(
             schedule,
-            lambda block: task.remote(shared, block, folder).future(),
+            lambda block: task.remote(shared, block, folder, secrets_of(entrants)).future(),
             lambda: 2 * int(ray.cluster_resources().get("CPU", 0)) or 1,
         )

@@ -23,16 +23,18 @@ from cluedo_env import CluedoError, Rules
 from cluedo_env.errors import printable
 from cluedo_env.files import write_atomic
 
-Players = Annotated[int, Option(help="Seats at the table, 2 to 6.")]
 Deals = Annotated[int, Option(help="Deals to play; each is played from every seat.")]
 Seed = Annotated[int, Option(help="Fixes the deals and the dice.")]
-Board = Annotated[str, Option(help="mansion-2012, classic-1949 or a board file.")]
-BonusCards = Annotated[bool, Option("--bonus-cards", help="Play with the bonus deck.")]
-Deck = Annotated[str | None, Option(help="A bonus deck file.")]
-MaxTurns = Annotated[int, Option(help="Turns after which a game is cut off.")]
 Language = Annotated[str, Option(help="The language of the cards' names: en or fi.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.")]
-Isolate = Annotated[bool, Option("--isolate", help="Run users' agents in a new process for each seat of each game.")]
+Isolate = Annotated[
+    bool | None,
+    Option(
+        "--isolate/--no-isolate",
+        help="Run users' agents in a new process for each game too, or all in this one. [default: one for each seat]",
+        show_default=False,
+    ),
+]
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="Forfeit a user's agent that takes longer to decide. It isolates.")
 ]

@@ -1,5 +1,7 @@
-"""`cluedo tournament`."""
+"""`cluedo tournament`, and `cluedo report`, which makes the same report from games that are stored."""
 
+import json
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,64 +12,122 @@ from cluedo_agents.arena.plan import Plan
 from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_agents.cli.variant import with_rules
-from cluedo_env import Rules, checks
+from cluedo_agents.pages import counted
+from cluedo_agents.play.saved import open_record
+from cluedo_agents.workspace import contents
+from cluedo_env import CluedoError, checks
 from cluedo_env.batch.threads import MAX_THREADS, core_count
-from cluedo_env.errors import require_extra
+from cluedo_env.errors import printable, require_extra
 
 
 @with_rules
 @stops_at_once("stopped; the same command continues")
 def tournament(
-    rules: Rules,
+    variant: dict[str, Any],
     agents: Annotated[list[str], Argument(help="2 to 16 built-in names, run folders or module:Class.")],
-    deals: common.Deals = 500,
+    deals: Annotated[
+        int | None, Option(help="Deals to play at every table. [default: 500, and fewer for a language model]")
+    ] = None,
     seed: common.Seed = 0,
     out: Annotated[Path | None, Option(help="The folder for results. [default: under tournaments/]")] = None,
     tables: Annotated[str, Option(help="mixed, rest (one against the rest) or both.")] = "both",
     record_deals: Annotated[int, Option(help="Save the records of this many deals.")] = 0,
     workers: Annotated[int | None, Option(help="Processes on this machine. [default: one for each core]")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Ray cluster.")] = None,
-    isolate: common.Isolate = False,
+    isolate: common.Isolate = None,
     time_limit: common.TimeLimit = None,
     accept_changes: Annotated[
-        bool, Option("--accept-changes", help="Keep the stored games although an agent's code has changed.")
+        bool, Option("--accept-changes", help="Keep the stored games although an agent no longer repeats them.")
     ] = False,
 ) -> None:
     """Rate agents on shared deals. After a kill, the same command continues."""
     require_extra("arena", "a tournament")
-    from cluedo_agents.arena.store import default_folder
     from cluedo_agents.arena.tournament import run_tournament
 
-    plan = Plan.checked(agents, rules, deals, seed, tables, record_deals, isolate, time_limit)
     cores = core_count() if workers is None else checks.whole(workers, "--workers", 1, MAX_THREADS)
-    folder = out or default_folder(plan)
+    rules = common.rules_for(variant, agents)
+    plan = Plan.checked(agents, rules, deals, seed, tables, record_deals, isolate, time_limit)
     with common.progress("games", plan.deals * plan.table_count) as update:
-        results = run_tournament(plan, folder, cores, ray, update, partial(common.warn, kind="note"), accept_changes)
-    _print_results(results)
-    for each in results["agents"]:
-        common.print_counts(each["name"], each["counts"])
-    for each in results["forfeits"]:
-        common.warn(
-            f"{each['agent']} forfeited {each['count']:,} times ({each['error']}); see {folder / each['record']}"
-        )
-    print(f"The full report is {folder / 'report.html'}, with CSV and JSON beside it.")
+        found = run_tournament(plan, out, cores, ray, update, partial(common.warn, kind="note"), accept_changes)
+    _print_results(*found)
 
 
-def _print_results(results: dict[str, Any]) -> None:
-    agents = results["agents"]
+@stops_at_once()
+def report(folder: Annotated[Path, Argument(help="A folder of people's records, or a finished tournament.")]) -> None:
+    """Report on people's games against agents, or on a stored tournament without its agents."""
+    require_extra("arena", "a report")
+    from cluedo_agents.arena.people import study_results
+    from cluedo_agents.arena.report import write_reports
+    from cluedo_agents.arena.tournament import PLAN, report_stored
+
+    if not folder.is_dir():
+        raise CluedoError(f"{folder} is no folder; give that of a tournament, or of people's records")
+    if (folder / PLAN).is_file():
+        return _print_results(folder, report_stored(folder))
+    for number, games in enumerate(_peoples_games(folder), 1):
+        out = folder / ("report" + f"-{number}" * (number > 1))
+        common.check_output(out / "results.json", '\n "participants":')
+        if contents(out) and not (out / "results.json").exists():
+            raise CluedoError(f"{out} holds other files, which the report would be mixed with; move them away")
+        write_reports(out, results := study_results(games))
+        _print_results(out, results, records=folder)
+
+
+def _peoples_games(folder: Path) -> list[list[Any]]:
+    """By variant, the most played first."""
+    from cluedo_agents.arena.people import PersonsGame
+
+    variants: dict[Any, dict[str, PersonsGame]] = defaultdict(dict)
+    for path in sorted(set(folder.rglob("*.json")) - set(folder.rglob("results.json"))):
+        try:
+            saved = open_record(path)
+            if saved.agents.count(None) != 1:
+                raise CluedoError(f"{path} is not the game of one person against agents")
+        except CluedoError as error:
+            common.warn(f"left out: {error}")
+            continue
+        game = PersonsGame(str(path.relative_to(folder)), saved.game, saved.to_json())
+        variants[saved.game.rules].setdefault(json.dumps(game.record), game)  # a copy of a file counts once
+    found = [list(games.values()) for games in variants.values() if any(each.is_decided for each in games.values())]
+    if not found:
+        raise CluedoError(f"{folder} holds no tournament, and no finished game of a person; check the path")
+    return sorted(found, key=len, reverse=True)
+
+
+def _print_results(folder: Path, results: dict[str, Any], records: Path | None = None) -> None:
+    from cluedo_agents.arena.report import verdict
+
+    agents, people, nash = results["agents"], results.get("participants"), "cycles" in results
+    basis = f"by {counted(len(people), 'participant')}" if people else f"on {counted(results['deals'], 'deal')}"
     common.print_table(
-        f"{results['games']:,} games on {results['deals']:,} deals; a fair share is {results['fair_share']:.3f}",
-        ["agent", "rating", "95% interval", "win rate", "95% interval", "forfeits"],
+        f"{counted(results['games'], 'game')} {basis}; a fair share is {results['fair_share']:.3f}",
+        ["agent", "rating", "95% interval", "win rate", "95% interval", "draws", "forfeits", *["Nash average"] * nash],
         [
             (
-                *(each["name"], f"{each['rating']:.0f}", common.span(each["rating_interval"], 0)),
-                *(f"{each['win_rate']:.3f}", common.span(each["interval"]), each["forfeits"]),
+                *(each["name"], round(each["rating"]), common.span(each["rating_interval"], 0)),
+                *(f"{each['win_rate']:.3f}", common.span(each["interval"]), f"{each['draw_rate']:.3f}"),
+                *(each["forfeits"], *([f"{each['nash_average']:.3f}"] if nash else [])),
             )
             for each in agents
         ],
     )
-    rates = {(each["agent"], each["against"]): f"{each['win_rate']:.3f}" for each in results["matchups"]}
-    if rates:
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in results["matchups"]:
+        drawn = f" ({each['draw_rate']:.3f})" * bool(results["draws"])
+        cells[each["agent"]][each["against"]] = f"{each['win_rate']:.3f}{drawn}"
+    if cells:
         names = [each["name"] for each in agents]
-        rows = [(one, *(rates.get((one, rest), "") for rest in names)) for one in names]
-        common.print_table("One (the row) against the rest (the column)", ["", *names], rows)
+        rows = [(one, *(cells[one].get(rest, "") for rest in names)) for one in names if one in cells]
+        title = f"Wins{' (and draws)' * bool(results['draws'])} of one, the row, against the rest, the column"
+        common.print_table(title, ["", *names], rows)
+    print(printable(f"{verdict(results)}."))
+    for cycle in results.get("cycles", ()):
+        print(printable(f"Strength is no ladder: {' beats '.join([*cycle, cycle[0]])}."))
+    if results.get("unfinished"):
+        print(f"The figures leave out {counted(results['unfinished'], 'unfinished game')}.")
+    for each in agents:
+        common.print_counts(each["name"], each["counts"])
+    for each in results["forfeits"]:
+        record = common.command((records or folder) / each["record"])
+        common.warn(f"{each['agent']} forfeited {counted(each['count'], 'time')} ({each['error']}); see {record}")
+    print(printable(f"The full report is {common.command(folder / 'report.html')}, with CSV and JSON beside it."))

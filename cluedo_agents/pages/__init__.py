@@ -5,6 +5,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def render_page(template: str, **values: Any) -> str:
     pages = Environment(
         loader=PackageLoader("cluedo_agents", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True

@@ -1,6 +1,5 @@
 """No instance meets a deal twice, and every failure is one forfeit."""
 
-import json
 import threading
 from pathlib import Path
 
@@ -24,7 +23,7 @@ def games_of(*arguments, **keywords):
     def keep(_, played):
         records.extend(played.record(row, []) for row in range(len(played.winners)))
 
-    return evaluate(*arguments, **keywords, on_played=keep), records
+    return evaluate(*arguments, **keywords, on_played=keep, isolate=False), records
 
 
 @pytest.mark.parametrize("kind", POOLERS)
@@ -32,7 +31,7 @@ def games_of(*arguments, **keywords):
 def test_no_instance_meets_a_deal_twice_in_a_match(kind, live):
     agent = getattr(arena_agents, kind)() if live else f"arena_agents:{kind}"
     for _ in range(2):  # nor does a live agent carry one match's deals into the next
-        assert evaluate(agent, agent, SHORT, deals=6)["forfeits"]["examples"] == []
+        assert evaluate(agent, agent, SHORT, deals=6, isolate=False)["forfeits"]["examples"] == []
 
 
 @pytest.mark.parametrize("kind", ["Pooler", "ArrayPooler"])
@@ -42,24 +41,20 @@ def test_the_poolers_do_notice_a_shared_instance(kind):
     assert evaluate(agent, "logician", SHORT, deals=1)["forfeits"]["agent"] >= 3
 
 
-def test_no_instance_meets_a_deal_twice_in_a_tournament(cluedo):
-    names = [f"arena_agents:{kind}" for kind in POOLERS]
-    cluedo("tournament", *names, "--deals", 3, "--max-turns", 4, "--workers", 1, "--out", "t")
-    assert json.loads(Path("t/results.json").read_text())["forfeits"] == []
-
-
 def test_copies_still_batch_across_deals_and_our_agents_are_not_copied():
     BatchPooler.sizes.clear()
-    evaluate(BatchPooler(), "logician", Rules(max_turns=4), deals=30)
+    evaluate(BatchPooler(), "logician", Rules(max_turns=4), deals=30, isolate=False)
     assert max(BatchPooler.sizes) > 1
     assert all(enter(name, Rules()).shared for name in ("gambler", "search", "champion"))
 
 
-def test_an_agent_that_cannot_be_copied_is_shared_with_a_warning():
+def test_an_agent_that_cannot_be_copied_is_refused_unless_isolation_is_turned_off():
     agent = Pooler()
     agent.lock = threading.Lock()
+    with pytest.raises(CluedoError, match=r"cannot be sent.*isolate=False"):
+        evaluate(agent, "logician", SHORT, deals=1)
     with pytest.warns(UserWarning, match="cannot be copied.*could learn the cards"):
-        assert evaluate(agent, "logician", SHORT, deals=1)["forfeits"]["agent"] == 3
+        assert evaluate(agent, "logician", SHORT, deals=1, isolate=False)["forfeits"]["agent"] == 3
 
 
 @pytest.mark.parametrize(
@@ -73,7 +68,7 @@ def test_an_agent_that_cannot_be_copied_is_shared_with_a_warning():
 )
 def test_every_failure_is_one_forfeit_and_nobody_is_asked_twice(method, error):
     agent, asked = failing(method, FAULTS[error])
-    result = evaluate(agent, "logician", SHORT, deals=4)
+    result = evaluate(agent, "logician", SHORT, deals=4, isolate=False)
     assert result["forfeits"]["agent"] == asked["decisions"] == 16
     assert (result["wins"], result["forfeits"]["against"]) == (0, 0)
     assert result["forfeits"]["examples"][0]["error"].startswith(error)
@@ -102,7 +97,7 @@ def test_one_bad_item_of_a_batch_forfeits_its_game_alone(answer):
 def test_ctrl_c_and_stop_run_are_no_forfeits(method):
     for error in (KeyboardInterrupt(), StopRun("later"), ExceptionGroup("tasks", [ValueError(), StopRun("later")])):
         with pytest.raises((KeyboardInterrupt, StopRun)):
-            evaluate(failing(method, lambda error=error: throw(error))[0], "logician", deals=1)
+            evaluate(failing(method, lambda error=error: throw(error))[0], "logician", deals=1, isolate=False)
     with pytest.raises(StopRun):
         evaluate(failing("act_batch", lambda: [StopRun("later")])[0], "logician", deals=1)
 
@@ -129,9 +124,20 @@ def test_a_forfeit_at_the_accusation_puts_the_seat_out_and_the_game_goes_on(rule
 
 
 def test_a_stand_in_that_is_the_last_player_wins_nothing():
-    result = evaluate(failing("reset", FAULTS["ValueError: no"])[0], "random", Rules.preset("small"), deals=100)
-    assert (result["wins"], result["last_player"]) == (0, 0)
+    result, _ = games_of(failing("reset", FAULTS["ValueError: no"])[0], "random", Rules.preset("small"), deals=100)
+    assert (result["wins"], result["last_player"], result["draws"]) == (0, 0, 0)
     assert result["unsolved"] > 0
+
+
+def test_the_record_of_a_forfeit_has_the_earlier_ones_and_the_games_own_start():
+    result, records = games_of("logician", "support:Cheat", SHORT, deals=1)
+    examples = [each["record"] for each in result["forfeits"]["examples"]]
+    assert sorted(len(record["forfeits"]) for record in examples) == [1, 2, 3]
+    for record in examples:
+        assert record["forfeits"] == records[0]["forfeits"][: len(record["forfeits"])]
+        assert record["agents"] == ["logician-v1", *["support:Cheat"] * 3]
+        game = Game.from_record(record)
+        assert (game.first, game.to_move) == (records[0]["first"], record["forfeits"][-1]["seat"])
 
 
 def test_random_makes_every_suggestion_through_act():
@@ -152,8 +158,8 @@ def test_the_heuristics_peek_at_every_position_through_act(name):
 
 def test_escape_codes_reach_neither_the_terminal_nor_the_files(cluedo):
     runs = [
-        cluedo("evaluate", "arena_agents:Loud", "--deals", 1),
-        cluedo("tournament", "arena_agents:Loud", "logician", "--deals", 1, "--workers", 1, "--out", "t"),
+        cluedo("evaluate", "arena_agents:Loud", "--deals", 1, "--no-isolate"),
+        cluedo("tournament", "arena_agents:Loud", "logician", "--deals", 1, "--no-isolate", "--out", "t"),
     ]
     texts = [run.out + run.err for run in runs] + [
         Path("t", name).read_text() for name in ("agents.csv", "report.html")

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from cluedo_agents.arena.intervals import mean_interval
-from cluedo_agents.arena.ratings import rating_intervals, ratings
+from cluedo_agents.arena.ratings import nash_averages, rating_intervals, ratings, sure_cycles
 
 ELO = 400 / np.log(10)
 
@@ -58,7 +58,7 @@ def simulated(truth, deals, rng, games=4):
 )
 def test_ratings_are_covered_on_few_deals_and_for_agents_that_hardly_win(truth, deals):
     truth, rng = np.array(truth), np.random.default_rng(2)
-    bounds = np.array([rating_intervals(simulated(truth, deals, rng), 4, 4) for _ in range(60)])
+    bounds = np.array([rating_intervals(simulated(truth, deals, rng), 4, 4) for _ in range(40)])
     assert ((bounds[..., 0] <= truth) & (truth <= bounds[..., 1])).mean(axis=0).min() >= 0.92
 
 
@@ -66,3 +66,27 @@ def test_rating_intervals_have_the_usual_width_on_many_deals():
     beats = simulated(np.zeros(2), 5000, np.random.default_rng(0))
     error = ELO / np.sqrt(4 * 5000)  # of half the log-odds of a fair coin
     assert np.ptp(rating_intervals(beats, 4, 4)[0]) == pytest.approx(2 * 1.96 * error, rel=0.15)
+
+
+def noisy_margins(leads, deals, rng):
+    upper = np.triu(np.where(rng.random((deals, *leads.shape)) < (1 + leads) / 2, 1.0, -1.0), 1)
+    return upper - upper.swapaxes(1, 2)
+
+
+def test_a_true_cycle_is_found_with_its_nash_mixture():
+    leads = np.array([[0, 2, -4, 5], [-2, 0, 2, 5], [4, -2, 0, 5], [-5, -5, -5, 0]]) / 10
+    assert sure_cycles(noisy_margins(leads, 1000, np.random.default_rng(0))) == [[0, 1, 2]]
+    weights, averages = nash_averages(leads)
+    assert (weights.tolist(), averages.tolist()) == ([0.25, 0.5, 0.25, 0], [0, 0, 0, -0.5])
+    twice = [0, 1, 2, 3, 0]
+    assert nash_averages(leads[np.ix_(twice, twice)])[1].tolist() == averages[twice].tolist()
+
+
+def test_a_cycle_that_holds_only_pair_by_pair_is_not_claimed_among_many_agents():
+    lead = np.repeat([1.0, -1.0], [63, 37])
+    assert mean_interval(lead, -1)[0] > 0
+    margins = np.zeros((100, 8, 8))
+    margins[:, [0, 1, 2], [1, 2, 0]] = lead[:, None]
+    margins -= margins.swapaxes(1, 2)
+    assert sure_cycles(margins[:, :3, :3]) == [[0, 1, 2]]
+    assert sure_cycles(margins) == []

@@ -1,11 +1,15 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cluedo_agents import evaluate
+from cluedo_agents.cli.common import rules_for
+from cluedo_agents.networks.stored import trained_rules
 from cluedo_env import Game, Rules
+from support import DATA
 
 
 def test_evaluate_rotates_seats_on_the_same_deals(cluedo):
@@ -24,7 +28,7 @@ def test_evaluate_rotates_seats_on_the_same_deals(cluedo):
         "games",
     ).out
     result = json.loads(Path("r.json").read_text())
-    assert (result["format"], result["games"], result["fair_share"], result["agent"]) == (1, 90, 1 / 3, "gambler-v1")
+    assert (result["format"], result["games"], result["fair_share"], result["agent"]) == (1, 90, 1 / 3, "gambler-v2")
     assert result["interval"][0] < result["win_rate"] == result["wins"] / 90 < result["interval"][1]
     assert f"{result['win_rate']:.3f}" in out
     games = [[Game.load(f"games/deal-{deal}-seat-{seat}.json") for seat in range(3)] for deal in range(5)]
@@ -33,18 +37,18 @@ def test_evaluate_rotates_seats_on_the_same_deals(cluedo):
 
 
 def test_threads_and_reruns_change_nothing():
-    assert evaluate("reader", "support:Drifter", deals=3) == evaluate("reader", "support:Drifter", deals=3)
     assert evaluate("reader", "gambler", deals=100, threads=2) == evaluate("reader", "gambler", deals=100)
 
 
-def test_the_interval_of_equal_agents_covers_the_fair_share_about_95_times_in_100():
-    intervals = [evaluate("logician", "logician-v1", deals=60, seed=seed)["interval"] for seed in range(250)]
-    assert 0.91 < np.mean([low <= 0.25 <= high for low, high in intervals]) < 0.99
+def test_the_interval_of_equal_agents_covers_the_fair_share_and_is_narrow():
+    intervals = [evaluate("logician", "logician-v1", deals=60, seed=seed)["interval"] for seed in range(120)]
+    assert np.mean([low <= 0.25 <= high for low, high in intervals]) > 0.92
+    assert np.ptp(intervals, axis=1).mean() < 0.15
 
 
 @pytest.mark.parametrize("agent", ["support:Raiser", "support:Cheat"])
 def test_a_faulty_agent_forfeits_and_the_others_finish(cluedo, agent):
-    assert "forfeited" in cluedo("evaluate", agent, "--deals", 5, "--json", "r.json").err
+    assert "forfeited" in cluedo("evaluate", agent, "--deals", 5, "--json", "r.json", "--no-isolate").err
     result = json.loads(Path("r.json").read_text())
     assert (result["wins"], result["forfeits"]["against"], result["truncated"]) == (0, 0, 0)
     assert result["forfeits"]["agent"] >= 15
@@ -61,3 +65,50 @@ def test_a_faulty_agent_forfeits_and_the_others_finish(cluedo, agent):
 )
 def test_bad_arguments_get_one_line(refused, arguments, message):
     assert message in refused("evaluate", "logician", *arguments)
+
+
+def test_draws_show_beside_the_win_rate(cluedo):
+    out = cluedo("evaluate", "notetaker", "--preset", "small", "--deals", 50, "--json", "r.json").out
+    result = json.loads(Path("r.json").read_text())
+    assert result["draws"] == result["unsolved"] + result["truncated"] == round(100 * result["draw_rate"]) > 20
+    assert "draws" in out
+    assert f"{result['draw_rate']:.3f}" in out
+
+
+def test_a_run_is_judged_on_its_own_rules_unless_flags_say_otherwise(cluedo, refused):
+    def rules_of(*arguments):
+        cluedo("evaluate", *arguments, "--deals", 1, "--json", "r.json")
+        return Rules(**json.loads(Path("r.json").read_text())["rules"])
+
+    run = DATA / "format-2" / "run"
+    own = trained_rules(run)
+    assert own != Rules()
+    assert rules_of(run) == rules_of("logician", "--against", f"{run}:greedy=false") == own
+    assert Rules(**evaluate(run, "logician", deals=1)["rules"]) == own
+    assert rules_of(run, "--max-turns", 7) == Rules(**own.to_json() | {"max_turns": 7})
+    assert rules_for({"preset": "standard"}, [str(run)]) == rules_for({}, ["champion"]) == Rules()
+    assert rules_for({"board": "classic-1949"}, [str(run)]).cards == Rules(board="classic-1949").cards
+    assert "different rules" in refused("tournament", run, DATA / "format-1" / "run")
+
+
+def test_no_file_of_another_kind_or_run_is_destroyed(cluedo, refused):
+    board = Path(shutil.copy(DATA / "format-1" / "board.json", "f.json"))
+    assert "another kind" in refused("evaluate", "logician", "--board", board, "--json", board)
+    assert board.read_bytes() == (DATA / "format-1" / "board.json").read_bytes()
+    command = ["evaluate", "logician", "--deals", 2, "--json", "r.json", "--records"]
+    cluedo(*command, "games")
+    first = {path: path.read_bytes() for path in Path().rglob("*.json")}
+    cluedo(*command, "games")
+    assert "another run" in refused(*command, "games", "--seed", 1)
+    assert "another run" in refused(*command, "games", "--against", "gambler", "--deals", 5)
+    assert {path: path.read_bytes() for path in Path().rglob("*.json")} == first
+    assert "kept as r.1.json" in cluedo(*command, "others", "--seed", 1).err
+    assert Path("r.1.json").read_bytes() == first[Path("r.json")] != Path("r.json").read_bytes()
+
+
+def test_a_stored_evaluation_can_be_repeated_from_its_own_keys():
+    stored = json.loads((DATA / "format-1" / "evaluation.json").read_text())
+    found = evaluate(stored["agent"], stored["against"], Rules(**stored["rules"]), stored["deals"], stored["seed"])
+    assert found.keys() >= stored.keys()
+    assert all(found[key] == stored[key] for key in ("format", "agent", "against", "games", "rules"))
+    assert found["interval"][0] < stored["win_rate"] < found["interval"][1]

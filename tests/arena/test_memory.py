@@ -33,7 +33,7 @@ def test_a_memory_follows_its_game_and_seat_in_games():
 
 
 def test_a_memory_follows_its_game_and_seat_in_the_arena_and_through_act():
-    assert evaluate(Diarist(), Diarist(), RULES, deals=8)["forfeits"]["examples"] == []
+    assert evaluate(Diarist(), Diarist(), RULES, deals=8, isolate=False)["forfeits"]["examples"] == []
     agent = Diarist()
     for seed in range(2):
         game = Game(RULES, seed)
@@ -67,7 +67,7 @@ def test_an_array_agents_own_reset_is_called_before_each_game():
         def reset(self, seat, rng):
             seats.append(seat)
 
-    evaluate(Resetter(), "logician", RULES, deals=3)
+    evaluate(Resetter(), "logician", RULES, deals=3, isolate=False)
     assert sorted(seats) == sorted([0, 1, 2, 3] * 3)
     seats.clear()
     gymnasium.make_vec("Cluedo-v0", 2, opponents=Resetter()).reset(seed=0)

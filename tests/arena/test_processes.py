@@ -2,16 +2,19 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from arena_agents import Diarist, Nasty
+from arena_agents import FAULTS, ClassPooler, Diarist, Nasty, Pooler, failing, throw
 from cluedo_agents import evaluate
-from cluedo_env import Rules
+from cluedo_agents.arena import isolation
+from cluedo_env import Rules, StopRun
 from support import start
 
+SHORT, TWO = Rules(3, max_turns=12), Rules(2, max_turns=4)
 PATIENCE = 120  # the agents here would take hours
 
 
@@ -53,11 +56,101 @@ def test_an_isolated_agent_that_hangs_or_dies_forfeits_that_game_alone():
     assert Nasty.seen == []
 
 
-def test_honest_agents_play_the_same_games_when_isolated():
-    match = Diarist(), "support:Drifter", Rules(3, max_turns=12), 2
-    records = play(*match, isolate=True)
-    assert records == play(*match)
-    assert not any("forfeits" in record for record in records)
+@pytest.mark.parametrize("agent", ["arena_agents:ClassPooler", ClassPooler()])
+def test_notes_in_a_class_reach_no_other_seat_or_table_or_match(agent):
+    for _ in range(2):
+        assert evaluate(agent, agent, SHORT, deals=3)["forfeits"]["examples"] == []
+    assert not ClassPooler.met
+    assert evaluate(agent, "logician", SHORT, deals=1, isolate=False)["forfeits"]["agent"] == 2
+    ClassPooler.met.clear()
+
+
+def test_nor_do_they_in_a_tournament_or_when_it_is_checked(cluedo):
+    command = ["tournament", "arena_agents:ClassPooler", "logician", "--deals", 2, "--players", 2, "--max-turns", 4]
+    for _ in range(2):
+        assert "warning" not in cluedo(*command, "--workers", 1, "--out", "t").err
+
+
+def test_a_live_agent_plays_with_its_class_as_it_is_now(monkeypatch):
+    notebook = {"__name__": "__main__"}
+    exec("ERROR = 'mine'\nclass Agent:\n def act(self, view):\n  raise ValueError(ERROR)", notebook)
+    monkeypatch.setattr(Pooler, "act", lambda *_: throw(ValueError("mine")))
+    for agent in (notebook["Agent"](), Pooler()):
+        assert evaluate(agent, "logician", TWO, deals=1)["forfeits"]["examples"][0]["error"] == "ValueError: mine"
+
+
+def test_no_process_is_forked_after_an_agents_module_has_run(tmp_path, monkeypatch):
+    """As with CUDA, what its import sets up holds only in that process. And what it writes is not lost."""
+    (tmp_path / "on_device.py").write_text(
+        "import os\nOWNER, LOG = os.getpid(), open('log', 'a')\n"
+        "class Agent:\n def act(self, view):\n  assert OWNER == os.getpid()\n  LOG.write(str(view.seat))\n"
+        "  return view.legal_actions()[0]\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert evaluate("on_device:Agent", "logician", TWO, deals=1)["forfeits"]["examples"] == []
+    sys.modules.pop("on_device").LOG.close()
+    assert set(Path("log").read_text()) == {"0", "1"}
+
+
+@pytest.mark.parametrize(("isolate", "forks"), [(None, True), (True, True), (None, False)])
+def test_honest_agents_play_the_same_games_at_every_level(monkeypatch, isolate, forks):
+    monkeypatch.setattr(isolation, "FORKS", forks)
+    match = (Diarist(), "arena_agents:Listener", SHORT, 3) if forks else ("arena_agents:Listener", "logician", TWO, 3)
+    records = play(*match, isolate=isolate)
+    assert records == play(*match, isolate=False)
+    errors = [each["error"] for record in records for each in record["forfeits"]]
+    assert errors == ["LookupError: heard"] * (18 if forks else 6)
+
+
+def test_faults_cross_from_a_seats_process_as_they_are():
+    for method, fault in [
+        ("act", "SystemExit: 0"),
+        ("act_arrays", "ValueError: no"),
+        ("act_batch", "IllegalActionError"),
+    ]:
+        match = failing(method, FAULTS[fault])[0], "logician", TWO, 1
+        assert play(*match) == play(*match, isolate=False)
+    with pytest.raises(StopRun, match="later"):
+        evaluate(failing("act", lambda: throw(StopRun("later")))[0], "logician", TWO, 1)
+    with pytest.raises(StopRun, match="a process of Failing died"):
+        evaluate(failing("act", lambda: os._exit(1))[0], "logician", TWO, 1)
+
+
+def test_a_program_plays_one_game_at_a_time_and_no_deal_twice_and_is_closed():
+    live = set()
+
+    class Program(Pooler):
+        runs_program, timeout, playing = True, 10, False
+
+        def reset(self, seat, rng):
+            assert not self.playing
+            self.playing = True
+            live.add(self)
+
+        def game_over(self, view):
+            self.playing = False
+
+        def close(self):
+            live.discard(self)
+
+    sizes = []
+    result = evaluate(Program(), Program(), Rules(max_turns=8), deals=6, on_played=lambda *_: sizes.append(len(live)))
+    assert (result["forfeits"]["examples"], set(sizes), live) == ([], {16}, set())
+
+
+def test_a_temporary_folder_goes_with_a_command_that_will_not_unwind(tmp_path):
+    program = (
+        "import time; from cluedo_agents.cli.stopping import stops_at_once; from cluedo_agents import workspace\n"
+        "with stops_at_once(), workspace.temporary_folder('x') as folder:\n"
+        " while True:\n  try: print(folder, flush=True); time.sleep(3600)\n  except BaseException: pass"
+    )
+    process = start("-c", program, cwd=tmp_path)
+    folder = Path(process.stdout.readline().strip())
+    assert folder.is_dir()
+    process.terminate()
+    assert "stopped" in process.communicate()[1]
+    assert (process.returncode, folder.exists()) == (143, False)
 
 
 def test_isolation_refuses_a_bad_name_or_limit_in_one_line(refused):
@@ -87,7 +180,7 @@ def test_ctrl_c_stops_a_search_inside_its_kernel(tmp_path):
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="it looks for processes in /proc")
 def test_a_tiny_tournament_uses_all_workers_and_sigterm_ends_them(tmp_path):
     command = ["tournament", "arena_agents:Hung", "logician", "--deals", 1, "--workers", 2]
-    process = start("-m", "cluedo_agents", *command, cwd=tmp_path)
+    process = start("-m", "cluedo_agents", *command, cwd=tmp_path, env={"PATH": ""})  # as in a container with no pgrep
     try:
         wait_until(lambda: len(list(tmp_path.glob("*.pid"))) == 2, process)
         process.terminate()

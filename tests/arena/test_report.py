@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 from browser import LAPTOP, PHONE
-from cluedo_agents.arena.labels import LONGEST, short_labels
 from cluedo_agents.arena.plan import Plan
+from cluedo_agents.arena.plots import LONGEST_LABEL, short_labels
 from cluedo_agents.arena.tournament import run_tournament
 from cluedo_env import Rules
 
@@ -38,12 +38,14 @@ def folder(tmp_path_factory):
             for seed in "012"
         ],
         ["x" * 60 + "a", "x" * 60 + "b", "a" + "x" * 60, "gambler"],
+        [f"{'x' * 30}{letter}{'y' * 30}" for letter in "ab"],
+        [f"runs/{'a-long-name-' * 4}{ending}" for ending in ("1", "1-1", "1-1-1")],
     ],
 )
 def test_short_labels_keep_what_tells_names_apart(names):
     labels = short_labels(names)
     assert len(set(labels)) == len(names)
-    assert max(map(len, labels)) <= LONGEST
+    assert max(map(len, labels)) <= LONGEST_LABEL
 
 
 def test_every_plot_has_a_distinct_label_for_each_agent(folder):
@@ -55,10 +57,11 @@ def test_every_plot_has_a_distinct_label_for_each_agent(folder):
 
 
 @pytest.mark.parametrize(("width", "theme"), [(LAPTOP, "light"), (PHONE, "dark")])
-def test_the_best_agent_and_its_figures_are_on_the_first_screen(folder, browse, width, theme):
+def test_the_verdict_and_the_first_agent_and_its_figures_are_on_the_first_screen(folder, browse, width, theme):
     best = json.loads(Path(folder, "results.json").read_text())["agents"][0]
     page = browse(folder / "report.html", width, theme)
-    assert page.inner_text(".leader b") == best["name"]
+    assert page.inner_text(".leader b").startswith("Too close to call")
+    assert "on 1 deal," in page.inner_text("body")
     cell = page.locator(".ranking .share").first
     assert cell.inner_text().startswith(f"{best['win_rate']:.3f}")
     box = cell.bounding_box()

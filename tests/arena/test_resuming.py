@@ -1,17 +1,17 @@
 """Stored games are reused only for the agents that played them."""
 
-import importlib
 import json
 import shutil
 import sys
 from pathlib import Path
 
+import pandas
 import pytest
 
 from arena_agents import Outage
-from cluedo_agents import make_agent
 from cluedo_agents.arena import tournament
-from cluedo_agents.arena.sources import code_digest
+from cluedo_agents.arena.tables import play_digest
+from cluedo_env import Rules
 from support import DATA
 
 QUICK = ["--deals", 1, "--max-turns", 8, "--workers", 1]
@@ -29,45 +29,37 @@ def results(folder):
     return json.loads(Path(folder, "results.json").read_text())
 
 
-@pytest.fixture
-def package(monkeypatch, tmp_path):
-    files = {
-        "mine/__init__.py": "",
-        "mine/agent.py": "import os\nfrom .base import Base\nclass Agent(Base):\n def later(self):\n  import helper\n",
-        "mine/base.py": "from . import rule\nclass Base:\n def act(self, view):\n  return rule.choose(view)\n",
-        "mine/rule.py": "def choose(view):\n return view.legal_actions()[0]\n",
-        "helper.py": "",
-        "unrelated.py": "",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.syspath_prepend(tmp_path)
-    importlib.invalidate_caches()
-    yield [tmp_path / name for name in files]
-    for name in [name for name in sys.modules if name.partition(".")[0] == "mine"]:
-        del sys.modules[name]
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*.*") if path.name != ".lock"}
 
 
-def test_the_digest_follows_all_the_code_that_an_agent_imports(package):
-    agent = make_agent("mine.agent:Agent")
-    for file in package:
-        before = code_digest(agent)
-        file.write_text(file.read_text() + "EDITED = True\n")
-        assert (code_digest(agent) == before) == (file.stem == "unrelated")
-    assert code_digest(make_agent("gambler")) is None
-
-
-def test_the_games_of_changed_code_are_not_reused_in_silence(cluedo, refused, package):
-    command = ["tournament", "mine.agent:Agent", "logician", *QUICK]
+def test_the_games_of_other_weights_are_never_reused(cluedo, refused):
+    command = ["tournament", "arena_agents:Weighted", "logician", *QUICK, "--players", 2, "--no-isolate"]
+    Path("weights.txt").write_text("0")
     cluedo(*command)
     (first,) = Path("tournaments").iterdir()
+    stored, digest = files(first), play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2)
     assert "games" not in cluedo(*command).err
-    package[3].write_text("def choose(view):\n return view.legal_actions()[-1]\n")
-    assert "games 16 of 16" in cluedo(*command).err
-    assert len(list(Path("tournaments").iterdir())) == 2
-    assert "the code of mine.agent:Agent has changed" in refused(*command, "--out", first)
+    assert play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2) == digest
+    Path("weights.txt").write_text("-1")
+    assert play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2) != digest
+    assert "games 8 of 8" in cluedo(*command).err
+    assert "games" not in cluedo(*command).err
+    assert sorted(Path("tournaments").iterdir()) == [first, Path(f"{first}-2")]
+    assert "differently now" in refused(*command, "--out", first)
+    assert files(first) == stored
     assert "note: keeping the games" in cluedo(*command, "--out", first, "--accept-changes").err
+
+
+def test_nor_are_those_of_edited_code(cluedo, refused, monkeypatch, tmp_path):
+    source = Path("edited.py")
+    source.write_text("class Agent:\n stateless = True\n def act(self, view):\n  return view.legal_actions()[0]\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    command = ["tournament", "edited:Agent", "logician", *QUICK, "--out", "t"]
+    cluedo(*command)
+    source.write_text(source.read_text() + "RARE_BRANCH = True\n")
+    assert "the code of edited:Agent has changed" in refused(*command)
+    del sys.modules["edited"]
 
 
 def test_games_without_isolation_are_not_reused_with_it(cluedo, refused):
@@ -76,23 +68,29 @@ def test_games_without_isolation_are_not_reused_with_it(cluedo, refused):
     assert "other isolate" in refused(*command, "--time-limit", 5)
 
 
-def test_a_released_tournament_is_found_and_resumes_with_a_notice(cluedo):
-    shutil.copytree(DATA / "format-1" / "tournament", "tournaments/74fdf0e4")
-    run = cluedo("tournament", "logician", "gambler", "--deals", 4)
-    assert "an earlier release played" in run.err
-    assert "of 64" not in run.err
-    stored, found = results(DATA / "format-1" / "tournament"), results("tournaments/74fdf0e4")
-    for old, new in zip(stored["agents"], found["agents"], strict=True):
-        assert all(new[key] == pytest.approx(value) for key, value in old.items() if "interval" not in key)
+@pytest.mark.parametrize("command", [["tournament", "logician", "gambler", "--deals", 4, "--out"], ["report"]])
+def test_a_tournament_of_format_1_opens_whole(cluedo, command):
+    shutil.copytree(DATA / "format-1" / "tournament", "t")
+    before = files("t")
+    assert ("an earlier release played" in cluedo(*command, "t").err) == (command != ["report"])
+    stored, found = results(DATA / "format-1" / "tournament"), results("t")
+    assert found.keys() >= stored.keys()
+    for part in ("agents", "matchups", "differences"):
+        for old, new in zip(stored[part], found[part], strict=True):
+            assert all(new[key] == pytest.approx(value) for key, value in old.items() if "interval" not in key)
+    assert all(path.read_bytes() == data for path, data in before.items() if path.name != "results.json")
+    assert len(pandas.read_csv("t/games.csv").dropna(subset="winner")) == 64
 
 
-def test_a_tournament_of_format_2_resumes_under_other_spellings_of_our_names(cluedo):
+def test_one_of_format_2_opens_under_other_spellings_and_is_never_mixed_with_todays_play(cluedo, refused):
     shutil.copytree(DATA / "tournament-2", "t")
-    cluedo("tournament", "Logician", "search-v1:rollouts=2", "--deals", 2, "--workers", 1, "--out", "t")
-    cluedo("tournament", "Logician", "search-v1:rollouts=2", "--deals", 2, "--workers", 1, "--out", "anew")
-    assert [each["win_rate"] for each in results("t")["matchups"]] == [
-        each["win_rate"] for each in results("anew")["matchups"]
-    ]
+    command = ["tournament", "Logician", "search-v1:rollouts=2", "--deals", 2, "--workers", 1, "--out", "t"]
+    cluedo(*command)
+    assert sorted(each["win_rate"] for each in results("t")["matchups"]) == [0.125, 0.625]
+    Path("t/chunks/0000000-0002.json").unlink()
+    assert "lacks 1 of its games" in refused("report", "t")
+    assert "differently now" in refused(*command)
+    assert "games 32 of 32" in cluedo(*command, "--accept-changes").err
 
 
 def test_stop_run_keeps_the_finished_games_and_forfeits_nothing(cluedo):

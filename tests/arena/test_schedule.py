@@ -5,18 +5,17 @@ import pytest
 
 from arena_agents import BatchPooler, Pooler
 from cluedo_agents.arena.entrants import enter
-from cluedo_agents.arena.pace import Pace
 from cluedo_agents.arena.plan import Plan
-from cluedo_agents.arena.schedule import Block, Schedule
-from cluedo_env import CluedoError, Rules
+from cluedo_agents.arena.schedule import Pace, Schedule
+from cluedo_env import Rules
 
 
 def planned(names, deals, tables="both"):
-    return Plan.checked(names, Rules(), deals, 0, tables, 0), [enter(name, Rules()) for name in names]
+    return Plan.checked(names, Rules(), deals, 0, tables, 0, False), [enter(name, Rules(), False) for name in names]
 
 
 def settled(agent, seconds):
-    pace = Pace([enter(agent, Rules()), enter("logician", Rules())])
+    pace = Pace([enter(agent, Rules(), False), enter("logician", Rules())])
     sizes = []
     for _ in range(12):
         sizes.append(pace.games)
@@ -43,32 +42,27 @@ def test_every_game_is_handed_out_once_whatever_was_lost(seed):
     rng = np.random.default_rng(seed)
     names = ["logician", "search", "arena_agents:BatchPooler" if seed % 2 else "random"]
     plan, entrants = planned(names, int(rng.integers(1, 40)), ("both", "mixed", "rest")[seed % 3])
-    done = []
+    times = np.zeros((plan.table_count, plan.deals), int)
     for kept in (0.3, 0.6, 1):
-        schedule = Schedule(plan, entrants, list(done))
+        schedule = Schedule(plan, entrants, times > 0)
         while schedule.games_left:
             block = schedule.take(int(rng.integers(1, 4)))
             schedule.note(block, block.games / rng.integers(1, 90), 100)
-            done += [block] * (rng.random() < kept)
-    times = np.zeros((plan.deals, plan.table_count), int)
-    for block in done:
-        times[np.ix_(block.deals, block.tables)] += 1
+            times[np.ix_(block.tables, block.deals)] += rng.random() < kept
     assert (times == 1).all()
-    with pytest.raises(CluedoError, match="the same game"):
-        Schedule(plan, entrants, [*done, done[0]])
 
 
 def test_a_users_agent_plays_one_table_on_many_deals():
     plan, entrants = planned(["arena_agents:BatchPooler", "logician"], 500)
-    schedule = Schedule(plan, entrants, [])
+    schedule = Schedule(plan, entrants, np.zeros((plan.table_count, 500), bool))
     for _ in range(4):
         schedule.note(block := schedule.take(), 0.01, 100)
     assert (len(block.tables), len(block.deals)) == (1, 64)
 
 
-def test_the_largest_tournament_begins_with_a_small_chunk():
-    plan, entrants = planned(["random"] * 16, 1_000_000)
-    schedule = Schedule(plan, entrants, [Block(tuple(range(1024)), range(999))])
-    assert schedule.games_left == 1024 * (1_000_000 - 999)
+def test_a_large_tournament_begins_with_a_small_chunk():
+    plan, entrants = planned(["random"] * 16, 10_000)
+    schedule = Schedule(plan, entrants, np.tile(np.arange(10_000) < 999, (1024, 1)))
+    assert schedule.games_left == 1024 * (10_000 - 999)
     block = schedule.take(2)
     assert (block.games, block.deals) == (512, range(999, 1000))
