@@ -79,7 +79,9 @@ def _replay(variants: Array, scratch: Array, scripts: Array, states: Array, hist
 
 def measure(batch: Batch) -> Array:
     """CONDUCT as floats, by game and seat."""
-    return measure_games(batch.rules, [(batch.states[row : row + 1], batch.history(row)) for row in batch.rows])
+    return measure_games(
+        batch.rules, [(batch.states[row : row + 1], batch.history(row)) for row in range(len(batch.rows))]
+    )
 
 
 def measure_games(rules: Rules, games: Sequence[tuple[Array, Array]]) -> Array:

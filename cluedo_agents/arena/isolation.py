@@ -2,7 +2,10 @@
 
 import atexit
 import copyreg
+import inspect
+import io
 import json
+import operator
 import os
 import pickle
 import socket
@@ -13,7 +16,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import cloudpickle
@@ -27,6 +30,7 @@ from cluedo_env.errors import printable
 FORKS = hasattr(os, "fork")
 OPT_OUT = "name it as module:Class, set `stateless = True` if it keeps nothing between decisions, or pass isolate=False"
 
+_CACHED = type(cache(print))
 _LONGEST_REPLY = 1 << 24
 _BUFFER_BYTES = 1 << 22
 _FINISH_SECONDS = 5
@@ -45,21 +49,35 @@ class RefusalError(RemoteError):
     refusal = ""
 
 
+class _AgentPickler(cloudpickle.Pickler):
+    def reducer_override(self, part: Any) -> Any:
+        """A cached function goes by its name otherwise, which loses a network that it made and that was trained."""
+        if isinstance(part, _CACHED) and part.__module__ in {"__main__", *cloudpickle.list_registry_pickle_by_value()}:
+            has_value = part.cache_info().currsize and not inspect.signature(part).parameters
+            return cache, (partial(operator.getitem, [part()], 0) if has_value else part.__wrapped__,)
+        return super().reducer_override(part)
+
+
 def pickled(agent: Any) -> bytes:
-    """With a user's classes as they are now, since a notebook or a script may have made or changed them."""
-    with suppress(Exception), ExitStack() as stack:
-        for module in users_modules(agent):
-            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return bytes(cloudpickle.dumps(agent))
-    try:
-        return bytes(cloudpickle.dumps(agent))  # its module has something that cannot be sent, and is imported there
-    except Exception as error:
-        raise CluedoError(
-            f"{type(agent).__name__} cannot be sent to the processes that keep its seats apart "
-            f"({describe_error(error)}); {OPT_OUT}"
-        ) from None
+    """With the user's modules as they are now, since a notebook or a script may have changed what is in them.
+
+    If they hold something that cannot be sent, fewer of them are, and the other process imports the rest.
+    """
+    own = users_modules(kind.__module__ for kind in type(agent).__mro__)
+    for modules in (users_modules(list(sys.modules)), own, []):
+        with ExitStack() as stack:
+            for module in modules:
+                if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                    cloudpickle.register_pickle_by_value(module)
+                    stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                _AgentPickler(written := io.BytesIO()).dump(agent)
+                return written.getvalue()
+            except Exception as error:
+                cause = describe_error(error)
+    raise CluedoError(
+        f"{type(agent).__name__} cannot be sent to the processes that keep its seats apart ({cause}); {OPT_OUT}"
+    )
 
 
 def _value(line: bytes) -> Any:
@@ -173,6 +191,11 @@ def _python(call: str, **keywords: Any) -> subprocess.Popen[bytes]:
     return subprocess.Popen([sys.executable, "-P", "-c", program], env=environment, **keywords)
 
 
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.wait()
+
+
 def common_host() -> Host:
     """It serves all of this process's evaluations, so that only the first waits for an interpreter to start."""
     host = _hosts.get(os.getpid())
@@ -195,7 +218,7 @@ def common_host() -> Host:
 def new_process(libraries: list[str], takes_views: bool) -> Process:
     if not FORKS:
         process = _python(f"serve_as_seat({os.getpid()})", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        return Process(process.stdout, process.stdin, lambda: (process.kill(), process.wait()))
+        return Process(process.stdout, process.stdin, partial(_kill, process))
     host = common_host()
     if (wanted := {*libraries, *["kernels"] * takes_views}) - host.loaded:
         host.order("load", libraries, takes_views)

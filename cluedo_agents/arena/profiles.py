@@ -5,7 +5,8 @@ import hashlib
 import os
 import sys
 import sysconfig
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -45,19 +46,22 @@ def plays_one_game(traits: Traits) -> bool:
     return (traits.resets or traits.hears_game_over) and not traits.batched
 
 
-def users_modules(agent: object, named: str | None = None) -> list[ModuleType]:
-    """Those that define the agent's classes, but for ours and installed libraries."""
-    found = []
-    for name in sorted({kind.__module__ for kind in type(agent).__mro__} | {named or ""}):
-        file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-        installed = {"site-packages", "dist-packages"} & {*file.parts} or sysconfig.get_path("stdlib") in str(file)
-        if file.suffix == ".py" and file.is_file() and not installed and name.partition(".")[0] not in _OURS:
+def users_modules(names: Iterable[str | None]) -> list[ModuleType]:
+    """Those of these imported modules that are source files, and neither ours nor of an installed library."""
+    found, libraries = [], ("site-packages", "dist-packages", sysconfig.get_path("stdlib") + os.sep)
+    for name in sorted(set(filter(None, names))):
+        # Some libraries' modules are lazy, and import much when they are asked for an attribute.
+        space = vars(module) if type(module := sys.modules.get(name)) is ModuleType else {}
+        file = str(space.get("__file__"))
+        is_own = space.get("__name__") == name and name.partition(".")[0] not in _OURS
+        if is_own and file.endswith(".py") and not any(each in file for each in libraries) and Path(file).is_file():
             found.append(sys.modules[name])
     return found
 
 
 def source_code(agent: object, given: object) -> bytes:
-    modules = users_modules(agent, module_named(name_of(given) or ""))
+    """Of the user's modules that define the agent's classes."""
+    modules = users_modules([module_named(name_of(given) or ""), *(kind.__module__ for kind in type(agent).__mro__)])
     return b"".join(Path(module.__file__ or "").read_bytes() for module in modules).replace(b"\r\n", b"\n")
 
 
@@ -96,10 +100,9 @@ class Profile:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Profile":
-        encoding = content["traits"]["encoding"]
-        return cls(
-            **content | {"traits": Traits(**content["traits"] | {"encoding": encoding and Encoding(**encoding)})}
-        )
+        traits = content["traits"]
+        traits["encoding"] = traits["encoding"] and Encoding(**traits["encoding"])
+        return replace(cls(**content), traits=Traits(**traits))
 
 
 class RemoteError(Exception):

@@ -83,20 +83,21 @@ def _games_csv(stored: Stored) -> Iterator[str]:
     """A row for each game. What an earlier release did not store is left empty."""
     plan, seats = stored.plan, range(stored.plan.rules.players)
     names, outcomes = np.array([*map(_as_text, plan.labels), None], object), np.array(OUTCOMES, object)
+    empty = np.array(None)
     for deals, tables, seatings, games in stored.slabs():
         winners, is_whole, is_duel = games["winners"], games["endings"] > 0, tables // len(seats) < len(plan.duels)
-        columns = {
+        columns: dict[str, Any] = {
             "format": np.full(len(deals), GAMES_FORMAT),
             "deal": deals,
             "table": tables,
-            "lone_seat": np.where(is_duel, tables % len(seats), None),
+            "lone_seat": np.where(is_duel, tables % len(seats), empty),
             "first_seat": stored.first_seats[deals],
             **{f"seat_{seat}": names[seatings[:, seat]] for seat in seats},
             "winner": names[np.where(winners < 0, -1, seatings[np.arange(len(deals)), winners])],
-            "winner_seat": np.where(winners < 0, None, winners),
+            "winner_seat": np.where(winners < 0, empty, winners),
             "outcome": outcomes[games["endings"]],
-            "turns": np.where(is_whole, games["turns"], None),
-            **{f"forfeit_{seat}": np.where(is_whole, games["forfeited"] >> seat & 1, None) for seat in seats},
+            "turns": np.where(is_whole, games["turns"], empty),
+            **{f"forfeit_{seat}": np.where(is_whole, games["forfeited"] >> seat & 1, empty) for seat in seats},
         }
         writer = csv.writer(text := io.StringIO())
         writer.writerows([list(columns)] if deals[0] == 0 else [])

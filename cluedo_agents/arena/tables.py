@@ -63,7 +63,7 @@ class Played:
     @property
     def digests(self) -> list[int]:
         """By game. Games that were played differently have different ones."""
-        return [zlib.crc32(self.batch.history(row).tobytes()) for row in self.batch.rows]
+        return [zlib.crc32(self.batch.history(row).tobytes()) for row in range(len(self.table))]
 
     def record(self, row: int, names: Sequence[str]) -> dict[str, Any]:
         whole = max((each.record["forfeits"] for each in self.forfeits if each.row == row), key=len, default=None)

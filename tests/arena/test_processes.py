@@ -73,7 +73,11 @@ def test_nor_do_they_in_a_tournament_or_when_it_is_checked(cluedo):
 
 def test_a_live_agent_plays_with_its_class_as_it_is_now(monkeypatch):
     notebook = {"__name__": "__main__"}
-    exec("ERROR = 'mine'\nclass Agent:\n def act(self, view):\n  raise ValueError(ERROR)", notebook)
+    exec(
+        "import functools\n@functools.cache\ndef weights(): return []\nweights().append('mine')\n"
+        "class Agent:\n def act(self, view):\n  raise ValueError(*weights())",
+        notebook,
+    )
     monkeypatch.setattr(Pooler, "act", lambda *_: throw(ValueError("mine")))
     for agent in (notebook["Agent"](), Pooler()):
         assert evaluate(agent, "logician", TWO, deals=1)["forfeits"]["examples"][0]["error"] == "ValueError: mine"
