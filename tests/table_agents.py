@@ -4,7 +4,8 @@ import threading
 
 import numpy as np
 
-from cluedo_env import Game, StopRun
+from cluedo_env import Game, Rules, StopRun
+from support import THREE, played
 
 
 def at_random(rules, seed, steps):
@@ -12,6 +13,18 @@ def at_random(rules, seed, steps):
     for _ in range(steps):
         if not game.is_over:
             game.apply(rng.choice(game.legal_actions()))
+    return game
+
+
+def insisting():
+    """The second player has named the Lead Pipe three times, and been shown other cards. The first is to move."""
+    game = Game(Rules(3, "none"), deal=THREE, first=1)
+    questions = ["green lead_pipe kitchen", "plum rope study", "scarlet dagger garage"]
+    questions += ["mustard lead_pipe bedroom", "white wrench courtyard", "green wrench dining_room"]
+    for question in [*questions, "plum lead_pipe games_room", "scarlet candlestick living_room"]:
+        played(game, f"suggest {question}")
+        while game.view(0).phase in ("show", "end"):
+            game.apply("pass" if game.view(0).phase == "end" else game.legal_actions()[0])
     return game
 
 

@@ -6,19 +6,22 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from cluedo_agents.pages import render_page
-from cluedo_agents.play.odds import certain_odds
+from cluedo_agents.play.odds import certain_odds, reading_of
 from cluedo_agents.play.saved import SavedGame
 from cluedo_agents.play.scene import ending_of, scene_of, seat_in_full
 from cluedo_agents.play.sheets import exact_sheet
 from cluedo_agents.play.words import Teller, in_percent
-from cluedo_env import Game, Rules
+from cluedo_env import Game, Rules, View
 from cluedo_env.game.record import read as read_record
 from cluedo_env.render.layout import piece_positions
 from cluedo_env.render.story import Happening, happenings
 from cluedo_env.variant.names import display_name
 
+MAX_READINGS = 400
+"""Read odds take ten times as long as certain ones, so in a very long game they stop."""
 _MOVE_PIECES = ("move", "suggest", "send")
 _TELL_EVERYBODY = ("suggest", "name", "accuse")
+Json = dict[str, Any]
 
 
 def positions(finished: Game) -> Iterator[Game]:
@@ -60,46 +63,56 @@ def _learners(event: Happening, rules: Rules) -> Sequence[int]:
     return [event.seat] if event.kind == "peek" else []
 
 
-def _steps(finished: Game, events: Sequence[Happening], on_step: Callable[[int], None]) -> dict[str, Any]:
-    """For each step, its position and each seat's sheet; and by step, the odds of each accusation."""
-    board, players = finished.rules.floor_plan, finished.rules.players
-    places, sheets, steps, odds = _Pool(), _Pool(), [], {}
-    position, current, heard, question = 0, [0] * players, set(), None
+def _steps(finished: Game, events: Sequence[Happening], teller: Teller, on_step: Callable[[int], None]) -> Json:
+    """For each step, its position and each seat's sheet and reading; and the story, with each accusation's odds."""
+    rules, story = finished.rules, teller.story(events)
+    places, sheets, readings, steps = _Pool(), _Pool(), _Pool(), []
+    position, sheet, reading = 0, [0] * rules.players, [readings.number(None)] * rules.players
+    heard, question, readings_left = set(), None, MAX_READINGS
     for step, (game, event) in enumerate(zip(positions(finished), [None, *events], strict=True)):
-        if board and (event is None or event.kind in _MOVE_PIECES):
-            position = places.number(piece_positions(board, game.view(0).places))
+        if rules.floor_plan and (event is None or event.kind in _MOVE_PIECES):
+            position = places.number(piece_positions(rules.floor_plan, game.view(0).places))
         # Counting is the slow part, so it is left out for evidence that is heard again, and for a full sheet.
         question = question if event and event.kind == "show" else event
-        news = (question, event) not in heard
-        for seat in range(players) if event is None else _learners(event, game.rules) if news else ():
-            if not step or not _is_full(sheets.values[current[seat]]):
-                current[seat] = sheets.number(exact_sheet(game.view(seat)))
+        for seat in _learners(event, rules) if event else range(rules.players):
+            if (question, event) not in heard and not (step and _is_full(sheets.values[sheet[seat]])):
+                sheet[seat] = sheets.number(exact_sheet(game.view(seat)))
+            readings_left -= 1
+            is_read = step > 0 and readings_left > 0 and not game.is_over
+            reading[seat] = readings.number(reading_of(teller, game.view(seat)) if is_read else None)
         heard.add((question, event))
-        steps.append({"position": position, "sheets": list(current)})
+        steps.append({"position": position, "sheets": list(sheet), "readings": list(reading)})
         if step < len(events) and events[step].kind == "accuse":
-            odds[step] = certain_odds(game.view(events[step].seat), events[step].cards)
+            _add_odds(story[step], teller, game.view(events[step].seat), readings_left > 0)
         on_step(step)
-    return {"positions": places.values, "sheets": sheets.values, "steps": steps, "odds": odds}
+    pools = {"positions": places.values, "sheets": sheets.values, "readings": readings.values}
+    return pools | {"steps": steps, "story": story}
 
 
 def _is_full(sheet: Any) -> bool:
     return sheet is not None and all(100 in row for row in sheet)
 
 
+def _add_odds(line: Json, teller: Teller, view: View, is_read: bool) -> None:
+    """To the story's line of an accusation, from the accuser's view before it."""
+    if (odds := certain_odds(view, line["cards"])) is not None:
+        line["text"] += " " + teller.say("accusation_odds", odds=in_percent(odds))
+    if is_read:
+        accusation = view.action(" ".join(["accuse", *(view.rules.cards[card] for card in line["cards"])]))
+        line["read"] = (reading_of(teller, view, accusation) or {}).get("gamble")
+
+
 def replay_page(saved: SavedGame, title: str, teller: Teller, on_step: Callable[[int], None] = lambda _: None) -> str:
     game, deal, words = saved.game, saved.game.deal, teller.words
     events, seats = all_happenings(game), [seat_in_full(saved, seat, teller) for seat in range(game.rules.players)]
-    story, data = teller.story(events), _steps(game, events, on_step)
-    for step, odds in data.pop("odds").items():
-        if odds is not None:
-            story[step]["text"] += " " + teller.say("accusation_odds", odds=in_percent(odds))
+    data = _steps(game, events, teller, on_step)
     forfeits = [
         asdict(each if teller.you is None else replace(each, error=""))  # an agent's error is not for the player
         | {"text": teller.say("forfeit", who=seats[each.seat], step=each.step)}
         for each in saved.forfeits
     ]
     piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
-    data |= {"scene": scene_of(game.view(0), saved, teller), "story": story, "winner": saved.winner}
+    data |= {"scene": scene_of(game.view(0), saved, teller), "winner": saved.winner}
     return render_page(
         "play/templates/replay/replay.html",
         language=teller.language,

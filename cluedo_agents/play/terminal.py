@@ -3,7 +3,7 @@
 import time
 
 from cluedo_agents.play.choices import action_in_words, is_walk, ways_towards
-from cluedo_agents.play.odds import risk_in_words
+from cluedo_agents.play.odds import reading_of, risk_in_words
 from cluedo_agents.play.scene import ending_of, seat_in_full
 from cluedo_agents.play.sheets import exact_sheet, holders
 from cluedo_agents.play.table import Table
@@ -83,12 +83,14 @@ class Terminal:
         lines = zip(["", *teller.cards], rows, strict=True)
         return "\n".join(name.ljust(first) + "".join(each.rjust(width) for each in row) for name, row in lines)
 
-    def _hint(self, view: View) -> str:
+    def _hint(self, view: View) -> None:
         advice, teller = self._table.hint(self._table.saved.game), self._teller
         self._table.note_hint(self._table.step)
         lines = [f"{teller.say('hint')}: {self._as_typed(advice[0])}"]
         lines += [f"{action_in_words(teller, accusation)}." for accusation in advice[1:]]
-        return "\n".join(filter(None, [*lines, risk_in_words(teller, view, advice[-1])]))
+        print(*lines, *filter(None, [risk_in_words(teller, view, advice[-1])]), sep="\n", flush=True)
+        if (reading := reading_of(teller, view, advice[-1])) and (reading["gamble"] or reading["reasons"]):
+            print(f"{teller.say('read')}.", *filter(None, [reading["gamble"], *reading["reasons"]]), sep="\n  ")
 
     def _show(self, view: View, what: str) -> None:
         if what == "board":
@@ -97,8 +99,10 @@ class Terminal:
             print(f"\n{self._sheet(view)}\n")
         elif what == "story":
             print("\n".join(map(self._teller.tell, happenings(view))))
+        elif what == "hint":
+            self._hint(view)
         else:
-            print(self._hint(view) if what == "hint" else self._teller.say("typing_help"))
+            print(self._teller.say("typing_help"))
 
     def _decide(self, view: View) -> list[int]:
         """The person's action, or two if they declare and accuse in one line."""

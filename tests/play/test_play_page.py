@@ -11,6 +11,7 @@ from browser import LAPTOP, PHONE, SMALL_PHONE
 from cluedo_agents.play.saved import open_record
 from cluedo_env import Game, Rules
 from support import ROOT, THREE, TWO, played, scripted, start
+from table_agents import insisting
 
 expect.set_options(timeout=20_000)
 STUDY = ["--participants", "anna,ben", "--preset", "speed-clue", "--players", 3, "--against", "logician"]
@@ -151,6 +152,18 @@ def test_a_laptop_shows_the_whole_sheet_and_prompts_in_the_players_words(served,
     page.goto(served.put(game))
     expect(page.locator("#prompt .chip")).to_have_text(["Aino", "Marjaana"])  # though the person holds Aino's card
     assert page.locator(".chip.cleared").count() == 0
+
+
+def test_a_hint_comes_before_its_read_odds(served, browse):
+    page, held = browse(served.put(insisting()), PHONE), []
+    page.route("**/reading?*", lambda route: held.append(route))
+    with page.expect_request("**/reading?*"):
+        page.tap("#hint")
+    assert (page.is_visible("#advice"), page.locator(".read-note").count()) == (True, 0)
+    before = page.locator("#confirm").bounding_box()
+    held[0].continue_()
+    expect(page.locator("#sheet-help .read-note")).to_contain_text("Player 2 has named the Lead Pipe three times")
+    assert page.locator("#confirm").bounding_box() == before
 
 
 def test_a_slow_click_skips_to_the_end_while_the_rivals_play_on(served, browse):

@@ -8,13 +8,14 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from browser import PHONE
+from cluedo_agents import posterior
 from cluedo_agents.play.animation import wrap
 from cluedo_agents.play.replay import positions
 from cluedo_agents.play.sheets import exact_sheet
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font
 from support import THREE, played, position, scripted
-from table_agents import at_random
+from table_agents import at_random, insisting
 
 NASTY = "</script><script>alert(1)</script>"
 
@@ -85,6 +86,25 @@ def test_where_all_answer_every_sheet_follows_every_show_and_thirty_cards_fit_a_
     expect(page.locator("#sheet tfoot")).to_be_in_viewport(ratio=0.99)
 
 
+def test_read_odds_stand_apart_from_certain_ones_with_their_reason(cluedo, browse):
+    (game := insisting()).save("game.json")
+    cluedo("replay", "game.json")
+    page = browse("game.html")
+    page.keyboard.press("End")
+    assert "Player 2 has named the Lead Pipe three times" in page.inner_text(".read-note")
+    read, certain = (
+        posterior(game.view(0)).probability("lead_pipe", "envelope"),
+        game.view(0).probability("lead_pipe", "envelope"),
+    )
+    assert cell(page, "Lead Pipe", "Envelope") == f"{certain:.0%}"
+    assert float(cell(page, "Lead Pipe", "Guess").removeprefix("~").removesuffix("%")) == pytest.approx(
+        100 * read, abs=6
+    )
+    assert (cell(page, "Lead Pipe", "Guess")[0], cell(page, "Rope", "Guess")) == ("~", "")  # which is in the hand
+    looks = "(cell) => ['color', 'fontStyle'].map((key) => getComputedStyle(cell)[key])"
+    assert not set(page.eval_on_selector("td.read", looks)) & set(page.eval_on_selector(".cell.odds", looks))
+
+
 def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):
     position(Rules(6, "classic-1949"), 0, 12).save("game.json")
     cluedo("replay", "game.json", "--language", "fi")
@@ -134,9 +154,10 @@ def test_a_long_replay_counts_beliefs_only_for_news_and_shows_its_progress(clued
     game.save("game.json")
     counted, count = [], View.probabilities
     monkeypatch.setattr(View, "probabilities", lambda view: counted.append(view.seat) or count(view))
+    monkeypatch.setattr("cluedo_agents.play.replay.MAX_READINGS", 5)
     monkeypatch.setattr("cluedo_agents.cli.replay.QUICK_STEPS", 100)
     assert "steps 500 of 500" in cluedo("replay", "game.json").err
-    assert len(counted) < 20
+    assert len(counted) < 30
 
 
 def test_a_damaged_record_gets_one_line_and_a_record_is_never_replaced(refused):

@@ -66,7 +66,9 @@ def gambled(rules, seed, name="gambler"):
 @pytest.mark.parametrize(
     "rules", [Rules(2), Rules(4, bonus_cards=True), Rules(6, "classic-1949", answers="all"), random_rules(1)]
 )
-def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, rules):
+def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, monkeypatch, rules):
+    monkeypatch.setattr(table_module.Table, "hint", lambda table, game: game.legal_actions()[:1])  # no adviser's luck
+
     def everything(game, name):
         site = Site(tmp_path / name, game)
         step = len(game.history())
@@ -78,6 +80,7 @@ def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, rules):
         refused = [number for number in shows if number not in game.view(0).legal_actions()]
         responses += [site("/games/1/move", {"step": step, "action": number}, 400) for number in refused[::5]]
         responses += [site("/games/1/rival", {"step": step - 1})]
+        responses += [site("/games/1/hint", {"step": step}), site("/games/1/reading", {"step": step})]
         return [(response.data, [each for each in response.headers if each[0] != "Date"]) for response in responses]
 
     games = (game.copy() for seed in range(20) for game in gambled(rules, seed))
@@ -267,6 +270,7 @@ def test_a_study_gives_no_hints_unless_it_has_an_adviser(tmp_path):
     site = Site(tmp_path, invite=["anna"])
     Site(tmp_path / "anna", scripted())
     assert "no hints" in site("/games/1/hint", {"step": 0}, 400, site.tokens["anna"]).json["error"]
+    assert site("/games/1/reading", {"step": 0}, token=site.tokens["anna"]).json == {"reading": None}
 
 
 def test_a_restart_keeps_every_link_and_deals_no_game_twice(tmp_path):

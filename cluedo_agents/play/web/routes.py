@@ -16,7 +16,7 @@ from werkzeug.exceptions import Forbidden, HTTPException, TooManyRequests
 
 from cluedo_agents.pages import render_page
 from cluedo_agents.play.choices import choice_of
-from cluedo_agents.play.odds import risk_in_words
+from cluedo_agents.play.odds import reading_of, risk_in_words
 from cluedo_agents.play.replay import replay_page
 from cluedo_agents.play.saved import checked_seconds
 from cluedo_agents.play.scene import ending_of, scene_of
@@ -134,6 +134,16 @@ class Routes:
             for lock in locks:
                 lock.release()
 
+    @contextmanager
+    def _spare_thread(self) -> Iterator[None]:
+        """For slow work that needs no agent."""
+        if not self._spare_threads.acquire(blocking=False):
+            raise TooManyRequests("the server is busy; ask again in a moment")
+        try:
+            yield
+        finally:
+            self._spare_threads.release()
+
     def rival(self, number: int) -> Json:
         """Play the next action, if it is a rival's."""
         step, sitting = _body("step")["step"], self._sitting(number)
@@ -185,6 +195,16 @@ class Routes:
             "risk": risk_in_words(teller, view, advice[-1]),
         }
 
+    def reading(self, number: int) -> Json:
+        """The second part of a hint, which the first does not wait for."""
+        step, sitting = _body("step")["step"], self._sitting(number)
+        with self._lock:
+            view, advice = sitting.table.view, sitting.hints.get(sitting.table.step)
+            if step != sitting.table.step or advice is None:
+                return {"reading": None}
+        with self._spare_thread():
+            return {"reading": reading_of(_teller(sitting.table), view, advice[-1])}
+
     def sheet(self, number: int) -> Json:
         mode = checks.choice(_body("mode")["mode"], "sheet", sheets_for(g.link))
         with self._lock:
@@ -213,7 +233,8 @@ class Routes:
 
     def replay(self, number: int) -> str:
         table = self._finished(number)
-        return replay_page(table.saved, table.path.stem, _teller(table))
+        with self._spare_thread():
+            return replay_page(table.saved, table.path.stem, _teller(table))
 
     def record(self, number: int) -> Response:
         return Response(self._finished(number).path.read_bytes(), mimetype="application/json")
@@ -222,9 +243,10 @@ class Routes:
 def _refusal(reason: str, status: int) -> Response:
     """The page has words of its own for each status. A person who opened the address itself gets those."""
     if request.accept_mimetypes.best == "text/html":
-        key = {403: "refused_link", 404: "refused_game"}.get(status, "refused")
+        key = {403: "refused_link", 404: "refused_game", 429: "refused_busy"}.get(status, "refused")
         sentences = {language: words_in(language)[key] for language in LANGUAGES}
-        return Response(render_page("play/templates/game/refusal.html", sentences=sentences), status)
+        page = render_page("play/templates/game/refusal.html", sentences=sentences)
+        return Response(page, status, {"Refresh": "3"} if status == 429 else {})
     response = jsonify(error=reason)
     response.status_code = status
     return response
@@ -238,9 +260,9 @@ def make_app(folder: Folder, admit: Callable[[Request], Link]) -> Flask:
     app.get("/lobby")(routes.lobby)
     app.post("/games")(routes.start)
     app.get("/games/<int:number>")(routes.state)
-    for reading in (routes.scene, routes.replay, routes.record):
-        app.get(f"/games/<int:number>/{reading.__name__}")(reading)
-    for changing in (routes.move, routes.rival, routes.retry, routes.hint, routes.sheet, routes.mark):
+    for asking in (routes.scene, routes.replay, routes.record):
+        app.get(f"/games/<int:number>/{asking.__name__}")(asking)
+    for changing in (routes.move, routes.rival, routes.retry, routes.hint, routes.reading, routes.sheet, routes.mark):
         app.post(f"/games/<int:number>/{changing.__name__}")(changing)
 
     @app.after_request

@@ -68,6 +68,7 @@ class GameScreen {
   drawScene(scene, state) {
     const question = byId("question"), scrolled = ["story", "sheet-box"].map((id) => [byId(id), byId(id).scrollTop]);
     this.scene = scene;
+    this.reading = null;
     byId("now").after(question);
     byId("board").replaceChildren(...(scene.board ? [] : [question]));
     // Without a board, there is room on the felt for the question and the hand.
@@ -192,7 +193,9 @@ class GameScreen {
     const { sheet, story, step } = this.state, question = latestQuestion(story, step);
     this.sheet.show(sheet.cells, { marks: sheet.marks, named: question?.fresh ? question.cards : [] });
     check("sheet", sheet.mode);
-    byId("sheet-help").textContent = say(sheet.uncountable ? "uncountable" : `help_${sheet.mode}`);
+    const reading = this.reading?.step === step ? this.reading : null;
+    this.sheet.read(reading);
+    byId("sheet-help").replaceChildren(reading ? readNote(...reading.reasons) : html("small", {}, say(sheet.uncountable ? "uncountable" : `help_${sheet.mode}`)));
     this.prompt.annotate();
   }
 

@@ -161,7 +161,15 @@ class Prompt {
       this.form.onchange();
     }
     const text = advised.kind === "move" && !this.placeName(advised) ? say("marked_square") : advised.text;
-    this.form.firstChild.after(html("div", { id: "advice", role: "status" }, html("p", {}, html("b", {}, say("hint")), ` · ${text}. `, html("b", {}, risk))));
+    const advice = html("p", { id: "advice", role: "status" }, html("b", {}, say("hint")), ` · ${text}. `, html("b", {}, risk));
+    this.form.firstChild.after(advice);
     (this.form.querySelector(".hinted") ?? targets[0] ?? byId("confirm")).focus();
+
+    // The read odds follow when they are ready, at the far side of the panel, so that no button moves under a finger.
+    const { reading } = await request(`${this.game.path}/reading`, { step });
+    if (!reading || !advice.isConnected) return;
+    this.game.reading = { ...reading, step };
+    this.game.drawSheet();
+    if (this.picking && (reading.gamble || reading.reasons.length)) this.form.append(readNote(reading.gamble, reading.reasons[0]));
   }
 }

@@ -1,7 +1,7 @@
 // Stepping through a recorded game. All follows from the step, and from the seat whose sheet is wanted.
 
 const data = JSON.parse(byId("data").textContent);
-const { scene, story, positions, sheets, steps, forfeits } = data;
+const { scene, story, positions, sheets, readings, steps, forfeits } = data;
 words = data.words;
 
 const slider = byId("slider"), picker = byId("seat"), list = byId("story");
@@ -42,7 +42,7 @@ function show(wanted, seat = null) {
   picker.value = seat ??= accusing ? line.seat : wantedSeat;
   storage((store, key) => store.setItem(key, JSON.stringify([step, wantedSeat])));
   byId("step").textContent = `${step} / ${story.length}`;
-  byId("now").textContent = line?.text ?? say("dealt");
+  byId("now").replaceChildren(html("span", {}, line ? lineText(line) : say("dealt")));
 
   board?.show(positions[steps[step].position], scene.cards[scene.seats[active]?.pawn]?.id);
   showQuestion(byId("question"), scene, question);
@@ -55,10 +55,12 @@ function show(wanted, seat = null) {
   });
 
   // An accusation is judged by what was known when it was made, and not by how it turned out.
-  const beliefs = sheets[steps[step - accusing].sheets[seat]];
+  const known = steps[step - accusing], beliefs = sheets[known.sheets[seat]], reading = readings[known.readings[seat]];
+  sheet.read(reading);
   sheet.belongsTo(seat);
   sheet.show(beliefs ?? blankSheet, { named: question?.fresh ? question.cards : [] });
-  byId("remark").textContent = !beliefs ? say("uncountable") : accusing ? say("before_accusation") : "";
+  byId("remark").textContent = say(!beliefs ? "uncountable" : accusing ? "before_accusation" : "help_exact");
+  byId("reading").replaceChildren(...(reading ? [readNote(...reading.reasons)] : []));
 
   listStory(step);
   list.querySelector(".now")?.classList.remove("now");

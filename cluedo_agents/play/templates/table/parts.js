@@ -54,9 +54,11 @@ function dice(total, variety) {
   );
 }
 
+const lineText = (line) => [line.text, line.read && html("i", { class: "read-words" }, ` ${line.read}`)];
+
 function storyLine(scene, line) {
   const minor = !["suggest", "accuse", "show", "peek", "name"].includes(line.kind);
-  return html("li", { class: minor && "minor", style: tint(scene.seats[line.seat]) }, line.text);
+  return html("li", { class: minor && "minor", style: tint(scene.seats[line.seat]) }, lineText(line));
 }
 
 // The latest suggestion or accusation among the first `step` lines of a story, and what has come of it.

@@ -8,6 +8,7 @@ class Sheet {
     const isSeat = (holder) => typeof holder === "number";
     const nameOf = (holder) => (isSeat(holder) ? scene.seats[holder].short : say(holder));
     this.scene = scene;
+    this.table = table;
     this.corner = html("td");
     this.heads = scene.holders.map((holder) =>
       html(
@@ -30,10 +31,11 @@ class Sheet {
         {},
         html("th", { scope: "row", title: card.name }, html("div", {}, emblem(card), html("span", {}, card.short))),
         this.cells[row].map((cell, column) => html("td", { class: column === this.envelope && "envelope" }, cell)),
+        html("td", { class: "read", title: `${card.name}: ${say("read_short")}` }),
       ),
     );
     table.replaceChildren(
-      html("thead", {}, html("tr", {}, this.corner, this.heads)),
+      html("thead", {}, html("tr", {}, this.corner, this.heads, html("th", { scope: "col", class: "read", title: say("read") }, html("b", {}, "~"), html("small", {}, say("read_short"))))),
       ...KINDS.map((kind) => html("tbody", {}, this.rows.filter((_, row) => scene.cards[row].kind === kind))),
       html("tfoot", {}, html("tr", {}, html("th", { scope: "row" }, say("cards_held")), scene.sizes.map((size) => html("td", {}, String(size))))),
     );
@@ -51,6 +53,12 @@ class Sheet {
   belongsTo(seat) {
     this.corner.textContent = say(seat === this.scene.you ? "sheet_of_you" : "sheet_of", { who: this.scene.seats[seat].short });
     this.heads.forEach((head, column) => head.classList.toggle("owner", column === seat));
+  }
+
+  // Read odds have a column of their own, which is there only while there is a reading.
+  read(reading) {
+    this.table.classList.toggle("has-reading", Boolean(reading));
+    this.rows.forEach((row, card) => (row.lastChild.textContent = reading?.odds[card] ?? ""));
   }
 
   // `marks` are a person's own, by "row,column". They show wherever the sheet itself knows nothing certain.
@@ -73,3 +81,6 @@ class Sheet {
     });
   }
 }
+
+// What is read from the rivals' play looks the same everywhere, and like nothing that is certain.
+const readNote = (...sentences) => html("p", { class: "read-note" }, html("b", {}, `${say("read")}. `), sentences.filter(Boolean).join(" ") || say("read_nothing"));
