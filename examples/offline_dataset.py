@@ -1,29 +1,21 @@
-"""Export games as an offline data set: python examples/offline_dataset.py FILE.npz [GAMES]
+"""Export games for offline learning, and read them back: python examples/offline_dataset.py FILE.parquet [DECISIONS]
 
-Each row is one decision, as the deciding seat saw it. `won` says whether that seat went on to win.
+Each row is one decision, as the deciding seat saw it. For people's games, use `export_records(FILE, FOLDER)`.
 """
 
 import sys
-from collections import defaultdict
 
 import numpy as np
+from pyarrow import parquet
 
-from cluedo_agents import make_agent
-from cluedo_env import Game, Rules
+from cluedo_agents.offline import export_games
+from cluedo_env import Rules
 
-path, games = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 200
-agent, columns = make_agent("gambler"), defaultdict(list)
-for number in range(games):
-    game, seats = Game(Rules(players=4), seed=number), []
-    agent.reset(0, np.random.default_rng([1, number]))
-    while not game.is_over:
-        view = game.view(game.to_move)
-        action = agent.act(view)
-        row = {"game": number, "seat": view.seat, "observation": view.observation(), "mask": view.action_mask()}
-        for name, value in (row | {"action": action}).items():
-            columns[name].append(value)
-        seats.append(view.seat)
-        game.apply(action)
-    columns["won"] += [seat == game.winner for seat in seats]
-np.savez_compressed(path, **columns)
-print(f"Wrote {len(columns['action']):,} decisions of {games} games to {path}")
+path, decisions = sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else 30_000
+counts = export_games(path, "gambler", Rules(players=4), decisions, actions="compact")
+print(f"Wrote {counts['decisions']:,} decisions of {counts['games']:,} games to {path}")
+
+# A learner streams the file in the same way. This one takes the first batch.
+batch = next(parquet.ParquetFile(path).iter_batches(256))
+observations, masks = (np.stack(batch[name].to_numpy(zero_copy_only=False)) for name in ("observation", "mask"))
+print(f"A batch has observations of {observations.shape}, masks of {masks.shape} and {len(batch['action'])} actions")

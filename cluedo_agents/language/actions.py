@@ -56,10 +56,9 @@ class _Command(NamedTuple):
     objects: str
 
 
-def read_action(view: View, reply: str, legal: Sequence[int] | None = None) -> int:
+def read_action(view: View, reply: str) -> int:
     """The legal action that a reply settles on. Raises `UnreadableReplyError`, which says what was wrong."""
-    legal = view.legal_actions() if legal is None else legal
-    text = _plain(conclusion(reply))
+    legal, text = view.legal_actions(), _plain(conclusion(reply))
     *earlier, last = _labelled(text) or _in_prose(text)
     action = _action(view, last, legal)
     for command in set(earlier):

@@ -5,9 +5,10 @@ import inspect
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 from cluedo_agents.language.chat import Messages, Reply
 from cluedo_agents.language.transcripts import digest
@@ -17,7 +18,8 @@ from cluedo_env.errors import brief
 Complete = Callable[[Messages], str | Reply]
 
 
-class Function(NamedTuple):
+@dataclass(frozen=True)
+class Function:
     complete: Complete
 
     def __call__(self, messages: Messages, draw: int | None) -> Reply:

@@ -20,7 +20,7 @@ MAX_QUESTIONS = 100_000
 Question = dict[str, Any]
 
 _PLAYERS = ("notetaker", "logician", "gambler")
-_GAMES_SEARCHED, _MOST_GAMES = 6, 40
+_GAMES_SEARCHED, _MOST_GAMES = 6, 60  # the more only while no position will do at all
 _POSITIONS_SEARCHED = 12  # in each game
 
 HOW_TO_ANSWER = (
@@ -68,8 +68,6 @@ def _find_position(rules: Rules, wanted: int, rng: np.random.Generator, graded: 
                 if gap < least_gap:
                     nearest, least_gap = view, gap
         except CluedoError as error:  # a game whose beliefs are past their limit has no exact answer
-            if refusal and nearest is None and games >= _GAMES_SEARCHED:
-                raise
             refusal = error
     if nearest is None:
         raise refusal or CluedoError("these games end before anybody learns of a card; raise max_turns or add cards")

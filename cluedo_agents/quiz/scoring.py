@@ -13,7 +13,6 @@ from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief
 from cluedo_env.variant.edition import Edition, load_edition
 
-
 _NEEDED = ("cards", "seat", "places", "given", "certain", "odds")
 _OBJECT = re.compile(r"\b(certain|odds)[\"'*\u201d]{0,2}\s{0,9}[:=][\s*]{0,20}(\{[^{}]*\}|\[\s*\])", re.IGNORECASE)
 _COMMENT = re.compile(r"//[^\n]*")
