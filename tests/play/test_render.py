@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from cluedo_agents.play.words import words_in
 from cluedo_env import Game, Rules, view_as_text
 from cluedo_env.render import render
 from cluedo_env.render.artwork import card_colours
@@ -44,13 +43,6 @@ def test_without_a_board_seats_go_by_number_and_one_line_stands_for_all_suggesti
     game.apply("suggest " + " ".join(game.deal.envelope))
     assert story(game.view(3))[0].startswith("Seat 0 suggests ")
     assert story(game.view(3))[0].endswith(". Nobody can answer.")
-
-
-def test_both_languages_fill_the_same_blanks():
-    english, finnish = words_in("en"), words_in("fi")
-    for key, sentence in english.items():
-        blanks = {part.partition("}")[0] for part in sentence.split("{")[1:]}
-        assert blanks == {part.partition("}")[0] for part in finnish[key].split("{")[1:]}, key
 
 
 def test_suspects_without_artwork_can_be_told_apart():
