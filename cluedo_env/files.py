@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -80,15 +80,16 @@ def read_json(path: PathLike, limit: int = MAX_BYTES) -> Any:
     return parse_json(read_text(path, limit), path)
 
 
-def write_atomic(path: PathLike, content: str | bytes) -> None:
-    """Write a whole file or leave the old one as it was."""
+def write_atomic(path: PathLike, content: str | bytes | Iterable[str]) -> None:
+    """Write a whole file or leave the old one as it was. A large text can come in parts."""
     target = Path(path)
     draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
-                file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+                for part in [content] if isinstance(content, str | bytes) else content:
+                    file.write(part.encode(errors="replace") if isinstance(part, str) else part)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cluedo_env import CluedoError, Rules
-from cluedo_env.files import parse_json, read_text
+from cluedo_env.files import parse_json, read_text, write_atomic
 
 TEXTS = ["", "ä", "Öö", "Köysi", "Keittiö\n", "Åsa näyttää", "Küche", "Straße", "„Grün“ – 5 €", "#.é.#" * 40]  # noqa: RUF001
 SAVED_AS = {
@@ -79,3 +79,10 @@ def test_what_json_forbids_is_named(text, cause):
 def test_a_number_in_quotes_is_named():
     with pytest.raises(CluedoError, match="not the text '1'; write it without quotes"):
         Rules(bonus_cards=True, deck={"format": "1", "cards": [{"effect": "roll_again"}]})
+
+
+def test_a_text_in_parts_is_written_whole_or_not_at_all(tmp_path):
+    write_atomic(path := tmp_path / "file", iter(["a", "ä"]))
+    with pytest.raises(ZeroDivisionError):
+        write_atomic(path, (str(1 / number) for number in (1, 0)))
+    assert (read_text(path), list(tmp_path.iterdir())) == ("aä", [path])
