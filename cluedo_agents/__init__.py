@@ -12,7 +12,7 @@ __all__ = ["CardPolicy", "evaluate", "exact_exploitability", "make_agent", "make
 
 
 def make_sb3_env(num_envs: int, **keywords: Any) -> Any:
-    """A native Stable-Baselines3 VecEnv. It takes `seed` and the keywords of `Cluedo-v0`."""
+    """A native Stable-Baselines3 VecEnv. It takes `seed` and the keywords of `Cluedo-v1`."""
     require_extra("train", "make_sb3_env")
     from cluedo_agents.sb3.vec_env import CluedoVecEnv
 

@@ -24,6 +24,7 @@ for _command in (
     exploit.exploit,
     export.export,
     tournament.tournament,
+    tournament.report,
     replay.replay,
     play.play,
     solve.solve,
