@@ -37,7 +37,8 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     from cluedo_agents.players.lookahead import MAX_ROLLOUTS, Lookahead
     from cluedo_agents.players.network import load_agent
 
-    given = checks.fields(settings, "the settings of a network", [], ["greedy", "trust", "search"])
+    searches = ["search"] * (path in SHIPPED.values() and path.name.startswith("sleuth"))
+    given = checks.fields(settings, "the settings of a network", [], ["greedy", "trust", *searches])
     rollouts = checks.whole(given.pop("search", 0), "search (the number of rollouts)", 0, MAX_ROLLOUTS)
     policy = load_agent(path, path.name if path in SHIPPED.values() else None, **given)
     return Lookahead(policy, rollouts) if rollouts else policy

@@ -197,18 +197,20 @@ class Observer:
         self._smoothing = checks.number(smoothing, "smoothing", 0, 1)
         self._most = checks.whole(deals, "deals", 1, MAX_DEALS)
         self._worlds: Worlds | None = None
-        self._steps, self._row = 0, b""
+        self._steps, self._row, self._past = 0, b"", b""
 
     def _catch_up(self, view: View) -> Worlds:
         """The worlds so far that fit the view, or else new ones."""
         arrays, evidence, edition = view.for_kernels()[0], np.zeros(1, EVIDENCE), view.rules.card_set
         _gather(arrays, evidence)
         row = arrays.owns["row"][0]
-        if (worlds := self._worlds) is not None and row.tobytes() == self._row:
+        past = repr((view.seat, view.hand, view.face_up, view.characters)).encode() + view.for_kernels()[1].tobytes()
+        is_same_game, self._past = past.startswith(self._past), past
+        if (worlds := self._worlds) is not None and is_same_game and row.tobytes() == self._row:
             _flag_fitting(edition.array, evidence, worlds.deals, fits := np.empty(len(worlds), bool))
             weights = worlds.weights()
             # Worlds that were thinned out may be all that is left after a surprise.
-            if worlds.exact or weights[fits].sum() > 0.01 * weights.sum():
+            if worlds.exact or weights[fits].sum() > 0.002 * weights.sum():
                 worlds.keep(np.flatnonzero(fits))
                 return worlds
         rng = np.random.default_rng(0)  # the same view always gives the same posterior
@@ -221,7 +223,7 @@ class Observer:
         return worlds
 
     def weigh(self, view: View) -> Weighing:
-        """For `answer_all`. The view is the same seat's as before, later in the same game."""
+        """For `answer_all`. It starts afresh unless the view is the same seat's as before, later in the same game."""
         if not isinstance(view, View):
             raise CluedoError(f"a posterior is made from a View, such as game.view(seat), not {brief(view)}")
         policies = {seat: each for seat, (_, each) in self._rivals.at(view).items()}

@@ -1,7 +1,7 @@
 """A trained network as an agent."""
 
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -51,10 +51,7 @@ class NetworkAgent(ArrayAgent):
                 f"{self.version} has {self.actions} actions for {_sketch(self._variants[widths][0])}, which it "
                 f"cannot tell from those for {_sketch(rules)}; play that one, or train with compact actions"
             )
-        with torch.random.fork_rng(devices=[]):
-            network = replace(self.design, rules=rules).build().to(self.device).eval()
-        network.load_state_dict(self.network.state_dict(), assign=True)
-        self._variants[widths] = rules, network
+        self._variants[widths] = rules, self.design.twin_for(rules, self.network).eval()
 
     @property
     def device(self) -> torch.device:
@@ -65,14 +62,20 @@ class NetworkAgent(ArrayAgent):
             network.to(device)
 
     @torch.inference_mode()
-    def forward(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> Outputs:
-        """The network's outputs on its device, with the logits masked and normalised to log-probabilities."""
+    def forward(
+        self, observations: NDArray[np.float32], masks: NDArray[np.bool_], envelopes: NDArray[Any] | None = None
+    ) -> Outputs:
+        """The network's outputs on its device, with the logits masked and normalised to log-probabilities.
+
+        `envelopes` by [row, card] replace the guess of a network that scores cards, except in rows of zeros.
+        """
         if (variant := self._variants.get((observations.shape[1], masks.shape[1]))) is None:
             raise CluedoError(f"these arrays are not of a variant that {self.version} knows; call check_rules first")
-        inputs = torch.as_tensor(observations, device=self.device)
-        parts = map(variant[1], inputs.split(_MOST_ROWS if inputs.is_cpu else len(inputs)))
+        given = [observations] if envelopes is None else [observations, envelopes.astype(np.float32)]
+        inputs = [torch.as_tensor(each, device=self.device) for each in given]
+        parts = map(variant[1], *(each.split(_MOST_ROWS if each.is_cpu else len(each)) for each in inputs))
         logits, *others = (torch.cat(each) for each in zip(*parts, strict=True) if each[0] is not None)
-        return Outputs(masked_log_probs(logits, torch.as_tensor(masks, device=inputs.device)), *others)
+        return Outputs(masked_log_probs(logits, torch.as_tensor(masks, device=self.device)), *others)
 
     def action_odds(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.float32]:
         """By [row, action], the probability that the agent plays it."""
