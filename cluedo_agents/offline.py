@@ -112,7 +112,7 @@ def _episodes(played: _Played, encoding: Encoding, skip_forced: bool) -> Iterato
     for step, (seat, action, text, result) in enumerate(ended.history()):
         is_own = step < played.forfeits.get(seat, step + 1) and not (seat in played.shown_for and text[:4] == "show")
         assert action is not None
-        if seat in episodes and seat not in out and is_own:
+        if seat in episodes and seat not in out and is_own and not (skip_forced and len(game.legal_actions()) == 1):
             view = game.view(seat)
             mask = view.action_mask(encoding.actions, encoding.beliefs)
             choice = view.compact(action, encoding.actions, encoding.beliefs)
