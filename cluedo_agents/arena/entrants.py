@@ -11,6 +11,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+import numpy as np
+
 from cluedo_agents.arena import isolation
 from cluedo_agents.arena.host import SLOW_TO_IMPORT
 from cluedo_agents.arena.profiles import (
@@ -26,6 +28,7 @@ from cluedo_agents.arena.profiles import (
 from cluedo_agents.networks.stored import trained_rules
 from cluedo_agents.registry import is_ours, make_agent, module_named, run_path
 from cluedo_env import CluedoError, Rules, StopRun, checks
+from cluedo_env.batch.batch import Batch
 from cluedo_env.errors import brief
 
 _LONGEST_LIMIT = 86_400
@@ -40,16 +43,17 @@ class Entrant:
 
     def __init__(self, agent: Any, profile: Profile) -> None:
         self.agent, self.profile = agent, profile
-        self.original = agent
-        """Where this process has the agent itself, that one, and otherwise its proxy."""
         native = profile.traits.compiled or profile.traits.encoding is not None
         self.searches = native and getattr(agent, "reads_history", False)
         self.quick = self.shared and native and _is_our_class(agent) and not self.searches
         """One of our heuristics or networks, which play a game in a few milliseconds."""
         self._instances: dict[tuple[int, int], Any] = {}
 
-    def instance(self, table: int, seat: int, row: int) -> Any:
-        """Who plays this seat of this table, in the game that begins in this row."""
+    def sit(self, batch: Batch, tables: np.ndarray) -> int:
+        """Its slot in a batch, whose rows are games at these tables."""
+        return batch.add_agent(self.agent, None if self.shared else lambda row, seat: self._instance(tables[row], seat))
+
+    def _instance(self, table: int, seat: int) -> Any:
         if (table, seat) not in self._instances:
             self._instances[table, seat] = self._make()
         return self._instances[table, seat]
@@ -82,8 +86,8 @@ class _Copied(Entrant):
         super().__init__(agent, profile)
         self._given, self._rules, self._for_one_game = given, rules, plays_one_game(profile.traits)
 
-    def instance(self, table: int, seat: int, row: int) -> Any:
-        return self._make() if self._for_one_game else super().instance(table, seat, row)
+    def _instance(self, table: int, seat: int) -> Any:
+        return self._make() if self._for_one_game else super()._instance(table, seat)
 
     def _make(self) -> Any:
         return fresh_instance(self._given, self._rules, self._for_one_game)
@@ -108,23 +112,30 @@ class _Program(_Copied):
 
 
 class _Isolated(Entrant):
-    """Each instance is in a process of its own."""
+    """Each instance is a process. `agent` never plays, and is None if this process has not imported it."""
 
     shared = False
+    _time_limit: float | None = None
 
-    def __init__(self, profile: Profile, source: str | bytes, rules: Rules, clues: bytes = b"") -> None:
-        self._proxy = isolation.proxy_class(profile)
-        super().__init__(self._proxy.__new__(self._proxy), profile)  # it only shows a batch how to ask the instances
+    def __init__(self, agent: Any, profile: Profile, source: str | bytes, rules: Rules, clues: bytes = b"") -> None:
+        super().__init__(agent, profile)
         self._source, self._rules = source, rules
         # A guess, until the first process has said what it needed.
         self._libraries = [name for name in SLOW_TO_IMPORT if name in sys.modules and name.encode() in clues]
+        if isolation.FORKS:
+            isolation.common_host(self._libraries)  # it starts while this process loads the engine
 
-    def instance(self, table: int, seat: int, row: int) -> Any:
-        proxy = super().instance(table, seat, row)
-        if not self.profile.traits.hears_game_over:
-            proxy.games.clear()
-        proxy.games.append(row)
-        return proxy
+    def sit(self, batch: Batch, tables: np.ndarray) -> int:
+        strict, traits = self.one_game_at_a_time, self.profile.traits
+        proxy = isolation.proxy_class(self.profile)(self._instance, tables, strict, self._time_limit)
+
+        def begin(row: int, seat: int) -> Any:
+            if strict and (used := self._instances.pop((tables[row], seat), None)):
+                used.close()
+            proxy.begun.append((row, self._instance(tables[row], seat)))
+            return proxy
+
+        return batch.add_agent(proxy, begin if strict or traits.resets or traits.hears_game_over else None)
 
     def _make(self) -> Any:
         process = isolation.new_process(self._libraries, takes_views=not self.profile.traits.encoding)
@@ -135,7 +146,7 @@ class _Isolated(Entrant):
             raise StopRun(
                 f"{self.profile.version} cannot be made in a seat's own process ({error}); {isolation.OPT_OUT}"
             ) from None
-        return self._proxy(process, strict=False, time_limit=None)
+        return process
 
     def _drop(self, instance: Any) -> None:
         instance.close()
@@ -161,22 +172,17 @@ class _StrictlyIsolated(_Isolated):
                 refusal = getattr(error, "refusal", "")
                 raise CluedoError(refusal or f"cannot make the agent {brief(given)}: {error}; mend it") from None
             raise
-        super().__init__(Profile.from_json(description["profile"]), source, rules)
+        super().__init__(None, Profile.from_json(description["profile"]), source, rules)
         self._first, self._host = first, first.as_host() if description["can_fork"] else isolation.common_host()
-
-    def instance(self, table: int, seat: int, row: int) -> Any:
-        if (table, seat) in self._instances:
-            self._drop(self._instances.pop((table, seat)))
-        return super().instance(table, seat, row)
 
     def _make(self) -> Any:
         process = self._host.fork()
         try:
             process.start(self._source, self._rules, self._start_limit, threads=1)
-        except RemoteError:
+        except RemoteError as error:
             process.close()
-            raise
-        return self._proxy(process, strict=True, time_limit=self._time_limit)
+            raise StopRun(f"{self.profile.version} could be made once, but not again ({error}); mend it") from None
+        return process
 
     def close(self) -> None:
         super().close()
@@ -210,12 +216,9 @@ def enter(given: Any, rules: Rules, isolate: bool | None = None, time_limit: flo
     if profile.traits.runs_program:
         return _Program(agent, profile, given, rules, time_limit)
     if isolate is None and not _is_our_class(agent):
-        if isolation.FORKS:
-            isolation.common_host()  # it starts while this process loads the engine
         source = _source(given, agent)
-        entrant = _Isolated(profile, source, rules, source if isinstance(source, bytes) else source_code(agent, given))
-        entrant.original = agent
-        return entrant
+        clues = source if isinstance(source, bytes) else source_code(agent, given)
+        return _Isolated(agent, profile, source, rules, clues)
     try:
         if name is None:
             fresh_instance(given, rules, False)

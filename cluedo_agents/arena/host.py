@@ -138,6 +138,8 @@ class _Seat:
             self.games[game].reset(seat, rng)
 
     def decide(self, arguments: tuple[Any, ...], context: Context) -> Any:
+        if not self.traits.encoding:
+            arguments = (list(arguments[0]),)
         if self.traits.batched:
             return _plain(self.traits.call(self.agent, arguments, context))
         answers = []
@@ -217,9 +219,11 @@ class _Host:
         self.children.remove(child)
 
 
-def serve_as_host(descriptor: int) -> None:
+def serve_as_host(descriptor: int, libraries: list[str]) -> None:
+    host = _Host(socket.socket(fileno=descriptor), outermost=True)
+    host.load(libraries, kernels=False)
     with suppress(ConnectionError):  # the arena was killed
-        _Host(socket.socket(fileno=descriptor), outermost=True).serve()
+        host.serve()
     os._exit(0)
 
 

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import cache, partial
@@ -24,18 +24,23 @@ import numpy as np
 
 from cluedo_agents.arena.host import rules_in_play
 from cluedo_agents.arena.profiles import Profile, RemoteError, describe_error, users_modules
-from cluedo_env import ArrayAgent, CluedoError, Context, Rules, StopRun, View
-from cluedo_env.errors import printable
+from cluedo_env import ArrayAgent, CluedoError, Context, IllegalActionError, Rules, StopRun, View
+from cluedo_env.batch.threads import core_count
+from cluedo_env.errors import brief, printable
+from cluedo_env.variant.cards import MAX_SEATS
 
+Array = np.ndarray
 FORKS = hasattr(os, "fork")
 OPT_OUT = "name it as module:Class, set `stateless = True` if it keeps nothing between decisions, or pass isolate=False"
 
 _CACHED = type(cache(print))
+_RULES_BY_NAME = copyreg.dispatch_table | {Rules: lambda _: (rules_in_play, ())}
 _LONGEST_REPLY = 1 << 24
+_KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 25))  # for the next batch
 _BUFFER_BYTES = 1 << 22
 _FINISH_SECONDS = 5
-# Idle threads of one seat's process would otherwise spin on the cores that the next seat needs.
-_NO_SPINNING = {"GOMP_SPINCOUNT": "10000", "OPENBLAS_THREAD_TIMEOUT": "12"}
+# The seats share the cores, and idle threads of one must not spin on those that another needs.
+_SHARING = {"OMP_NUM_THREADS": str(max(core_count() // 4, 1)), "GOMP_SPINCOUNT": "10000"}
 _HOST_DIED = "the process that starts the agents' processes died; run the same command again"
 
 
@@ -100,22 +105,25 @@ class Process:
 
     def start(self, source: str | bytes, rules: Rules, seconds: float | None, threads: int | None = None) -> Any:
         if threads is None and "torch" in sys.modules:
-            threads = sys.modules["torch"].get_num_threads()
-        self.ask("start", os.getcwd(), sys.path, dict(os.environ), threads)  # noqa: PTH109
+            threads = max(sys.modules["torch"].get_num_threads() // rules.players, 1)  # the seats decide side by side
+        self.ask("start", os.getcwd(), sys.path, _SHARING | os.environ, threads)  # noqa: PTH109
         return self.ask("make", source, pickle.dumps(rules), seconds=seconds)
 
-    def ask(self, *request: Any, seconds: float | None = None) -> Any:
+    def send(self, *request: Any) -> None:
+        self._idle = False
+        pickler = pickle.Pickler(self._writer, pickle.HIGHEST_PROTOCOL)
+        pickler.dispatch_table = _RULES_BY_NAME
+        with suppress(OSError, ValueError):  # it has ended, which `receive` will say
+            pickler.dump(request)
+            self._writer.flush()
+
+    def receive(self, seconds: float | None = None) -> Any:
         """The answer. Whatever goes wrong there is a RemoteError."""
         try:
             if self.channel:
                 self.channel.settimeout(seconds)
-            pickler = pickle.Pickler(self._writer, pickle.HIGHEST_PROTOCOL)
-            pickler.dispatch_table = copyreg.dispatch_table | {Rules: lambda _: (rules_in_play, ())}
-            self._idle = False
-            pickler.dump(request)
-            self._writer.flush()
             line = self._reader.readline(_LONGEST_REPLY)
-            self._idle = line.endswith(b"\n")
+            self._idle = True
             return _value(line)
         except StopRun:
             raise
@@ -125,6 +133,10 @@ class Process:
             if isinstance(error, TimeoutError):
                 raise ProcessLostError(f"TimeoutError: no answer within the time limit of {seconds:g} s") from None
             raise ProcessLostError("its process ended without an answer") from None
+
+    def ask(self, *request: Any, seconds: float | None = None) -> Any:
+        self.send(*request)
+        return self.receive(seconds)
 
     def close(self) -> None:
         if self._open:
@@ -186,7 +198,7 @@ _hosts: dict[int, Host] = {}
 
 
 def _python(call: str, **keywords: Any) -> subprocess.Popen[bytes]:
-    environment = _NO_SPINNING | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    environment = _SHARING | _KEEP_MEMORY | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     program = f"from cluedo_agents.arena import host; host.{call}"
     return subprocess.Popen([sys.executable, "-P", "-c", program], env=environment, **keywords)
 
@@ -196,14 +208,14 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def common_host() -> Host:
+def common_host(libraries: Sequence[str] = ()) -> Host:
     """It serves all of this process's evaluations, so that only the first waits for an interpreter to start."""
     host = _hosts.get(os.getpid())
     if host is None or not host.is_open:
         control, theirs = socket.socketpair()
         with theirs:
             pipes = {"stdin": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
-            process = _python(f"serve_as_host({theirs.fileno()})", **pipes, start_new_session=True)
+            process = _python(f"serve_as_host({theirs.fileno()}, {list(libraries)})", **pipes, start_new_session=True)
 
         def end() -> None:
             control.close()
@@ -227,16 +239,21 @@ def new_process(libraries: list[str], takes_views: bool) -> Process:
 
 
 class Proxy:
-    """An agent that passes each call on to a seat's process, with all its games' decisions in one message."""
+    """An agent in a batch, which passes each decision on to the process of its table and seat.
 
-    def __init__(self, process: Process, strict: bool, time_limit: float | None) -> None:
-        self.close, self._process, self._strict, self._time_limit = process.close, process, strict, time_limit
-        self.games: deque[int] = deque()
-        """The rows of those that it has been given, oldest first. A batch announces their ends in that order."""
+    `tables` is by row. With `strict`, a process has one game, so that its loss can be a forfeit.
+    """
 
-    def _ask(self, *request: Any) -> Any:
+    def __init__(
+        self, process: Callable[[int, int], Process], tables: Array, strict: bool, limit: float | None
+    ) -> None:
+        self._process, self._tables, self._strict, self._limit = process, tables, strict, limit
+        self.begun: deque[tuple[int, Process]] = deque()
+        """The games' rows, oldest first. A batch announces their ends in that order."""
+
+    def _receive(self, process: Process) -> Any:
         try:
-            return self._process.ask(*request, seconds=self._time_limit)
+            return process.receive(self._limit)
         except ProcessLostError:
             if self._strict:
                 raise
@@ -246,12 +263,38 @@ class Proxy:
             ) from None
 
     def _decide(self, arguments: tuple[Any, ...], context: Context) -> Any:
-        answers = self._ask("decide", arguments, context)
-        if not isinstance(answers, list):
-            return answers
+        places = self._tables[context.games] * MAX_SEATS + context.seats
+        parts = [
+            (self._process(*divmod(int(each), MAX_SEATS)), np.flatnonzero(places == each)) for each in np.unique(places)
+        ]
+        answers: list[Any] = []
+        # All think at once, unless they are timed.
+        for together in [[part] for part in parts] if self._limit else [parts]:
+            for process, rows in together:
+                process.send("decide", tuple(each[rows] for each in arguments), _part_of(context, rows))
+            for process, rows in together:
+                answers += self._answers(process, len(rows))
+        order = np.argsort(np.concatenate([rows for _, rows in parts]))
         if set(map(type, answers)) == {int}:
-            return np.array(answers)
-        return [RemoteError(str(each.get("error"))) if isinstance(each, dict) else each for each in answers]
+            return np.array(answers)[order]
+        return [RemoteError(each.get("error")) if type(each := answers[row]) is dict else each for row in order]
+
+    def _answers(self, process: Process, count: int) -> list[Any]:
+        """An error is in place of each answer that it costs."""
+        try:
+            answers = self._receive(process)
+        except RemoteError as error:
+            return [error] * count
+        if isinstance(answers, list) and len(answers) == count:
+            return answers
+        return [IllegalActionError(f"give {count} actions, one for each game, not {brief(answers)}")] * count
+
+
+def _part_of(context: Context, rows: Array) -> Context:
+    part = Context(*(each if each is None else each[rows] for each in context))
+    if part.events is None or part.lengths is None:
+        return part
+    return part._replace(events=part.events[:, : part.lengths.max()])  # more padding would tell of other seats' games
 
 
 class _TakesViews(Proxy):
@@ -259,7 +302,7 @@ class _TakesViews(Proxy):
         raise NotImplementedError("a batch calls act_batch")
 
     def act_batch(self, views: list[View], context: Context) -> Any:
-        return self._decide((views,), context)
+        return self._decide((np.fromiter(views, object),), context)
 
 
 class _TakesArrays(Proxy, ArrayAgent):
@@ -269,12 +312,16 @@ class _TakesArrays(Proxy, ArrayAgent):
 
 class _HearsOfStart(Proxy):
     def reset(self, seat: int, rng: np.random.Generator) -> None:
-        self._ask("begin", self.games[-1], seat, rng, self._strict)
+        row, process = self.begun[-1]
+        process.send("begin", row, seat, rng, self._strict)
+        self._receive(process)
 
 
 class _HearsOfEnd(Proxy):
     def game_over(self, view: View) -> None:
-        self._ask("game_over", self.games.popleft(), view)
+        row, process = self.begun.popleft()
+        process.send("game_over", row, view)
+        self._receive(process)
 
 
 def proxy_class(profile: Profile) -> Any:

@@ -30,7 +30,8 @@ def sample(plan: Plan, entrants: Sequence[Entrant], block: Block, played: Played
                 continue
             row = block.deals.index(deal) * len(block.tables) + block.tables.index(table)
             with suppress(Exception):  # it is no Policy, or a faulty one, or the game is too large to read
-                if (policy := entrant.original if kind == "known_bits" else None) is not None:
+                policy = entrant.agent if kind == "known_bits" else None
+                if kind == "known_bits":
                     check_policy(policy)
                 if not forfeited[row]:
                     # Rounded, since a network's sums differ a little from one batch to another.

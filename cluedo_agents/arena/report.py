@@ -76,7 +76,7 @@ def verdict(results: dict[str, Any]) -> str:
 
 
 def write_games(folder: Path, stored: Stored) -> None:
-    write_atomic(folder / "games.csv", "".join(_games_csv(stored)))
+    write_atomic(folder / "games.csv", _games_csv(stored))
 
 
 def _games_csv(stored: Stored) -> Iterator[str]:

@@ -9,7 +9,6 @@ import numpy as np
 from cluedo_agents.arena.entrants import Entrant
 from cluedo_agents.arena.plan import Block, Plan
 
-_CHUNK_SECONDS = 1.0
 _MOST_GAMES = 2048
 _QUICK_GAMES = 512  # at the least, since a network is slow on small batches
 _GROWTH = 4
@@ -20,19 +19,19 @@ _BATCHING_ALLOWANCE = 3
 class Pace:
     """`games` is the size of the next chunk."""
 
-    def __init__(self, entrants: Sequence[Entrant], least: int = 1) -> None:
+    def __init__(self, entrants: Sequence[Entrant], least: int = 1, seconds: float = 1.0) -> None:
         concurrency = max(each.profile.concurrency for each in entrants)
         least = max(least, _GAMES_A_SLOT * concurrency, _QUICK_GAMES * all(each.quick for each in entrants))
         self.games = self._least = min(least, _MOST_GAMES)
         batching = (each.profile.traits.batched and not (each.quick or each.one_game_at_a_time) for each in entrants)
         self._batches = not concurrency and any(batching)
-        self._seconds_a_step = float("inf")
+        self._seconds, self._seconds_a_step = seconds, float("inf")
 
     def note(self, games: int, seconds: float, steps: int) -> None:
         """Learn from a chunk that took so long, and whose longest game had so many steps."""
         # A batched agent may be as slow for one game as for a hundred. Then a smaller chunk would be no sooner done.
         self._seconds_a_step = min(self._seconds_a_step, seconds / max(steps, 1) * self._batches)
-        allowed = max(_CHUNK_SECONDS, _BATCHING_ALLOWANCE * self._seconds_a_step * steps)
+        allowed = max(self._seconds, _BATCHING_ALLOWANCE * self._seconds_a_step * steps)
         fitting = int(games * allowed / max(seconds, 1e-6))
         self.games = max(self._least, min(fitting, max(_GROWTH * games, self.games), _MOST_GAMES))
 

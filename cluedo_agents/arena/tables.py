@@ -3,12 +3,11 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cluedo_agents.arena.entrants import Entrant, entered
+from cluedo_agents.arena.entrants import entered
 from cluedo_agents.arena.profiles import describe_error
 from cluedo_agents.players.heuristics.stand_in import StandIn
 from cluedo_env import Rules
@@ -107,15 +106,12 @@ def play_tables(
             played.forfeits.append(Forfeit(row, **failure, record=record))
             batch.seatings["slot"][row, seat] = batch.slot_for(_STAND_IN)
 
-    def supply(entrant: Entrant, row: int, seat: int) -> Any:
-        return entrant.instance(numbers[row % table_count], seat, row)
-
     with entered(agents, rules) as entrants:
         slots, waves = np.zeros(len(agents), int), 1
         for index, entrant in enumerate(entrants):
             entrant.keep_tables(set(numbers))
             if (seatings == index).any():
-                slots[index] = batch.add_agent(entrant.agent, None if entrant.shared else partial(supply, entrant))
+                slots[index] = entrant.sit(batch, np.tile(numbers, deals))
                 waves = deals if entrant.one_game_at_a_time else waves
                 if entrant.searches:
                     batch.least_rows = 1  # one such game is worth a thread

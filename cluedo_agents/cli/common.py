@@ -118,8 +118,14 @@ def check_output(path: Path | None, mark: str, *others: Path | None) -> None:
 
     `mark` is a text that every file of this kind holds, and no file of another kind, such as a key of its JSON.
     """
-    check_writable(path, *filter(None, others))
-    if path is not None and path.exists() and path.stat().st_size:
+    if path is None:
+        return
+    if any(other and path.resolve() == other.resolve() for other in others):
+        raise CluedoError(f"writing {path} would replace a file that this command uses; choose another name")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if (path.exists() and not path.is_file()) or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise CluedoError(f"cannot write {path}; give the path of a file in a folder that you can write to")
+    if path.exists() and path.stat().st_size:
         with path.open("rb") as file:
             if mark.encode() not in file.read(_MARK_WITHIN):
                 raise CluedoError(f"writing {path} would replace a file of another kind; choose another name")
@@ -135,16 +141,6 @@ def write_output(path: Path, content: Any) -> None:
         write_atomic(kept := next(name for name in names if not name.exists()), earlier)
         warn(f"the earlier {path} is kept as {kept}", "note")
     write_atomic(path, content)
-
-
-def check_writable(path: Path | None, *others: Path) -> None:
-    """Refuse a bad output path before the work, not after it. It must be none of the `others`."""
-    if path is not None:
-        if any(path.resolve() == other.resolve() for other in others):
-            raise CluedoError(f"writing {path} would replace a file that this command uses; choose another name")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        if (path.exists() and not path.is_file()) or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise CluedoError(f"cannot write {path}; give the path of a file in a folder that you can write to")
 
 
 @contextmanager
