@@ -7,12 +7,12 @@ import torch
 from torch import nn
 from torch.distributions import Categorical
 
-import cluedo_env  # noqa: F401 - registers Cluedo-v0
+import cluedo_env  # noqa: F401 - registers Cluedo-v1
 
 STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 2_000_000
 GAMES, ROLLOUT, BATCH, EPOCHS, LAMBDA, CLIP = 256, 32, 1024, 2, 0.85, 0.2
 
-envs = gymnasium.make_vec("Cluedo-v0", GAMES, actions="compact", shaping=True, opponents="logician")
+envs = gymnasium.make_vec("Cluedo-v1", GAMES, autoreset_mode="same_step", shaping=True)
 inputs, actions = envs.single_observation_space.shape[0], envs.single_action_space.n
 network = nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU(), nn.Linear(128, actions + 1))
 optimizer = torch.optim.Adam(network.parameters(), 1e-3)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cluedo_env import checks
 from cluedo_env.batch import kernels
-from cluedo_env.batch.core import BatchCore
+from cluedo_env.batch.core import BatchCore, Results
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, LINEUP, MAX_SLOTS
 from cluedo_env.batch.seated import Failure, Seated, Supply
 from cluedo_env.beliefs.scratch import thread_scratch
@@ -32,6 +32,7 @@ class Batch(BatchCore):
         super().__init__(rules, players, threads)
         self.on_error: Failure | None = None
         self._seated: dict[int, Seated] = {}
+        self._has_listeners = False
         self._step_kernel: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -41,6 +42,12 @@ class Batch(BatchCore):
         vars(self).update(state)
         for slot, seated in self._seated.items():
             self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
+
+    def skip_forced(self, encoding: Encoding) -> None:
+        """Ask the caller only where it has a choice in this action space."""
+        self.arrays.slots["skips_forced"][CALLER] = True
+        self.arrays.slots["encoding"][CALLER] = encoding.array[0]
+        self._encoding, self._asked_in = encoding, (encoding.array, self.encoded_form(encoding)[0])
 
     def slot_for(self, given: object) -> int:
         """The slot for a name or a live agent, made if it is new."""
@@ -57,6 +64,7 @@ class Batch(BatchCore):
             raise CluedoError(f"at most {MAX_SLOTS - 1} different agents can be in play at once; name fewer")
         self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
         self._seated[slot] = seated
+        self._has_listeners |= seated.traits.hears_game_over
         return slot
 
     def lineup(self, opponents: Opponents, with_caller: bool = False) -> Array:
@@ -104,22 +112,22 @@ class Batch(BatchCore):
             raise error
         self.on_error(row, seat, error)
 
-    def step(self, rows: Array, choices: Array, encoding: Encoding) -> tuple[Array, Array, Array]:
-        """Play each learner's choice (an int64) and then its rivals. Returns its observations, masks and reports."""
-        observations, masks, reports = results = self.empty_results(len(rows), encoding)
-        shared = encoding.array, self.encoded_form(encoding)[0]
-        by_row = np.ascontiguousarray(rows), np.ascontiguousarray(choices), *results
+    def step(self, rows: Array, choices: Array, results: Results) -> None:
+        """Play each learner's choice and then its rivals, and observe it in the encoding that `skip_forced` was given.
+
+        `rows` and `choices` must be contiguous arrays of int64, and `results` come from `empty_results`. Nothing checks
+        this: the kernel is called by its machine code, since Numba's check costs more than the step of one game.
+        """
         if self._step_kernel is None:
-            # Called by its machine code, since Numba's check of the types costs more than the step of one game.
-            types = tuple(map(numba.typeof, (self.arrays, thread_scratch(), *shared, *by_row)))
-            self._step_kernel = kernels.step.compile(types)  # type: ignore[attr-defined]
-        if self.run(self._step_kernel, shared, *by_row):
+            arguments = self.arrays, thread_scratch(), *self._asked_in, rows, choices, *results
+            self._step_kernel = kernels.step.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        observations, masks, reports = results
+        if self.run(self._step_kernel, self._asked_in, rows, choices, observations, masks, reports):
             late = np.flatnonzero(reports["pending"])
             self.play_on(rows[late])
-            observations[late], masks[late], reports[late] = self.observe(rows[late], encoding, LEARNER)
-        if any(seated.traits.hears_game_over for seated in self._seated.values()):
+            observations[late], masks[late], reports[late] = self.observe(rows[late], self._encoding, LEARNER)
+        if self._has_listeners:
             self.announce_ends(rows[reports["terminated"] | reports["truncated"]])
-        return results
 
     def play_on(self, rows: Array) -> Array:
         """Let the agents play until each game is FINISHED or waits for the CALLER, and say which."""

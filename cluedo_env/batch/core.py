@@ -10,9 +10,9 @@ from cluedo_env import checks
 from cluedo_env.agents.compiled import AGENT_SLOT
 from cluedo_env.batch import kernels
 from cluedo_env.batch.kernels import BatchArrays
-from cluedo_env.batch.records import CALLER, MAX_SLOTS, REPORT, SEATING, TO_MOVE
+from cluedo_env.batch.records import MAX_SLOTS, REPORT, SEATING, TO_MOVE
 from cluedo_env.batch.threads import LEAST_ROWS, MAX_THREADS, spread
-from cluedo_env.beliefs.scratch import BELIEFS
+from cluedo_env.beliefs.scratch import BELIEFS, thread_scratch
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.encodings.events import CELL, EVENT_FIELDS, NONE
 from cluedo_env.errors import IllegalActionError, brief
@@ -23,6 +23,8 @@ from cluedo_env.variant.cards import HOLDERS, MAX_SEATS, MIN_SEATS, NOBODY
 from cluedo_env.variant.rules import Rules
 
 Array = np.ndarray
+Results = tuple[Array, Array, Array]
+"""Observations, masks and reports, each with a row for every game that was asked about."""
 MAX_GAMES = 1_000_000
 _FIRST_STEPS = 128
 
@@ -71,12 +73,9 @@ class BatchCore:
 
     def run(self, kernel: Any, shared: Sequence[Any], *by_row: Array) -> int:
         """Call a loop over games on all threads. The first of `by_row` says which games."""
+        if self.threads == 1:
+            return kernel(self.arrays, thread_scratch(), *shared, *by_row) or 0
         return spread(kernel, self.threads, self.arrays, shared, by_row, self.least_rows)
-
-    def skip_forced(self, encoding: Encoding) -> None:
-        """Ask the caller only where it has a choice in this action space."""
-        self.arrays.slots["skips_forced"][CALLER] = True
-        self.arrays.slots["encoding"][CALLER] = encoding.array[0]
 
     def seed(self, seeds: Any, rows: Any = slice(None)) -> None:
         self.states["seed"][rows], self.states["episode"][rows] = seeds, 0
@@ -119,13 +118,12 @@ class BatchCore:
     def action_count(self, encoding: Encoding) -> int:
         return self.encoded_form(encoding)[-1]
 
-    def empty_results(self, count: int, encoding: Encoding) -> tuple[Array, Array, Array]:
-        """New arrays for observations, masks and reports."""
+    def empty_results(self, count: int, encoding: Encoding) -> Results:
         _, size, actions = self.encoded_form(encoding)
         return np.empty((count, size), np.float32), np.empty((count, actions), bool), np.empty(count, REPORT)
 
-    def observe(self, rows: Array, encoding: Encoding, seat: int = TO_MOVE) -> tuple[Array, Array, Array]:
-        """Observations, masks and reports, for a seat, each game's LEARNER or the seat TO_MOVE."""
+    def observe(self, rows: Array, encoding: Encoding, seat: int = TO_MOVE) -> Results:
+        """New arrays, for a seat, each game's LEARNER or the seat TO_MOVE."""
         results = self.empty_results(len(rows), encoding)
         self.run(kernels.observe, (encoding.array, self.encoded_form(encoding)[0], seat), rows, *results)
         return results

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cluedo_env import checks
 from cluedo_env.batch import kernels
 from cluedo_env.batch.batch import NO_LINEUP, Batch, Guard, Opponents
-from cluedo_env.batch.core import MAX_GAMES, BatchCore, game_seeds, table_sizes
+from cluedo_env.batch.core import MAX_GAMES, BatchCore, Results, game_seeds, table_sizes
 from cluedo_env.batch.records import CALLER, FINISHED
 from cluedo_env.batch.rewards import Ledger, Reward, Rewards
 from cluedo_env.encodings.choices import ILLEGAL
@@ -81,7 +81,8 @@ class Games:
         self._batch.seed(game_seeds(seed, self.count))
         with self._guard:
             self._deciding = np.zeros(self.count, np.int8)  # masks of the seats that have decided and are still in
-            self._ledger = Ledger(self._rewards, self.players, self._encoding.observation_size(self.rules))
+            if not self._rewards.are_plain:
+                self._ledger = Ledger(self._rewards, self.players, self._encoding.observation_size(self.rules))
             self._begin(self._batch.rows)
             self._forget_step()
 
@@ -92,7 +93,7 @@ class Games:
             self._already_over = rows[self._batch.play_on(rows) == FINISHED]
 
     def _forget_step(self) -> None:
-        self._encoded: tuple[Array, Array, Array] | None = None
+        self._encoded: Results | None = None
         self._ended = self._batch.states[:0], self._batch.arrays.histories[:0]  # copies of the games that are done
         self._leaving = np.zeros(self.count, np.int8)
         self.rewards = np.zeros((self.count, len(self._seats)), np.float32)
@@ -101,7 +102,7 @@ class Games:
         self.winners = np.full(self.count, NOBODY)
         self.final_seating = np.full((0, len(self._seats)), None)
 
-    def _encode(self) -> tuple[Array, Array, Array]:
+    def _encode(self) -> Results:
         """The observations, masks and reports of the seats to move. They are made when first asked for."""
         self._guard.require_usable()
         if self._encoded is None:

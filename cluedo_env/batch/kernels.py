@@ -172,7 +172,8 @@ def step(
             later = rows[index + 1]
             prefetch(arrays.states[later], arrays.states.itemsize)
             prefetch(arrays.beliefs[later], arrays.beliefs[later].nbytes)
-            _fetch_knowledge(arrays, later, LEARNER, encoding.beliefs != 0)
+            marginals = arrays.marginals[later, arrays.seatings[later].learner]
+            prefetch(marginals, marginals.nbytes)
         state, seating, report = arrays.states[row], arrays.seatings[row], reports[index]
         infostate, illegal = infostate_of(arrays, scratch, row, seating.learner), False
         if choices[index] != NO_CHOICE and not _is_finished(state.table, seating):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cluedo_env import checks
 from cluedo_env.batch.batch import NO_SCRIPT, Batch, Guard, Opponents
-from cluedo_env.batch.core import MAX_GAMES, table_sizes
+from cluedo_env.batch.core import MAX_GAMES, Results, table_sizes
 from cluedo_env.batch.records import NO_CHOICE
 from cluedo_env.batch.rewards import Rewards
 from cluedo_env.encodings.choices import ILLEGAL
@@ -49,7 +49,7 @@ class Episodes:
             players = np.resize(sizes or self.rules.players, self.count)
             self.batch = Batch(self.rules, players, keywords.get("threads", 1))
         self.batch.skip_forced(self.encoding)
-        self._rewards = Rewards()
+        self.rewards = Rewards()
         for name, default in ADJUSTABLE.items():
             self.adjust(name, keywords.get(name, default))
         _, size, actions = self.batch.encoded_form(self.encoding)
@@ -65,8 +65,8 @@ class Episodes:
         elif name == "on_illegal":
             value = checks.choice(value, name, ["forfeit", "raise"])
         else:
-            now = self._rewards
-            self._rewards = Rewards(**{"reward": now.reward, "shaping": now.shaping, "gamma": now.gamma, name: value})
+            now = self.rewards
+            self.rewards = Rewards(**{"reward": now.reward, "shaping": now.shaping, "gamma": now.gamma, name: value})
         setattr(self, name, value)
 
     def seed(self, seeds: Any, rows: Any = slice(None)) -> None:
@@ -94,11 +94,16 @@ class Episodes:
         next step ignores its action and reports the end.
         """
         self.batch.begin(rows, *start or self.read_options(None))
-        results = self.batch.step(rows, np.full(len(rows), NO_CHOICE), self.encoding)
+        results = self._play(rows, np.full(len(rows), NO_CHOICE))
         if len(rows) == self.count:
             self.observations, self.masks, self.reports = results
         else:
             self.observations[rows], self.masks[rows], self.reports[rows] = results
+
+    def _play(self, rows: Array, choices: Array) -> Results:
+        results = self.batch.empty_results(len(rows), self.encoding)
+        self.batch.step(rows, choices, results)
+        return results
 
     def step(self, choices: NDArray[np.int64], renewed: Array | None = None) -> Array:
         """Play the learners' choices and then the rivals', and return the rewards. `reports` says what else happened.
@@ -110,11 +115,11 @@ class Episodes:
             self.batch.begin(renewed, lineup=self._lineup)
             played = choices.copy()
             played[renewed] = NO_CHOICE
-        self.observations, self.masks, self.reports = self.batch.step(self.batch.rows, played, self.encoding)
+        self.observations, self.masks, self.reports = self._play(self.batch.rows, played)
         if renewed is not None:
             for flag in ("won", "eliminated", "terminated", "truncated"):
                 self.reports[flag][renewed] = False
-        rewards = self._rewards.of(before, choices, (self.observations, self.reports))
+        rewards = self.rewards.of(before, choices, (self.observations, self.reports))
         if renewed is not None:
             rewards[renewed] = 0
         return rewards
@@ -130,9 +135,6 @@ class Episodes:
         seats = (seatings["learner"][:, None] + np.arange(1, MAX_SEATS)) % players[:, None]
         names = self.batch.names()[seatings["slot"][np.arange(len(rows))[:, None], seats]]
         return [each[: size - 1] for each, size in zip(names.tolist(), players.tolist(), strict=True)]
-
-    def rules_of(self, row: int) -> Any:
-        return self.batch.rules_of(row)
 
     def envelopes(self) -> Array:
         """The envelope's part of `state`, at a small part of the cost."""

@@ -26,7 +26,7 @@ class CluedoEnv(OneGame, gymnasium.Env[Observation, int]):
             raise CluedoError(
                 f"one game has one table size, not {brief(keywords['players'])}; give one number, or use make_vec"
             )
-        self._has_ended = False
+        self._choices, self._has_ended = np.zeros(1, np.int64), False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         episodes = self._episodes
@@ -47,18 +47,23 @@ class CluedoEnv(OneGame, gymnasium.Env[Observation, int]):
                 raise IllegalActionError("the episode has ended; call reset()")
             observation, info = self._show()
             return observation, 0.0, True, False, info | {"illegal_action": True, "won": False}
-        choices = np.array([one_choice(action)])
+        self._choices[0] = one_choice(action)
         if episodes.on_illegal == "raise":
-            episodes.refuse_illegal(choices, as_given=[action])
+            episodes.refuse_illegal(self._choices, as_given=[action])
         with episodes.guard:
-            reward = episodes.step(choices).item()
-            won, _eliminated, terminated, truncated, illegal, *_ = episodes.reports.item()
+            reward = None
+            if episodes.rewards.are_plain:  # then nothing needs the old arrays, and making new ones is most of a step
+                batch = episodes.batch
+                batch.step(batch.rows, self._choices, (episodes.observations, episodes.masks, episodes.reports))
+            else:
+                reward = episodes.step(self._choices.copy()).item()
+            won, _eliminated, terminated, truncated, illegal, _pending, _turn, _entropy = episodes.reports.item()
             self._has_ended = terminated or truncated
         observation, info = self._show()
         info["illegal_action"] = illegal
         if self._has_ended:
             info["won"] = won
-        return observation, reward, terminated, truncated, info
+        return observation, float(won) if reward is None else reward, terminated, truncated, info
 
     def _show(self) -> tuple[Observation, Info]:
         if self.render_mode == "human":

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 
 from cluedo_env import Rules, observation_slices
+from cluedo_env.encodings.layout import sections
 from cluedo_env.variant.actions import SPACES
 from random_variants import random_rules
-from support import VARIANTS, position, scripted, variant_id
+from support import ROOT, VARIANTS, position, scripted, variant_id
 
 
 def test_sections_count_seats_from_the_observer():
@@ -19,6 +22,12 @@ def test_sections_count_seats_from_the_observer():
     assert part["active"].tolist() == [0, 0, 1, 0, 0, 0]
     assert part["envelope"] == pytest.approx(view.probabilities()["envelope"])
     assert part["odds"].reshape(6, 21)[1] == pytest.approx(view.probabilities()[0])
+
+
+def test_the_manuals_table_is_the_layout():
+    page = (ROOT / "docs" / "observations.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| [^|]+ \| (.*) \|$", page, re.M)
+    assert rows == [(each.name, str(observation_slices()[each.name].start), each.meaning) for each in sections(Rules())]
 
 
 def test_without_beliefs_the_observation_is_the_rest():
