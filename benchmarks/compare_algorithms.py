@@ -95,7 +95,22 @@ class Run:
 
 
 def config_for(source: str, changes: tuple[str, ...], game: str, seed: int, steps: int | None):
-    changes = (*changes, f"env.preset={game}", f"seed={seed}", "threads=1", *([f"steps={steps}"] if steps else []))
+    """A shorter or longer run keeps the proportions of the config's schedules."""
+    changes = (
+        *changes,
+        f"env.preset={game}",
+        f"seed={seed}",
+        "threads=1",
+        "evaluation.against=[]",
+        "evaluation.exact=false",
+    )
+    config = load_config(source, [*map(parse_override, changes)])
+    periods = {
+        "steps": config.steps,
+        "ppo.kl_every": config.ppo.kl_every,
+        "ppo.average_steps": config.ppo.average_steps,
+    }
+    changes += tuple(f"{key}={-(-period * (steps or config.steps) // config.steps)}" for key, period in periods.items())
     return load_config(source, [*map(parse_override, changes)])
 
 
