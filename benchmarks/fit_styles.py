@@ -9,9 +9,8 @@ import json
 import numpy as np
 
 from cluedo_agents import make_agent
-from cluedo_agents.inference.posterior import suggestions_in
 from cluedo_agents.inference.readability import after_rounds
-from cluedo_agents.inference.strangers import HABITS, STYLES_FILE, Styles, notes_of, style_likelihoods
+from cluedo_agents.inference.strangers import HABITS, STYLES_FILE, Styles, notes_of, style_likelihoods, suggestions_in
 from cluedo_agents.inference.worlds import Worlds
 from cluedo_env import Game, Rules
 from cluedo_env.rules.history import UNSEEN_SHOW

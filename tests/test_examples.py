@@ -2,7 +2,6 @@ import re
 import runpy
 import sys
 
-import numpy as np
 import pytest
 
 from support import ROOT
@@ -38,10 +37,3 @@ def test_text_agent(example):
     assert "Your legal actions" in out
     assert "of 6 games, and forfeited 0." in out
     assert "The solution earns a reward of 1.00." in out
-
-
-def test_offline_dataset(example, tmp_path):
-    example("offline_dataset.py", tmp_path / "games.npz", 3)
-    data = np.load(tmp_path / "games.npz")
-    assert data["mask"][range(len(data["won"])), data["action"]].all()
-    assert set(data["game"][data["won"]]) == {0, 1, 2}

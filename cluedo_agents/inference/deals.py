@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cluedo_env import View
 from cluedo_env.beliefs.by_card import MAX_STATES, TOO_HARD, count_by_card
 from cluedo_env.beliefs.counting import count_deals
-from cluedo_env.beliefs.evidence import propagate
+from cluedo_env.beliefs.evidence import EVIDENCE, gather, propagate
+from cluedo_env.beliefs.infostate import InfoStateArrays
 from cluedo_env.beliefs.scratch import thread_scratch
 from cluedo_env.compiler import Record, count_bits, entry, kernel, lowest_bit
 from cluedo_env.rules.chance import fraction, pick, random_bits
@@ -128,6 +130,44 @@ def list_deals(edition: Edition, evidences: Sequence[Array], most: int, rng: np.
     """
     is_all = sum(_total(edition, evidence) for evidence in evidences) <= most
     return _draw_from_all(edition, evidences, most, None if is_all else rng), is_all
+
+
+@entry
+def _gather(arrays: InfoStateArrays, evidences: Array) -> None:
+    gather(arrays.variants[0].cards, arrays.tables[0], arrays.owns[0], evidences[0])
+
+
+@kernel
+def _fits(cards: Record, evidence: Record, deal: Array) -> bool:
+    for holder in range(HOLDERS):
+        if evidence.has[holder] & ~deal[holder] or evidence.lacks[holder] & deal[holder]:
+            return False
+    for holder in range(HOLDERS):
+        for word in range(evidence.clauses.shape[1]):
+            triples = evidence.clauses[holder, word]
+            while triples:
+                three = cards.triple_cards[64 * word + lowest_bit(triples)]
+                if (three == deal[holder]) if holder == ENVELOPE else not three & deal[holder]:
+                    return False
+                triples &= triples - 1
+    return True
+
+
+@entry
+def _flag_fitting(card_sets: Array, evidences: Array, deals: Array, flags: Array) -> None:
+    for index in range(len(deals)):
+        flags[index] = _fits(card_sets[0], evidences[0], deals[index])
+
+
+def evidence_of(view: View) -> Array:
+    _gather(view.for_kernels()[0], evidence := np.zeros(1, EVIDENCE))
+    return evidence
+
+
+def fitting(edition: Edition, evidence: Array, deals: Array) -> Array:
+    """Flags for the deals that fit."""
+    _flag_fitting(edition.array, evidence, deals, flags := np.empty(len(deals), bool))
+    return flags
 
 
 @entry

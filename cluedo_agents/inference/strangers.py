@@ -13,7 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cluedo_agents.inference.worlds import Worlds
+from cluedo_env import View
 from cluedo_env.compiler import Record, count_bits, entry, kernel
+from cluedo_env.render.story import happenings
 from cluedo_env.variant.cards import FACE_DOWN, HOLDERS, KINDS, MAX_SEATS, NOBODY, ROOM
 from cluedo_env.variant.edition import Edition
 
@@ -71,6 +73,27 @@ def built_in_styles() -> Styles:
     names = [f"style {number}: {way}, bluffs {bluffs[number]:.0%}" for number, way in enumerate(ways)]
     prior, habits = (np.array([[each[key] for each in styles] for key in keys]) for keys in (["prior"], HABITS))
     return Styles(names, prior[0], habits, sum(each["deduces"] for each in styles))
+
+
+def suggestions_in(view: View) -> tuple[list[Suggestion], list[int]]:
+    """The suggestions so far, and for each card shown in answer its number among all the shows."""
+    found: list[Suggestion] = []
+    columns, answering, shows, latest = [], list[int](), 0, dict[int, int]()
+    accuses_first = view.rules.boardless == "none"  # so a suggestion is made in place of an accusation
+    for event in happenings(view):
+        if event.kind in ("pass", "suggest" * accuses_first) and event.seat in latest:
+            found[latest[event.seat]] = found[latest[event.seat]]._replace(declined=True)
+        if event.kind == "suggest":
+            latest[event.seat], answering = len(found), list(event.answered)
+            found.append(Suggestion(event.seat, event.cards, {}, event.passed))
+        elif event.kind == "show":
+            if found and event.other == found[-1].asker and answering[:1] == [event.seat]:
+                found[-1].shown[answering.pop(0)] = event.cards[0] if event.cards else None  # type: ignore[index]
+                columns.append(shows)
+            shows += 1
+        elif event.kind == "accuse" and event.seat in latest:
+            found[latest[event.seat]] = found[latest[event.seat]]._replace(accused=event.cards)
+    return found, columns
 
 
 def notes_of(suggestions: Sequence[Suggestion], columns: Sequence[int], on_board: bool) -> Array:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from cluedo_agents.inference.posterior import Posterior, posterior
+from cluedo_agents.inference.belief import Posterior
+from cluedo_agents.inference.posterior import posterior
 from cluedo_agents.inference.reading import SMOOTHING
 from cluedo_agents.networks.distribution import sample
 from cluedo_agents.players.network import NetworkAgent

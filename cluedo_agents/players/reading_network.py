@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cluedo_agents.inference.belief import Posterior
 from cluedo_agents.inference.policies import answer_all
-from cluedo_agents.inference.posterior import Observer, Posterior, Rivals
+from cluedo_agents.inference.posterior import Observer
+from cluedo_agents.inference.rivals import Rivals
 from cluedo_agents.networks.distribution import probabilities
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import Context, Rules, View

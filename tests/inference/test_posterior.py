@@ -7,11 +7,12 @@ import pytest
 from cluedo_agents import make_agent, posterior, posteriors
 from cluedo_agents.inference import deals
 from cluedo_agents.inference.policies import answer_all
-from cluedo_agents.inference.posterior import Observer, Rivals
+from cluedo_agents.inference.posterior import Observer
 from cluedo_agents.inference.readability import after_rounds, bits_given_away
+from cluedo_agents.inference.rivals import Rivals
 from cluedo_env import CluedoError, Deal, Game, Policy, Rules
 from cluedo_env.beliefs.by_card import TOO_HARD
-from random_variants import random_rules
+from random_variants import corridor_board, random_rules
 
 BLUFFER = "stranger:seed=0"
 SPEED_CLUE = Rules.preset("speed-clue")
@@ -76,8 +77,8 @@ def bayes(view, agents):
         (Rules.preset("small"), ["sleuth", "stranger:seed=2"], 2),
         (Rules.preset("small", edition="2x2x4", face_down=2, max_turns=9), ["random", "stranger:seed=1"], 4),
         (Rules(3, "none", edition="3x3x3", answers="all"), ["logician", "stranger:seed=10", "stranger:seed=13"], 3),
-        (Rules(3, edition="3x3x3"), ["gambler", "stranger:seed=13", "logician"], 5),
-        (Rules(3, edition="3x3x3", bonus_cards=True), ["random"], 7),
+        (Rules(3, corridor_board(3), edition=[3, 3, 3]), ["gambler", "stranger:seed=13", "logician"], 5),
+        (Rules(3, corridor_board(3, "anywhere"), True, edition=[3, 3, 3]), ["random"], 7),
     ],
     ids=["small", "face-down row", "all answer", "board", "bonus cards"],
 )

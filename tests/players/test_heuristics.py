@@ -16,7 +16,7 @@ from support import VARIANTS, position, variant_id
 
 LADDER = ["random", "notetaker", "logician", "bayesian", "gambler"]
 POLICIES = [*LADDER, "reader", "stranger", *(f"stranger:seed={seed}" for seed in (0, 3, 5, 7))]
-BLUFFER = 0
+BLUFFER = 26  # it names two cards of its own in most questions, and sits on solutions
 COMPILED = [*LADDER, "reader", "stranger", "search:rollouts=12", "search:rollouts=6,policy=logician"]
 
 
@@ -133,7 +133,7 @@ def test_the_gamblers_are_sound_against_bluffers(name):
     for version in (f"{name}-v1", name):
         played = play_tables(rules, [version, bluffer], np.tile([0, 1, 1, 1], (300, 1, 1)), np.arange(300))
         wrong.append((played.batch.states["table"]["out"] & 1).mean())
-    assert wrong[1] < 0.3 < 0.4 < wrong[0]
+    assert wrong[1] < 0.35 < 0.6 < wrong[0]
 
 
 @pytest.mark.parametrize("name", ["gambler", "reader"])

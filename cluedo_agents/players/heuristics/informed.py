@@ -19,6 +19,8 @@ from cluedo_env.rules.state import ACCUSING, ENDING, NAMING, START
 from cluedo_env.variant.actions import DECLARE, SUGGEST
 from cluedo_env.variant.cards import ENVELOPE, KINDS
 
+_CAUTION = 0.4  # how much of the way to certainty the threshold moves at a table of bluffers
+
 
 @kernel
 def is_last_chance(infostate: InfoState) -> bool:
@@ -57,6 +59,15 @@ def _guess(infostate: InfoState, style: Record, notes: Record) -> tuple[int, flo
 
 
 @kernel
+def _share_of_bluffers(infostate: InfoState, notes: Record) -> float:
+    """Of the rivals, beyond the doubt that there always is."""
+    total = 0.0
+    for seat in range(infostate.table.players):
+        total += 0.0 if seat == infostate.own.seat else notes.suspicion[seat]
+    return max(2 * total / (infostate.table.players - 1) - 1, 0.0)
+
+
+@kernel
 def _is_ready(infostate: InfoState, style: Record, notes: Record) -> tuple[bool, float]:
     """Whether to accuse, and how near the best envelope's chance is to the threshold."""
     threshold, best, least = _accusing_threshold(infostate, style) - 1e-9, 1.0, 1.0
@@ -72,6 +83,9 @@ def _is_ready(infostate: InfoState, style: Record, notes: Record) -> tuple[bool,
     chance = 1.0 if reads(style) else likeliest(infostate)[1]
     if chance >= threshold:
         chance = _guess(infostate, style, notes)[1]
+        if style.suspicion and threshold > 0 and chance < 1:
+            # Bluffers learn slowly and are easily misread, so against them there is time to make surer.
+            threshold += (1 - threshold) * _CAUTION * _share_of_bluffers(infostate, notes)
     return chance >= threshold, min(chance / max(threshold, 1e-9), 1.0)
 
 

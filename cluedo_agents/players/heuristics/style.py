@@ -27,7 +27,7 @@ SETTINGS = {
 }
 STYLE = np.dtype([(name, "f8") for name in SETTINGS])
 READING = {"lean": 0.5, "trust": 8.0}
-SOUND = {"suspicion": 0.3, "deadline": 1.0}
+SOUND = {"suspicion": 0.6, "deadline": 1.0}
 """What the first release of the gambler and the reader lacked."""
 
 _TUNED = {
