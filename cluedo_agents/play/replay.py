@@ -1,12 +1,15 @@
 """A game as one offline page."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from cluedo_agents.pages import render_page
+from cluedo_agents.play.choices import action_in_words
 from cluedo_agents.play.odds import certain_odds, reading_of
+from cluedo_agents.play.review import Regret, Review, review
 from cluedo_agents.play.saved import SavedGame
 from cluedo_agents.play.scene import ending_of, scene_of, seat_in_full
 from cluedo_agents.play.sheets import exact_sheet
@@ -102,7 +105,29 @@ def _add_odds(line: Json, teller: Teller, view: View, is_read: bool) -> None:
         line["read"] = (reading_of(teller, view, accusation) or {}).get("gamble")
 
 
-def replay_page(saved: SavedGame, title: str, teller: Teller, on_step: Callable[[int], None] = lambda _: None) -> str:
+def review_of(saved: SavedGame, on_search: Callable[[int], None] = lambda _: None) -> Review:
+    """Of the person's decisions, or in a game of agents everybody's."""
+    actions = [event.action or 0 for event in saved.game.history()]
+    return review(positions(saved.game), actions, saved.seat, on_search)
+
+
+def _regret_in_words(regret: Regret, teller: Teller) -> Json:
+    chosen, better = action_in_words(teller, regret.chosen), action_in_words(teller, regret.better)
+    figures = {"cost": round(100 * regret.cost), "margin": max(math.ceil(100 * regret.margin), 1)}
+    better = teller.say("other_square") if better == chosen else better
+    text = teller.say("regret", regret.seat, chosen=chosen, better=better, **figures)
+    return {"step": regret.step, "seat": regret.seat, "text": text}
+
+
+def replay_page(
+    saved: SavedGame,
+    title: str,
+    teller: Teller,
+    found: Review | None = None,
+    review_address: str | None = None,
+    on_step: Callable[[int], None] = lambda _: None,
+) -> str:
+    """A server's page has the address of the same page with a review, until it has been `found`."""
     game, deal, words = saved.game, saved.game.deal, teller.words
     events, seats = all_happenings(game), [seat_in_full(saved, seat, teller) for seat in range(game.rules.players)]
     data = _steps(game, events, teller, on_step)
@@ -112,6 +137,7 @@ def replay_page(saved: SavedGame, title: str, teller: Teller, on_step: Callable[
         for each in saved.forfeits
     ]
     piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
+    data["regrets"] = [_regret_in_words(each, teller) for each in found.regrets] if found else []
     data |= {"scene": scene_of(game.view(0), saved, teller), "winner": saved.winner}
     return render_page(
         "play/templates/replay/replay.html",
@@ -119,6 +145,8 @@ def replay_page(saved: SavedGame, title: str, teller: Teller, on_step: Callable[
         title=title,
         ending=ending_of(saved, teller),
         seats=seats,
+        review_about=found and teller.say("review_about", count=found.judged),
+        review_address=review_address,
         deal=[
             (holder, ", ".join(display_name(card, teller.language) for card in cards))
             for holder, cards in [*piles, *zip(seats, deal.hands, strict=True)]

@@ -1,6 +1,7 @@
 """The replay: its page in Chromium, and its GIF."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ from playwright.sync_api import expect
 
 from browser import PHONE
 from cluedo_agents import posterior
+from cluedo_agents.play import review
 from cluedo_agents.play.animation import wrap
-from cluedo_agents.play.replay import positions
+from cluedo_agents.play.replay import positions, review_of
+from cluedo_agents.play.saved import SavedGame
 from cluedo_agents.play.sheets import exact_sheet
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font
@@ -27,7 +30,7 @@ def cell(page, card, holder):
 def test_the_replay_steps_through_board_story_and_beliefs(cluedo, browse):
     game = scripted("roll; move kitchen; suggest green pistol; show pistol")
     Path("game.json").write_text(json.dumps(game.record() | {"agents": [NASTY, None, "=1+1"]}))
-    cluedo("replay", "game.json")
+    cluedo("replay", "--no-review", "game.json")
     page = browse("game.html")
     assert NASTY in page.inner_text("#seats")
     assert page.inner_text("#sheet thead td") == "White's sheet"  # the person's
@@ -55,7 +58,7 @@ def test_the_replay_shows_the_accusers_sheet_and_which_agent_won_or_forfeited(cl
     for seat in (2, 1):
         extras = {"agents": ["random", "reader", "mine:Own"], "forfeits": [{"seat": seat, "step": 1, "error": NASTY}]}
         Path(f"deal-{seat}.json").write_text(json.dumps(game.record() | extras))
-        cluedo("replay", f"deal-{seat}.json")
+        cluedo("replay", "--no-review", f"deal-{seat}.json")
     page = browse("deal-2.html")
     for part in ("deal-2", "3 players", "Player 2 (reader) won.", "Player 3 (mine:Own) forfeited after step 1", NASTY):
         assert part in page.inner_text("header")
@@ -79,7 +82,7 @@ def test_the_replay_shows_the_accusers_sheet_and_which_agent_won_or_forfeited(cl
 def test_where_all_answer_every_sheet_follows_every_show_and_thirty_cards_fit_a_laptop(cluedo, browse):
     game = at_random(Rules.preset("large", answers="all"), 0, 12)
     game.save("game.json")
-    cluedo("replay", "game.json")
+    cluedo("replay", "--no-review", "game.json")
     page = browse("game.html")
     shown = page.evaluate("data.steps.map((step) => step.sheets.map((number) => data.sheets[number]))")
     assert shown == [[exact_sheet(each.view(seat)) for seat in range(4)] for each in positions(game)]
@@ -88,7 +91,7 @@ def test_where_all_answer_every_sheet_follows_every_show_and_thirty_cards_fit_a_
 
 def test_read_odds_stand_apart_from_certain_ones_with_their_reason(cluedo, browse):
     (game := insisting()).save("game.json")
-    cluedo("replay", "game.json")
+    cluedo("replay", "--no-review", "game.json")
     page = browse("game.html")
     page.keyboard.press("End")
     assert "Player 2 has named the Lead Pipe three times" in page.inner_text(".read-note")
@@ -105,9 +108,44 @@ def test_read_odds_stand_apart_from_certain_ones_with_their_reason(cluedo, brows
     assert not set(page.eval_on_selector("td.read", looks)) & set(page.eval_on_selector(".cell.odds", looks))
 
 
+def test_the_replay_points_at_a_rash_accusation(cluedo, browse):
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse; accuse green dagger kitchen")
+    Path("game.json").write_text(json.dumps(game.record() | {"agents": [None, "reader", "reader"]}))
+    cluedo("replay", "game.json")
+    page = browse("game.html")
+    page.keyboard.press("End")
+    page.click("#review button >> nth=0")
+    assert page.inner_text("#step") == "0 / 2"
+    cost = re.fullmatch(
+        r"Player 1 chose “Accuse”\. “Suggest .*” wins about (\d+) ± \d+ more .*", page.inner_text(".regret >> nth=0")
+    )
+    assert 15 < int(cost[1]) < 60  # about a fair share, where the accusation had next to no chance
+
+
+def test_a_review_is_bounded_and_does_not_take_noise_for_a_cost(monkeypatch):
+    class Judge:
+        """To it all actions are as good but one, and it is as noisy as the real one early in a game."""
+
+        def action_values(self, view, actions, rng):
+            searched.append(view.seat)
+            is_blunder = len(view.history()) == blunder
+            return {
+                each: rng.normal(0.3, 0.03) - 0.2 * is_blunder * (each == history[blunder].action)
+                for each in [*view.legal_actions()[1:5], *actions]
+            }
+
+    game, searched = position(Rules(3), 0, 400), []
+    history = game.history()
+    blunder = max(step for step, event in enumerate(history) if event.seat == 1 and event.text.startswith("suggest"))
+    monkeypatch.setattr(review, "make_agent", lambda name: Judge())
+    found = review_of(SavedGame(game, ["random", None, "random"]))
+    assert (set(searched), found.judged) == ({1}, review.MAX_DECISIONS) and len(searched) <= review.MAX_SEARCHES
+    assert [(each.step, each.cost) for each in found.regrets] == [(blunder, pytest.approx(0.2, abs=0.06))]
+
+
 def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):
     position(Rules(6, "classic-1949"), 0, 12).save("game.json")
-    cluedo("replay", "game.json", "--language", "fi")
+    cluedo("replay", "--no-review", "game.json", "--language", "fi")
     page = browse("game.html", PHONE, "dark")
     page.locator("#sheet tfoot").scroll_into_view_if_needed()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE
@@ -132,7 +170,7 @@ def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, brow
 def test_any_variant_becomes_a_page_and_a_gif(cluedo, rules):
     game = at_random(rules, 0, 8)
     game.save("game.json")
-    cluedo("replay", "game.json", "--gif", "game.gif", "--language", "fi")
+    cluedo("replay", "--no-review", "game.json", "--gif", "game.gif", "--language", "fi")
     assert "Keittiö" in Path("game.html").read_text("utf-8")
     with Image.open("game.gif") as animation:
         assert animation.n_frames == len(game.history()) + 1
@@ -156,7 +194,7 @@ def test_a_long_replay_counts_beliefs_only_for_news_and_shows_its_progress(clued
     monkeypatch.setattr(View, "probabilities", lambda view: counted.append(view.seat) or count(view))
     monkeypatch.setattr("cluedo_agents.play.replay.MAX_READINGS", 5)
     monkeypatch.setattr("cluedo_agents.cli.replay.QUICK_STEPS", 100)
-    assert "steps 500 of 500" in cluedo("replay", "game.json").err
+    assert "steps 500 of 500" in cluedo("replay", "--no-review", "game.json").err
     assert len(counted) < 30
 
 

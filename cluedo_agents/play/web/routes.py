@@ -17,7 +17,8 @@ from werkzeug.exceptions import Forbidden, HTTPException, TooManyRequests
 from cluedo_agents.pages import render_page
 from cluedo_agents.play.choices import choice_of
 from cluedo_agents.play.odds import reading_of, risk_in_words
-from cluedo_agents.play.replay import replay_page
+from cluedo_agents.play.replay import replay_page, review_of
+from cluedo_agents.play.review import can_review
 from cluedo_agents.play.saved import checked_seconds
 from cluedo_agents.play.scene import ending_of, scene_of
 from cluedo_agents.play.sheets import MARKS, holders
@@ -234,7 +235,10 @@ class Routes:
     def replay(self, number: int) -> str:
         table = self._finished(number)
         with self._spare_thread():
-            return replay_page(table.saved, table.path.stem, _teller(table))
+            if can_review() and "review" in request.args:
+                return replay_page(table.saved, table.path.stem, _teller(table), review_of(table.saved))
+            address = f"?{request.query_string.decode(errors='replace')}&review" if can_review() else None
+            return replay_page(table.saved, table.path.stem, _teller(table), review_address=address)
 
     def record(self, number: int) -> Response:
         return Response(self._finished(number).path.read_bytes(), mimetype="application/json")

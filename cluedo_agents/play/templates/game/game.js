@@ -195,7 +195,7 @@ class GameScreen {
     check("sheet", sheet.mode);
     const reading = this.reading?.step === step ? this.reading : null;
     this.sheet.read(reading);
-    byId("sheet-help").replaceChildren(reading ? readNote(...reading.reasons) : html("small", {}, say(sheet.uncountable ? "uncountable" : `help_${sheet.mode}`)));
+    byId("sheet-help").replaceChildren(reading ? readNote(reading.gamble, ...reading.reasons) : html("small", {}, say(sheet.uncountable ? "uncountable" : `help_${sheet.mode}`)));
     this.prompt.annotate();
   }
 

@@ -165,7 +165,7 @@ class Prompt {
     this.form.firstChild.after(advice);
     (this.form.querySelector(".hinted") ?? targets[0] ?? byId("confirm")).focus();
 
-    // The read odds follow when they are ready, at the far side of the panel, so that no button moves under a finger.
+    // The read odds follow when they are ready. A phone cannot show the sheet too, so it has them above the cards.
     const { reading } = await request(`${this.game.path}/reading`, { step });
     if (!reading || !advice.isConnected) return;
     this.game.reading = { ...reading, step };

@@ -29,6 +29,7 @@ function listStory(step) {
   list.replaceChildren();
   for (let index = first; index <= end; index++) {
     list.append(...forfeits.filter((each) => each.step === index).map((each) => html("li", { class: "forfeit" }, each.text)));
+    list.append(...data.regrets.filter((each) => each.step === index).map((each) => html("li", { class: "regret" }, each.text)));
     if (index < end) list.append((lines[index] = fill(storyLine(scene, story[index]), { onclick: () => show(index + 1) }, [])));
   }
 }
@@ -79,6 +80,11 @@ function togglePlay() {
 
 slider.oninput = () => move(0);
 picker.onchange = () => show(Number(slider.value), (wantedSeat = Number(picker.value)));
+// A costly decision is shown as it lay before its maker.
+for (const button of document.querySelectorAll("#review button")) {
+  button.onclick = () => show(Number(button.dataset.step), (wantedSeat = Number(button.dataset.seat)));
+}
+byId("ask-review")?.addEventListener("click", ({ target }) => (target.textContent = say("review_wait")));
 byId("back").onclick = () => move(-1);
 byId("on").onclick = () => move(1);
 byId("play").onclick = togglePlay;
