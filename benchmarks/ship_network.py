@@ -1,6 +1,6 @@
-"""Package a finished run as a shipped network, with its curve: python benchmarks/ship_network.py RUN NAME
+"""Package a finished run as a shipped network, with its curve: python benchmarks/ship_network.py RUN NAME-vN
 
-A released network never changes, so a new one also needs a new name or version in the registry.
+A released network never changes, so a new one needs a new name or version.
 """
 
 import shutil
@@ -8,12 +8,11 @@ import sys
 from pathlib import Path
 
 from cluedo_agents.networks.checkpoint import read_checkpoint, write_checkpoint
-from cluedo_agents.registry import SHIPPED
 
-run, name = Path(sys.argv[1]), sys.argv[2]
-checkpoint = read_checkpoint(run)
+root, run, version = Path(__file__).parents[1], Path(sys.argv[1]), sys.argv[2]
+folder, checkpoint = root / "cluedo_agents" / "players" / "weights" / version, read_checkpoint(run)
 weights = {"model": checkpoint.tensors("model")}
 history = {key: checkpoint.training[key] for key in ("seconds", "curve")}
-shutil.rmtree(SHIPPED[name], ignore_errors=True)
-write_checkpoint(SHIPPED[name], checkpoint.design, checkpoint.steps, weights, history, checkpoint.greedy)
-shutil.copy(run / "curve.png", Path(__file__).parents[1] / "docs" / f"{name}-curve.png")
+shutil.rmtree(folder, ignore_errors=True)
+write_checkpoint(folder, checkpoint.design, checkpoint.steps, weights, history, checkpoint.greedy)
+shutil.copy(run / "curve.png", root / "docs" / f"{version.rpartition('-v')[0]}-curve.png")

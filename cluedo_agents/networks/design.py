@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from cluedo_agents.importing import QUALIFIED_NAME
+from cluedo_agents.importing import QUALIFIED_NAME, imported
 from cluedo_agents.networks.cards import CardScorer
 from cluedo_agents.networks.interface import NetworkSpec
-from cluedo_agents.networks.own import build_own
 from cluedo_agents.networks.plain import Plain
 from cluedo_agents.networks.questions import QuestionScorer
 from cluedo_agents.networks.sequence import SequenceScorer
@@ -38,6 +37,33 @@ def network_name(given: object) -> str:
     if checks.word(given) not in NETWORKS:
         raise unknown("network", given, [*NETWORKS, "module:Class"])
     return checks.word(given)
+
+
+def _build_own(name: str, spec: NetworkSpec, options: dict[str, Any]) -> nn.Module:
+    """Import the class, build it and try it once. This runs the module's code, so the name must be trusted."""
+    try:
+        kind = imported(name)
+        if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
+            raise TypeError("it is not a subclass of torch.nn.Module")
+        network = kind(spec, **options).eval()
+        with torch.no_grad():
+            outputs = network(torch.zeros(2, spec.observation_size))
+    except (Exception, SystemExit) as error:
+        raise CluedoError(
+            f"cannot make the network {name}: {type(error).__name__}: {' '.join(str(error).split())}; "
+            "give module:Class for a module in this folder or installed, whose class takes a spec"
+        ) from error
+    logits, value, guess = (2, spec.action_count), (2, 1), (2, len(spec.rules.cards))
+    parts = outputs if isinstance(outputs, tuple) else [outputs]
+    shapes = [tuple(part.shape) if isinstance(part, Tensor) else part for part in parts]
+    if not isinstance(outputs, tuple) or shapes not in ([logits, value], [logits, value, None], [logits, value, guess]):
+        raise CluedoError(
+            f"for two observations the network {name} returned the shapes {shapes}; "
+            f"return a tuple of logits {logits}, values {value} and optionally a guess {guess}"
+        )
+    if not any(weight.requires_grad for weight in network.parameters()):
+        raise CluedoError(f"the network {name} has no weights to train; assign its layers to self")
+    return network
 
 
 @dataclass(frozen=True)
@@ -68,7 +94,7 @@ class Design:
     def build(self) -> nn.Module:
         """A network that is not built in is imported: never call this on a stranger's design without their trust."""
         if not self.is_built_in:
-            return build_own(network_name(self.network), self.spec, self.options)
+            return _build_own(network_name(self.network), self.spec, self.options)
         if self.options:
             raise CluedoError(f"the {self.network} network takes no options; they are for a class of your own")
         return NETWORKS[network_name(self.network)](self.spec)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.layers import best_of_kind, transposed
+from cluedo_env import EVENT_FIELDS, EVENT_SCALES
 from cluedo_env.variant.cards import MAX_SEATS
 
 # Sections by name. Those that an observation lacks are left out. Stored weights depend on the order.
@@ -102,3 +103,35 @@ class Reader(nn.Module):
         # A rival's style shows in the suspects and weapons that it chose to name; rooms are half forced.
         style = (pairs[:, :, chosen] * part["named"][rivals, chosen]).sum(2)
         return Pairs(pairs, torch.cat([pairs.sum(2) / 4, (pairs * position.odds).sum(2), 2 * style]))
+
+
+class Events(NamedTuple):
+    """The columns that networks read, as whole numbers again. Each is its value plus one, so that 0 is none."""
+
+    kind: Tensor
+    seat: Tensor
+    other: Tensor
+    result: Tensor
+    cards: Tensor  # with a last axis of four: the suspect, weapon, room and single card named
+
+
+class EventReader(nn.Module):
+    scales: Tensor
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__()
+        self._section = spec.slices["events"]
+        self.register_buffer("scales", torch.tensor(EVENT_SCALES, dtype=torch.float32), persistent=False)
+
+    def rows(self, observations: Tensor) -> Tensor:
+        """By [game, event, field], still scaled."""
+        return observations[:, self._section].unflatten(1, (-1, len(EVENT_FIELDS)))
+
+    def kinds(self, rows: Tensor) -> Tensor:
+        column = EVENT_FIELDS.index("kind")
+        return (rows[..., column] * EVENT_SCALES[column]).long()
+
+    def decode(self, rows: Tensor) -> Events:
+        field = dict(zip(EVENT_FIELDS, (rows * self.scales).long().unbind(-1), strict=True))
+        cards = torch.stack([field[name] for name in ("suspect", "weapon", "room", "card")], -1)
+        return Events(field["kind"], field["seat"], field["other"], field["result"], cards)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from cluedo_agents.networks.events import EventReader
+from cluedo_agents.networks.features import EventReader
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense, log_softmax_by_kind
 from cluedo_env import EVENT_KINDS

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cluedo_agents.networks.events import EventReader, Events
+from cluedo_agents.networks.features import EventReader, Events
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
 from cluedo_agents.networks.layers import Dense
 from cluedo_agents.networks.scoring import Scoring

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cluedo_agents.arena.workers import process_pool, ray_cluster
+from cluedo_agents.registry import make_agent
 from cluedo_agents.sweep.runs import SCORES, Run, finish
 from cluedo_agents.workspace import temporary_folder
 from cluedo_env import CluedoError
@@ -39,13 +40,23 @@ def on_ray(runs: Sequence[Run], address: str) -> Outcomes:
     with ray_cluster(address) as ray:
         task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(finish_on_node)
         needs = [_needs(run, [node["Resources"] for node in ray.nodes() if node["Alive"]]) for run in runs]
-        running = {task.options(**need).remote(run, Path.cwd()): run for run, need in zip(runs, needs, strict=True)}
+        keys = _keys(runs)
+        running = {
+            task.options(**need).remote(run, Path.cwd(), keys): run for run, need in zip(runs, needs, strict=True)
+        }
         while running:
             (done,), _ = ray.wait(list(running))
             run, (error, files) = running.pop(done), ray.get(done)
             if files and not error:
                 keep_files(run, files)
             yield run, error
+
+
+def _keys(runs: Sequence[Run]) -> dict[str, str]:
+    """What the agents read from the environment. It travels as an argument, which Ray never logs."""
+    names = {name for run in runs for name in (*run.config.agent_names, *(each.agent for each in run.columns))}
+    wanted = [key for name in names for key in getattr(make_agent(name), "environment_variables", ())]
+    return {key: os.environ[key] for key in wanted if key in os.environ}
 
 
 def _needs(run: Run, nodes: Sequence[dict[str, float]]) -> dict[str, Any]:
@@ -56,8 +67,9 @@ def _needs(run: Run, nodes: Sequence[dict[str, float]]) -> dict[str, Any]:
     return {"num_cpus": min(run.config.threads or max(cores), max(cores)), "num_gpus": gpus}
 
 
-def finish_on_node(run: Run, working_folder: Path) -> tuple[str | None, dict[str, bytes]]:
+def finish_on_node(run: Run, working_folder: Path, keys: dict[str, str]) -> tuple[str | None, dict[str, bytes]]:
     """Work in the sweep's folder if this node has it. Otherwise start the run afresh, and send its files back."""
+    os.environ.update(keys)
     with suppress(OSError):
         os.chdir(working_folder)
     if run.folder.parent.is_dir():

@@ -108,7 +108,7 @@ class Table(BaseModel):
         return {}
 
 
-# Every keyword of `Rules` is a key. `Rules` checks their values, and docs/variants.md says what they mean.
+# Every keyword of `Rules` is a key. `Rules` checks their values, and docs/rules.md says what they mean.
 _RULE_KEYS: dict[str, Any] = {
     each.name: (Any, each.default) for each in RULE_OPTIONS if each.name not in ("players", "preset")
 }
@@ -132,7 +132,8 @@ class RuleKeys(create_model("Keywords", __base__=Table, **_RULE_KEYS)):  # type:
 
 
 class Env(RuleKeys):
-    games: int = Field(default=2048, ge=1, le=65536, description="games played side by side")
+    # No power of two: rows of that length compete for the same places in a processor's cache.
+    games: int = Field(default=1000, ge=1, le=65536, description="games played side by side")
     actions: Annotated[Literal["full", "compact", "compact-accuse"], _AnyCase] = Field(
         default="compact-accuse", description="the action space"
     )
@@ -170,7 +171,8 @@ class League(Table):
 
 class Policy(Table):
     network: Annotated[str, BeforeValidator(network_name)] = Field(
-        default="cards", description="`cards`, `styles`, `sequence`, `mlp`, or a `module:Class` of your own"
+        default="cards",
+        description="`cards`, `styles`, `questions`, `sequence`, `mlp`, or a `module:Class` of your own",
     )
     width: int = Field(default=24, ge=1, le=MAX_WIDTH, description="units for each card")
     context: int = Field(default=64, ge=2, le=MAX_WIDTH, description="units for the whole position")
@@ -182,7 +184,7 @@ class Policy(Table):
 
 class PPO(Table):
     rollout: int = Field(default=8, ge=1, description="steps of each game between updates")
-    batch: int = Field(default=2048, ge=2, description="samples in a gradient step")
+    batch: int = Field(default=1000, ge=2, description="samples in a gradient step")
     epochs: int = Field(default=1, ge=1, le=100, description="passes over each rollout")
     optimizer: Annotated[Literal["adam", "muon"], _AnyCase] = Field(
         default="muon", description="`muon` for the hidden layers and Adam for the rest, or `adam`"
@@ -196,7 +198,7 @@ class PPO(Table):
         "nothing more (`loss`); by default `bootstrap`, but with `last_player_wins` `draw`, or `loss` if the reward "
         "is your own",
     )
-    gae_lambda: float = Field(default=0.88, ge=0, le=1, description="how far advantages look ahead")
+    gae_lambda: float = Field(default=0.7, ge=0, le=1, description="how far advantages look ahead")
     clip: float = Field(default=0.2, gt=0, le=1, description="PPO's clipping range")
     entropy: Weight = Field(default=0.01, description="the first weight of the entropy bonus")
     final_entropy: Weight = Field(default=0.003, description="its weight at the last step")
@@ -211,7 +213,7 @@ class PPO(Table):
         default=0, ge=0, description="the run plays with its weights averaged over about this many steps; 0 for none"
     )
     value: Weight = Field(default=2, description="the weight of the value loss")
-    guess: Weight = Field(default=0.5, description="the weight of the loss for guessing the envelope")
+    guess: Weight = Field(default=1.5, description="the weight of the loss for guessing the envelope")
     options: dict[str, JsonValue] = Field(default={}, description="settings for an algorithm of your own")
 
     @model_validator(mode="after")
@@ -237,7 +239,7 @@ class Evaluation(Table):
 class Config(Table):
     format: Literal[2] = Field(default=2, description="the version of this file's format")
     steps: int = Field(
-        default=1_600_000,
+        default=880_000,
         ge=1,
         le=10**11,
         description="decisions of the policy at all its seats; rounded up to whole rollouts",

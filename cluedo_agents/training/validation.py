@@ -56,6 +56,8 @@ class Validation:
 
     def write(self, run: Path) -> None:
         write_json(run / "curve.json", {"format": FORMAT, "points": self.curve, "exploitability": self.exploitability})
+        if not any(point["steps"] for point in self.curve + self.exploitability):
+            return  # there is no line to draw yet
         try:
             picture = draw_curves({"": self.curve + self.exploitability}, "Validation, with 95% intervals over deals")
             write_atomic(run / "curve.png", picture)

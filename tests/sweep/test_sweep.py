@@ -161,7 +161,7 @@ def test_a_killed_sweep_leaves_no_workers_and_continues(cluedo, tiny, tmp_path):
 def test_a_node_without_the_folder_sends_the_run_back(tiny, tmp_path):
     (setting,) = read_settings(tiny, KEYS, [])
     run = runs.Run(tmp_path / "elsewhere" / "seed-0", setting.config, [runs.Column("random")], 40)
-    error, files = workers.finish_on_node(run, tmp_path / "elsewhere")
+    error, files = workers.finish_on_node(run, tmp_path / "elsewhere", {})
     assert (error, run.folder.exists()) == (None, False)
     workers.keep_files(run, files)
     again = evaluate(run.folder, "random", RULES, deals=40)
