@@ -146,7 +146,7 @@ class Batch(BatchCore):
 
     def announce_ends(self, rows: Array) -> None:
         """These games are over, or will not be played on. Each agent that listens hears so once."""
-        for seated in list(self._seated.values()):
+        for seated in list(self._seated.values()) if self._has_listeners else ():
             if seated.traits.hears_game_over:
                 seated.end(self, rows, self._fail)
 

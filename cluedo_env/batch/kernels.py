@@ -181,12 +181,15 @@ def step(
             illegal = action == ILLEGAL
             if not illegal:
                 play(infostate.variant, state, arrays.histories[row], action, BY_CHANCE)
+        observation = observations[index]
+        prefetch(observation, observation.nbytes // 2)  # in halves, each followed by work that hides the wait
         if _play_agents(arrays, scratch, row) not in (CALLER, FINISHED):
             report.pending, pending = True, pending + 1
             continue
-        write_observation(infostate, arrays.histories[row], layouts[0], observations[index])
-        write_mask(infostate, encoding, masks[index])
+        prefetch(observation[len(observation) // 2 :], observation.nbytes // 2)
         _write_report(infostate, encoding, report)
+        write_observation(infostate, arrays.histories[row], layouts[0], observation)
+        write_mask(infostate, encoding, masks[index])
         if illegal:
             report.illegal = report.terminated = True
     return pending

@@ -8,7 +8,7 @@ from cluedo_env.beliefs.evidence import propagate
 from cluedo_env.compiler import Record, clear, count_bits, kernel, lowest_bit
 from cluedo_env.errors import CluedoError
 from cluedo_env.rules.chance import fraction, random_bits
-from cluedo_env.variant.cards import ENVELOPE, HOLDERS, MAX_CARDS, triple_in, triple_of
+from cluedo_env.variant.cards import ENVELOPE, HOLDERS, MAX_CARDS, SUSPECT, WEAPON, triple_in, triple_of
 
 EXACT_BELOW = 2**53
 """Counts are floats, which hold every whole number below this."""
@@ -93,6 +93,27 @@ def _suppose(cards: Record, scratch: Record, in_envelope: int) -> None:
 
 
 @kernel
+def _outdone(puzzle: Record, kind: int) -> int:
+    """The cards of a kind that the likeliest envelope can do without.
+
+    If a card could take another's place in any hand and any clause, swapping the two turns each deal with it in the
+    envelope into a deal with the other there. So the other's envelopes are at least as likely.
+    """
+    kept = untried = puzzle.can[ENVELOPE] & puzzle.kind_mask[kind]
+    while untried:
+        other = untried & -untried
+        replacements = ~other
+        for holder in range(ENVELOPE):
+            replacements &= puzzle.can[holder] if puzzle.can[holder] & other else -1
+        for clause in range(puzzle.clauses):
+            if puzzle.clause_cards[clause] & other:
+                replacements &= 0 if puzzle.clause_holder[clause] == ENVELOPE else puzzle.clause_cards[clause]
+        kept &= ~replacements
+        untried &= kept & ~other
+    return int(puzzle.can[ENVELOPE] & puzzle.kind_mask[kind] & ~kept)
+
+
+@kernel
 def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
     """Fill `scratch.envelopes` with the deals for each whole envelope, and return their total.
 
@@ -107,16 +128,18 @@ def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
     if total and is_slow and puzzle.need[ENVELOPE] and cards.count <= ALWAYS_FITS:
         _envelopes_by_hand(cards, scratch)
         return total
+    skipped = _outdone(puzzle, SUSPECT) if best_only else 0
     for card in range(cards.count):
-        scratch.suspects[card] = scratch.counts[ENVELOPE, card]
+        scratch.suspects[card] = 0.0 if skipped >> card & 1 else scratch.counts[ENVELOPE, card]
     best = 0.0
     for _ in range(cards.suspects):
         suspect = _take_largest(scratch.suspects, 0, cards.first_weapon, best)
         if suspect < 0:
             break
         _suppose(cards, scratch, 1 << suspect)
+        skipped = _outdone(puzzle, WEAPON) if best_only else 0
         for card in range(cards.count):
-            scratch.weapons[card] = scratch.counts[ENVELOPE, card]
+            scratch.weapons[card] = 0.0 if skipped >> card & 1 else scratch.counts[ENVELOPE, card]
         for _ in range(cards.weapons):
             weapon = _take_largest(scratch.weapons, cards.first_weapon, cards.first_room, best)
             if weapon < 0:

@@ -7,8 +7,8 @@ import numpy as np
 
 from cluedo_env.beliefs.card_rows import put_scaled
 from cluedo_env.beliefs.counting import count_deals, count_envelopes
-from cluedo_env.beliefs.evidence import gather, propagate
-from cluedo_env.beliefs.witness import all_candidates_fit
+from cluedo_env.beliefs.evidence import gather
+from cluedo_env.beliefs.witness import proven_candidates
 from cluedo_env.compiler import Record, count_bits, inlined, kernel
 from cluedo_env.variant.cards import ENVELOPE, HOLDERS, KINDS, NOBODY
 
@@ -99,9 +99,9 @@ def envelope_candidates(infostate: InfoState) -> int:
     revision = infostate.table.revision + infostate.own.revision
     if abs(beliefs.revision) != revision:
         gather(cards, infostate.table, infostate.own, scratch.evidence)
-        if propagate(cards, scratch.evidence, scratch.puzzle) and all_candidates_fit(scratch.puzzle):
-            beliefs.revision = -revision
-            beliefs.candidates = scratch.puzzle.has[ENVELOPE] | scratch.puzzle.can[ENVELOPE]
+        candidates = proven_candidates(cards, scratch.evidence, scratch.puzzle)
+        if candidates:
+            beliefs.revision, beliefs.candidates = -revision, candidates
         else:
             believe(infostate)
     return int(beliefs.candidates)

@@ -1,9 +1,10 @@
-"""Proving, without counting, that every card that propagation leaves for the envelope can really be there.
+"""Finding, without counting, exactly which cards can be in the envelope.
 
-A deal is found greedily, and the other cards are then swapped into its envelope. Failure proves nothing.
+A deal is found greedily, and the other cards are then swapped into its envelope. Failure proves nothing, so a card that
+is left over is supposed to be there, which leads to a contradiction or to an easier search.
 """
 
-from cluedo_env.beliefs.evidence import kind_of
+from cluedo_env.beliefs.evidence import kind_of, propagate
 from cluedo_env.compiler import Record, count_bits, kernel, lowest_bit
 from cluedo_env.variant.cards import ENVELOPE, HOLDERS, KINDS, MAX_CARDS
 
@@ -90,16 +91,37 @@ def _swaps_in(puzzle: Record, holder: int, card: int) -> bool:
 
 
 @kernel
-def all_candidates_fit(puzzle: Record) -> bool:
-    unproven, wanted = puzzle.can[ENVELOPE], 0
+def _witnessed(puzzle: Record) -> int:
+    """The cards for which a deal was found that has them in the envelope."""
+    proven, wanted = 0, 0
     while _deal(puzzle, wanted):
-        unproven &= ~puzzle.dealt[ENVELOPE]
+        proven |= puzzle.has[ENVELOPE] | puzzle.dealt[ENVELOPE]
         for holder in range(ENVELOPE):
-            cards = puzzle.dealt[holder] & unproven
+            cards = puzzle.dealt[holder] & puzzle.can[ENVELOPE] & ~proven
             while cards:
-                unproven ^= _swaps_in(puzzle, holder, lowest_bit(cards)) << lowest_bit(cards)
+                proven |= _swaps_in(puzzle, holder, lowest_bit(cards)) << lowest_bit(cards)
                 cards &= cards - 1
+        unproven = puzzle.can[ENVELOPE] & ~proven
         if not unproven:
-            return True
+            break
         wanted = unproven & -unproven
-    return False
+    return proven
+
+
+@kernel
+def proven_candidates(cards: Record, evidence: Record, puzzle: Record) -> int:
+    """The cards that some deal has in the envelope, or 0 if only counting can tell. This uses up the evidence."""
+    if not propagate(cards, evidence, puzzle):
+        return 0
+    known, candidates = evidence.has[ENVELOPE], puzzle.has[ENVELOPE] | puzzle.can[ENVELOPE]
+    unproven = candidates & ~_witnessed(puzzle)
+    while unproven:
+        card = unproven & -unproven
+        evidence.has[ENVELOPE] = known | card
+        if propagate(cards, evidence, puzzle):
+            unproven &= ~_witnessed(puzzle)
+            if unproven & card:
+                return 0
+        else:
+            candidates, unproven = candidates ^ card, unproven ^ card
+    return int(candidates)
