@@ -131,10 +131,10 @@ def find_agent(text: str) -> Agent:
     name, settings = _split_settings(text.strip())
     if is_built_in(text):
         return _RELEASES[_version_named(name)](**settings)
-    if _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir()):  # else a run folder called llm
+    if path := run_path(text):
+        return _network(path, **settings)
+    if _is_llm(name):
         return _language_agent(settings)
-    if name and os.path.exists(name):  # noqa: PTH110 - never raises
-        return _network(Path(name), **settings)
     if _version_named(name.partition(":")[0]) in _RELEASES and ":" in name:
         raise CluedoError(f"cannot read the settings in {brief(text)}; write them like gambler:threshold=0.3")
     if match := _CLASS.fullmatch(name):
@@ -153,8 +153,15 @@ def checkpoint_path(name: str) -> Path:
 
 def run_path(text: str) -> Path | None:
     """The run folder or checkpoint of the user's that a name stands for, if it does."""
-    name = _name_and_settings(text)[0]
-    return Path(name) if name and not is_built_in(text) and os.path.exists(name) else None  # noqa: PTH110 - never raises
+    name, settings = _name_and_settings(text)
+    is_model = _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir())  # else a run called llm
+    is_path = name and not (is_built_in(text) or is_model) and os.path.exists(name)  # noqa: PTH110 - never raises
+    return Path(name) if is_path else None
+
+
+def is_harmless(text: str) -> bool:
+    """Whether making this agent imports nothing of the user's, starts no program and calls no address."""
+    return is_built_in(text) or bool(run_path(text) and "trust" not in map(checks.word, _name_and_settings(text)[1]))
 
 
 def is_built_in(text: str) -> bool:

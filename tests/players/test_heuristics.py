@@ -8,6 +8,7 @@ from scipy.stats import binom
 from cluedo_agents import evaluate, make_agent
 from cluedo_agents.arena import behaviour
 from cluedo_agents.arena.tables import play_tables
+from cluedo_agents.registry import is_harmless
 from cluedo_env import CluedoError, Game, IllegalActionError, Policy, Rules
 from cluedo_env.batch.batch import Batch
 from cluedo_env.batch.policies import action_probabilities
@@ -196,3 +197,12 @@ def test_the_ladder_holds_without_a_board(preset):
         result = evaluate(stronger, weaker, Rules.preset(preset), deals=60)
         assert result["interval"][0] > 0.25
         assert result["truncated"] == 0
+
+
+@pytest.mark.parametrize("name", ["process:command=x", "llm:function=m:f", "llm:model=m,url=u", "run:Trust=true"])
+def test_a_file_of_the_same_name_does_not_make_code_harmless(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in (name, "run", "llm"):
+        (tmp_path / folder).mkdir()
+    assert not is_harmless(name)
+    assert all(map(is_harmless, ["gambler-v1:threshold=0.3", "run", "run:greedy=false"]))
