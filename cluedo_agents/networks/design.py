@@ -16,6 +16,7 @@ from cluedo_agents.networks.questions import QuestionScorer
 from cluedo_agents.networks.sequence import SequenceScorer
 from cluedo_agents.networks.stored import rules_in
 from cluedo_agents.networks.styles import StyleScorer
+from cluedo_agents.networks.symmetric import Symmetric
 from cluedo_env import CluedoError, Rules, checks
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import unknown
@@ -27,6 +28,7 @@ NETWORKS: dict[str, Callable[[NetworkSpec], nn.Module]] = {
     "questions": QuestionScorer,
     "sequence": SequenceScorer,
     "styles": StyleScorer,
+    "symmetric": Symmetric,
 }
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.registry import checkpoint_path, is_ours, make_agent, run_path, version_of
+from cluedo_agents.registry import checkpoint_path, is_harmless, is_ours, make_agent, version_of
 from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run, sample_of_play
 from cluedo_agents.sweep.settings import Setting
 from cluedo_agents.training.config import Config, function_named, load_config
@@ -59,7 +59,7 @@ def _inputs(config: Config) -> dict[str, Any]:
     """By name, a mark of each thing that a config only names: its agents, its first weights and the user's code."""
     marks: dict[str, Any] = {}
     for name in config.agent_names:
-        if is_ours(name) or (run_path(name) and "trust" not in name):
+        if is_ours(name) or is_harmless(name):
             marks[name] = version_of(make_agent(name))
         else:
             one, other = (sample_of_play(name, "random", config.rules_to_judge()) for _ in range(2))

@@ -172,7 +172,7 @@ class League(Table):
 class Policy(Table):
     network: Annotated[str, BeforeValidator(network_name)] = Field(
         default="cards",
-        description="`cards`, `styles`, `questions`, `sequence`, `mlp`, or a `module:Class` of your own",
+        description="`cards`, `styles`, `questions`, `sequence`, `symmetric`, `mlp`, or a `module:Class` of your own",
     )
     width: int = Field(default=24, ge=1, le=MAX_WIDTH, description="units for each card")
     context: int = Field(default=64, ge=2, le=MAX_WIDTH, description="units for the whole position")

@@ -1,7 +1,5 @@
 """A run's folder: its config, versions and checkpoints."""
 
-import os
-import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cluedo_agents.networks.stored import checkpoints_in
-from cluedo_agents.registry import is_built_in
+from cluedo_agents.registry import is_harmless
 from cluedo_agents.training.config import Config, load_config
 from cluedo_agents.training.overrides import Override
 from cluedo_agents.versions import package_versions
@@ -63,11 +61,7 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") ->
 
 def strange_code(config: Config) -> list[str]:
     """The names that may import a module, start a program or call an address. A run may be somebody else's."""
-    return config.code_names + [
-        name
-        for name in config.agent_names
-        if not is_built_in(name) and not os.path.exists(re.sub(r":greedy=\w+$", "", name))  # noqa: PTH110 - never raises
-    ]
+    return config.code_names + [name for name in config.agent_names if not is_harmless(name)]
 
 
 @contextmanager
