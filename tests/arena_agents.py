@@ -155,6 +155,18 @@ class Outage:
         return first_legal(view)
 
 
+class Keyed:
+    """Needs a key from the environment. Once the tournament `there` has two chunks, it waits while `hold` exists."""
+
+    stateless, environment_variables = True, ("MY_KEY",)
+
+    def act(self, view):
+        assert os.environ["MY_KEY"] == "secret"
+        while Path("hold").exists() and len(list(Path("there/chunks").glob("0*.json"))) >= 2:
+            time.sleep(0.05)
+        return first_legal(view)
+
+
 class Nasty:
     """Fails in another way in each seat."""
 

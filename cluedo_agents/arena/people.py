@@ -84,7 +84,7 @@ def _tally(games: Sequence[PersonsGame], labels: list[str], seatings: np.ndarray
     rivals = [set(row) - {0} for row in seatings.tolist()]
     alone = [(0, min(each)) if len(each) == 1 else None for each in rivals]
     duels = sorted(set(filter(None, alone)))
-    tally = Tally(units.max() + 1, labels, seatings.shape[1], duels)
+    tally = Tally(units.max() + 1, labels, seatings.shape[1], duels, balanced=False)
     by_game = [
         (
             each.winner,

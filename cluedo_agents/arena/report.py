@@ -70,9 +70,9 @@ def verdict(results: dict[str, Any]) -> str:
     """A best is named only where the games show one."""
     if results["best"]:
         return f"Best: {results['best']}"
-    level = len(results["level_with_first"])
-    who = "these" if level == len(results["agents"]) - 1 else f"the {level + 1} that are level at the top"
-    return f"Too close to call: these games do not show which is the best of {who}"
+    first, (second, *others) = results["agents"][0]["name"], results["level_with_first"]
+    who = f"{len(others) + 2} entrants" if others or len(first + second) > 60 else f"{first} and {second}"
+    return f"Too close to call between {who}"
 
 
 def write_games(folder: Path, stored: Stored) -> None:

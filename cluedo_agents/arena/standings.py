@@ -33,13 +33,17 @@ def rates(counts: Array) -> dict[str, Any]:
 class Tally:
     """A draw is a game that nobody won. For a seat that forfeited it is a loss."""
 
-    def __init__(self, units: int, labels: Sequence[str], players: int, duels: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self, units: int, labels: Sequence[str], players: int, duels: Sequence[tuple[int, int]], balanced: bool = True
+    ) -> None:
         self.labels, self.players, self.duels, count = labels, players, duels, len(labels)
         self.games = np.zeros(units, int)
         self.by_place = np.zeros((units, count, players, 3), np.int16)  # in the turn order
         self.by_duel = np.zeros((units, len(duels), 3), np.int16)
         self.beats = np.zeros((units, count, count), np.float32)
         self.faced = np.zeros((units, count), np.int32)  # the other agents' seats at its tables
+        # Unless all meet the same rivals, two agents are compared only in the games that both were in.
+        self.together = None if balanced else np.zeros((units, count, count, 3), np.int32)
 
     def add(
         self, units: Array, seatings: Array, winners: Array, firsts: Array, forfeited: Array, duels: Array, lone: Array
@@ -57,13 +61,16 @@ class Tally:
         rivals = seatings[:, :, None] != seatings[:, None, :]
         pairs = at[..., None], seatings[:, :, None], seatings[:, None, :]
         np.add.at(self.beats, pairs, (shares[..., None] * rivals).astype(np.float32))
+        if self.together is not None:
+            np.add.at(self.together, pairs, counts[:, :, None])
         is_agents_first = ~(~rivals & (seats < seats[:, None])).any(axis=2)
         np.add.at(self.faced, (at, seatings), (rivals.sum(axis=2) * is_agents_first).astype(np.int32))
 
-    def _score(self, counts: Array) -> Array:
-        """The share of wins by unit, where a draw is worth a fair share. NaN without a seat."""
-        with np.errstate(invalid="ignore"):
-            return (counts[..., WINS] + counts[..., DRAWS] / self.players) / counts[..., SEATS]
+    def _leads(self, totals: Array, one: int, other: int) -> Array:
+        """By unit, one agent's rates minus another's."""
+        both = totals[:, [one, other]] if self.together is None else self.together[:, [one, other], [other, one]]
+        both = both[both[:, 0, SEATS] > 0]
+        return both[:, 0] / both[:, 0, :1] - both[:, 1] / both[:, 1, :1]
 
     def _ratings(self, totals: Array) -> tuple[Array, Array]:
         """The extreme units are those in which an agent wins all its games, and in which it loses them all."""
@@ -75,26 +82,15 @@ class Tally:
     def standings(self, details: Sequence[dict[str, Any]]) -> dict[str, Any]:
         """The part of the results that compares the agents. `details` are more figures of each."""
         labels, totals, by_place = self.labels, self.by_place.sum(axis=2), self.by_place.sum(axis=0)
-        (rated, bounds), scores = self._ratings(totals), self._score(totals)
+        rated, bounds = self._ratings(totals)
         ranked = np.argsort(-rated.round(6), kind="stable").tolist()
+        leads = {pair: lead for pair in combinations(ranked, 2) if len(lead := self._leads(totals, *pair))}
 
-        def difference(one: int, other: int) -> dict[str, Any]:
-            both = totals[~np.isnan(scores[:, one] + scores[:, other])][:, [one, other]]
-            lead = both[:, 0] / both[:, 0, :1] - both[:, 1] / both[:, 1, :1]
-            return {
-                "agent": labels[one],
-                "minus": labels[other],
-                "difference": float(lead[:, WINS].mean()),
-                "interval": mean_interval(lead[:, WINS], low=-1.0),
-                "draw_difference": float(lead[:, DRAWS].mean()),
-            }
+        def is_behind_first(agent: int) -> bool:
+            lead = leads.get((ranked[0], agent))
+            return lead is not None and mean_interval(lead[:, WINS] + lead[:, DRAWS] / self.players, -1)[0] > 0
 
-        def is_ahead(one: int, other: int) -> bool:
-            leads = (lead := scores[:, one] - scores[:, other])[~np.isnan(lead)]
-            return len(leads) > 0 and mean_interval(leads, low=-1.0)[0] > 0
-
-        level = [labels[other] for other in ranked[1:] if not is_ahead(ranked[0], other)]
-        met = [pair for pair in combinations(ranked, 2) if not np.isnan(scores[:, list(pair)].sum(axis=1)).all()]
+        level = [labels[agent] for agent in ranked[1:] if not is_behind_first(agent)]
         return {
             "best": None if level else labels[ranked[0]],
             "level_with_first": level,
@@ -117,7 +113,16 @@ class Tally:
                 {"agent": labels[one], "against": labels[rest], **rates(self.by_duel[:, duel])}
                 for duel, (one, rest) in enumerate(self.duels)
             ],
-            "differences": [difference(*pair) for pair in met],
+            "differences": [
+                {
+                    "agent": labels[one],
+                    "minus": labels[other],
+                    "difference": float(lead[:, WINS].mean()),
+                    "interval": mean_interval(lead[:, WINS], -1),
+                    "draw_difference": float(lead[:, DRAWS].mean()),
+                }
+                for (one, other), lead in leads.items()
+            ],
             "turn_order": [rates(counts) for counts in self.by_place.sum(axis=1).swapaxes(0, 1)],
         }
 
@@ -129,7 +134,9 @@ class Tally:
         """
         scores = self.beats / self.by_place[0, 0, :, SEATS].sum()
         if self.duels:
-            scores[:, *np.transpose(self.duels)] = self._score(self.by_duel)
+            scores[:, *np.transpose(self.duels)] = (
+                self.by_duel[..., WINS] + self.by_duel[..., DRAWS] / self.players
+            ) / self.players
         return (scores.astype(float) - scores.swapaxes(1, 2)).round(5)
 
 

@@ -112,13 +112,14 @@ def _print_results(folder: Path, results: dict[str, Any], records: Path | None =
         ],
     )
     cells: dict[str, dict[str, str]] = defaultdict(dict)
+    has_draws = any(round(each["draw_rate"], 3) for each in results["matchups"])
     for each in results["matchups"]:
-        drawn = f" ({each['draw_rate']:.3f})" * bool(results["draws"])
+        drawn = f" ({each['draw_rate']:.3f})" * has_draws
         cells[each["agent"]][each["against"]] = f"{each['win_rate']:.3f}{drawn}"
     if cells:
         names = [each["name"] for each in agents]
         rows = [(one, *(cells[one].get(rest, "") for rest in names)) for one in names if one in cells]
-        title = f"Wins{' (and draws)' * bool(results['draws'])} of one, the row, against the rest, the column"
+        title = f"Wins{' (and draws)' * has_draws} of one, the row, against the rest, the column"
         common.print_table(title, ["", *names], rows)
     print(printable(f"{verdict(results)}."))
     for cycle in results.get("cycles", ()):

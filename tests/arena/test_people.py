@@ -45,6 +45,18 @@ def test_one_persons_many_games_are_not_taken_for_many_peoples(games):
     assert (many["best"], people(many)["wrong_accusations"]) == ("people", 0)
 
 
+def test_wins_over_weak_agents_make_no_lead_over_a_strong_one(games):
+    weak = {"agents": [None, "random", "random"]}
+    records = [
+        PersonsGame("", game, record_of(game, str(number)) | change)
+        for number in range(20)
+        for game, change in [(games[0][number], {}), *((each, weak) for each in games[1][:3])]
+    ]
+    found = study_results(records)
+    leads = {(each["agent"], each["minus"]): each["difference"] for each in found["differences"]}
+    assert (people(found)["win_rate"], leads) == (0.75, {("gambler", "people"): 0.5, ("people", "random"): 1})
+
+
 def test_leaving_a_game_that_is_lost_does_not_hide_the_loss(games):
     game = Game(Rules(3, "none"), 0, first=0)
     untouched = game.copy()

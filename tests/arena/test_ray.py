@@ -30,25 +30,29 @@ LOCAL_ONLY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_health_check_period_ms": "500",
 }
-COMMAND = ["tournament", "logician", "gambler", "--deals", 2000, "--out"]
+COMMAND = ["tournament", "logician", "arena_agents:Keyed", "--deals", 4, "--max-turns", 8, "--out"]
 
 
-def test_a_cluster_that_loses_a_node_gives_the_same_results(cluedo, tmp_path):
-    cluedo(*COMMAND, "here", "--workers", 1)
+def test_a_cluster_that_lacks_the_key_and_loses_a_node_gives_the_same_results(cluedo, tmp_path, monkeypatch):
     cluster = start("-c", CLUSTER, cwd=tmp_path, env=LOCAL_ONLY, stdin=-1, stderr=None)
     try:
+        monkeypatch.setenv("MY_KEY", "secret")
+        cluedo(*COMMAND, "here", "--workers", 1)
+        Path("hold").touch()
         address = cluster.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
         run = start("-m", "cluedo_agents", *COMMAND, "there", "--ray", address, cwd=tmp_path, env=LOCAL_ONLY)
-        while len(list(Path("there/chunks").glob("0*.json"))) < 4:
+        while len(list(Path("there/chunks").glob("0*.json"))) < 2:
             assert run.poll() is None, run.stderr.read()
             time.sleep(0.02)
         print(file=cluster.stdin, flush=True)
         assert cluster.stdout.readline() == "killed\n"
         assert not Path("there/results.json").exists()
+        Path("hold").unlink()
         assert run.wait(timeout=200) == 0, run.stderr.read()
     finally:
         cluster.communicate()
+    assert b"forfeits/" not in Path("here/results.json").read_bytes()
     assert Path("there/results.json").read_bytes() == Path("here/results.json").read_bytes()
 
 

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from browser import LAPTOP, PHONE
 from cluedo_agents.arena.plan import Plan
 from cluedo_agents.arena.plots import LONGEST_LABEL, short_labels
 from cluedo_agents.arena.tournament import run_tournament
+from cluedo_agents.registry import CHAMPION
 from cluedo_env import Rules
 
 NAMES = [
@@ -70,3 +72,12 @@ def test_the_verdict_and_the_first_agent_and_its_figures_are_on_the_first_screen
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("figure figcaption").count() == page.locator("img").count()
     assert "late turns rest on few games" in page.inner_text("body")
+
+
+def test_the_report_shows_its_plots_and_keeps_names_as_text(cluedo, browse):
+    shutil.copytree(CHAMPION, "<script>$x^$")
+    cluedo("tournament", "<script>$x^$", "support:Raiser", "logician", "--deals", 2, "--no-isolate", "--out", "t")
+    page = browse("t/report.html")
+    assert "<script>$x^$" in page.inner_text("body")
+    assert "RuntimeError: <script>alert(1)</script>" in page.inner_text("body")
+    assert page.evaluate("[document.scripts.length, [...document.images].filter(i => i.naturalWidth).length]") == [0, 3]

@@ -93,6 +93,16 @@ def test_one_of_format_2_opens_under_other_spellings_and_is_never_mixed_with_tod
     assert "games 32 of 32" in cluedo(*command, "--accept-changes").err
 
 
+def test_one_of_format_3_opens_whole(cluedo):
+    shutil.copytree(DATA / "tournament-3", "t")
+    cluedo("report", "t")
+    stored, found = results(DATA / "tournament-3"), results("t")
+    for old, new in zip(stored["agents"], found["agents"], strict=True):
+        assert all(new[key] == pytest.approx(value, abs=1e-3) for key, value in old.items() if "interval" not in key)
+    assert (found["forfeits"], found["draws"]) == (stored["forfeits"], stored["draws"])
+    assert pandas.read_csv("t/games.csv").equals(pandas.read_csv(DATA / "tournament-3" / "games.csv"))
+
+
 def test_stop_run_keeps_the_finished_games_and_forfeits_nothing(cluedo):
     command = ["tournament", "arena_agents:Outage", "logician", *QUICK, "--out"]
     Outage.decisions = 0
