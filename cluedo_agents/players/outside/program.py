@@ -65,8 +65,9 @@ class Program:
                 raise StopRun(f"this machine cannot start another process: {error}; play fewer games at once") from None
         self.input: Any = self._keeper.stdin
         self.output: Any = self._keeper.stdout
-        for file in (self._lifeline, self.input, self.output) if piped else (self._lifeline,):
-            self.files.enter_context(file)
+        for file in (self._lifeline, self.input, self.output):
+            if file is not None:
+                self.files.enter_context(file)
         self.stop: weakref.finalize = weakref.finalize(
             self, _stop, os.getpid(), self._keeper, self._lifeline, self.files
         )
