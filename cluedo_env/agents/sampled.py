@@ -28,6 +28,8 @@ def as_policy(agent: Any, samples: int = SAMPLES, seed: int = 0) -> Any:
     traits, samples, seed = Traits.of(agent), checks.whole(samples, "samples", 1, MAX_SAMPLES), checks.seed(seed)
     if traits.is_policy:
         return agent
+    if traits.runs_program:
+        raise CluedoError("a program follows one game at a time, so it is no policy; measure it by playing games")
     kind = _SampledArrays if traits.encoding and not traits.takes_context else _SampledViews
     return kind(agent, traits, samples, seed)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy
 
-from cluedo_env.agents.copies import separate_copy
+from cluedo_env.agents.copies import separate_copy, with_own_containers
 from cluedo_env.agents.sampled import SAMPLES, as_policy
 from cluedo_env.agents.traits import Traits, find_agent
 from cluedo_env.batch.core import BatchCore
@@ -44,7 +44,8 @@ class AgentBot(pyspiel.Bot):
 
     def __init__(self, agent: Any, player: int, seed: int | None = None) -> None:
         pyspiel.Bot.__init__(self)
-        self._agent = separate_copy(find_agent(agent))
+        found = find_agent(agent)
+        self._agent = separate_copy(found) if found is agent else with_own_containers(found)
         self._player, self._rng = player, np.random.default_rng(seed)
         self._hears_game_over = Traits.of(self._agent).hears_game_over
         self.restart()
@@ -110,7 +111,7 @@ def game_of(spiel_policy: Any, given: object) -> SpielGame:
 def policy_probabilities(spiel_policy: Any, game: SpielGame, games: BatchCore) -> np.ndarray:
     """What an OpenSpiel policy of that game plays in each of these, by [row, full action]."""
     chances, rng = np.zeros((len(games.rows), len(games.rules.action_table))), np.random.default_rng(0)
-    for row in games.rows:
+    for row in games.rows.tolist():
         actions = actions_of(games.game(row), game.root, 0, rng)
         assert actions is not None  # the caller keeps to the game's action space
         state = game.state_after(actions)

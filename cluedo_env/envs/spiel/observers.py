@@ -101,9 +101,10 @@ class Observer:
         self._public, self._private, self._recall = kind.public_info, kind.private_info, kind.perfect_recall
         self._key = f"{self._public} {self._private} {self._recall}"
         ends = np.cumsum([0, *map(math.prod, shapes.values())])
-        self.tensor: Any = np.zeros(ends[-1], np.float32) if shapes else None
+        numbers = np.zeros(ends[-1], np.float32)
+        self.tensor: Any = numbers if shapes else None
         parts = zip(shapes.items(), ends, ends[1:], strict=False)
-        self._parts = {name: self.tensor[start:end].reshape(shape) for (name, shape), start, end in parts}
+        self._parts = {name: numbers[start:end].reshape(shape) for (name, shape), start, end in parts}
         self.dict = {name: part for name, part in self._parts.items() if part.size}
 
     def set_from(self, state: Any, player: int) -> None:

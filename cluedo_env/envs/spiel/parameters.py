@@ -20,7 +20,7 @@ DEFAULTS: dict[str, Any] = {
     **{key: getattr(Encoding, key) for key in ENCODING_KEYWORDS},
     **_NONE_AS_TEXT,
 }
-_MOST_LINES_TO_REMEMBER = 50_000
+_MOST_DEALS_TO_REMEMBER, _MOST_LINES_TO_REMEMBER = 5000, 50_000
 
 
 def given_parameters(filled: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,7 +69,7 @@ class GameSpec:
 
     @cached_property
     def has_few_deals(self) -> bool:
-        return self.rules.floor_plan is None and deal_count(self.rules) <= _MOST_LINES_TO_REMEMBER
+        return self.rules.floor_plan is None and deal_count(self.rules) <= _MOST_DEALS_TO_REMEMBER
 
     @cached_property
     def has_small_tree(self) -> bool:
