@@ -2,12 +2,14 @@
 
 import copy
 import inspect
-from collections.abc import MutableMapping, MutableSequence, MutableSet
+from collections.abc import Mapping, MutableMapping, MutableSequence, MutableSet
+from itertools import islice
 from typing import Any
 
 from cluedo_env.errors import CluedoError
 
 _CONTAINERS = (MutableSet, MutableSequence, MutableMapping)
+_DEEPEST = 3
 
 
 def _attributes(agent: object) -> dict[str, Any]:
@@ -20,11 +22,24 @@ def _is_model(value: object) -> bool:
     return any(callable(getattr(type(value), method, None)) for method in ("parameters", "get_parameters"))
 
 
-def has_notebook(agent: object) -> bool:
-    """Whether it holds an empty set, list or dict: the sign of a memory, in an agent that has no `reset`."""
-    return not _is_model(agent) and any(
-        isinstance(each, _CONTAINERS) and not each for each in _attributes(agent).values()
+def _is_notebook(value: object, depth: int = _DEEPEST) -> bool:
+    """Whether it is, or holds, an empty set, list or dict."""
+    if isinstance(value, _CONTAINERS) and not value:
+        return True
+    if not depth or callable(value) or inspect.ismodule(value) or _is_model(value):
+        return False
+    held = value if isinstance(value, (*_CONTAINERS, tuple)) else getattr(value, "__dict__", ())
+    return any(
+        _is_notebook(each, depth - 1) for each in islice(held.values() if isinstance(held, Mapping) else held, 100)
     )
+
+
+def has_notebook(agent: object) -> bool:
+    """The sign of a memory in an agent that has no `reset`.
+
+    Any other such agent is not copied, so that it plays with whatever weights its owner gives it later.
+    """
+    return not _is_model(agent) and any(map(_is_notebook, _attributes(agent).values()))
 
 
 def separate_copy(agent: Any) -> Any:
@@ -44,8 +59,8 @@ def separate_copy(agent: Any) -> Any:
 
 
 def with_own_containers(agent: Any) -> Any:
-    """Give the instance its own copy of each set, list or dict that its class holds."""
+    """Give the instance its own copy of each set, list, dict or notebook that its class holds."""
     for name, value in _attributes(agent).items() if hasattr(agent, "__dict__") else ():
-        if isinstance(value, _CONTAINERS) and name not in vars(agent):
+        if (isinstance(value, _CONTAINERS) or _is_notebook(value)) and name not in vars(agent):
             vars(agent)[name] = copy.deepcopy(value)
     return agent
