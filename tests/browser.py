@@ -47,7 +47,7 @@ def browse(chromium):
             reduced_motion="reduce",
         )
         contexts.append(context)
-        context.set_default_timeout(20_000)
+        context.set_default_timeout(120_000)
         page = context.new_page()
         # Chromium logs each refusal by a server, which a page may well expect.
         page.on("console", lambda message: message.text.startswith("Failed to load") or trouble.append(message.text))

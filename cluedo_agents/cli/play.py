@@ -13,7 +13,16 @@ from cluedo_agents.cli import common
 from cluedo_agents.cli.variant import with_rules
 from cluedo_agents.play.saved import Person, SavedGame, open_record
 from cluedo_agents.play.sheets import SHEETS
-from cluedo_agents.play.table import DEFAULT_AGENT, SHOW_SECONDS, Options, Table, check_trusted, dismiss, seat_person
+from cluedo_agents.play.table import (
+    DEFAULT_AGENT,
+    SHOW_SECONDS,
+    Options,
+    Table,
+    check_trusted,
+    dismiss,
+    rivals_for,
+    seat_person,
+)
 from cluedo_agents.play.terminal import Quit, Terminal
 from cluedo_agents.play.web.folder import RESUMED, Folder
 from cluedo_agents.play.web.links import Links, Setup, labels_in
@@ -84,12 +93,11 @@ def play(
 def _sit_down(
     saved: SavedGame, against: Sequence[str], options: Options, resume: Path | None, save: Path | None
 ) -> Table:
-    if resume and saved.game.is_over:
-        saved.agents = seat_person(saved.agents, trusted=list(filter(None, saved.agents)))
-        return Table(saved, options, resume)
     # To take an agent's seat is to begin another game, and the agents' record stays as it is.
     path = save or (resume if resume and None in saved.agents else Path())
-    saved.agents = seat_person(saved.agents, against, [saved.agents[seat] or "" for seat in saved.forfeited])
+    seat_person(saved, against)
+    if resume and saved.game.is_over:
+        return Table(saved, options, resume)
     table = Table(saved, options, path)
     table.seat_agents()
     table.save()
@@ -114,7 +122,7 @@ def _invite(folder: Path, setup: Setup, labels: list[str], adviser: str | None) 
         raise CluedoError(f"{folder} is a file; with --web, give a folder for --save")
     links = Links(folder, setup)
     if labels:
-        rivals = filter(None, seat_person([None] * setup.rules.players, setup.against))
+        rivals = rivals_for(setup.rules.players, setup.against or [DEFAULT_AGENT])
         links.invite(labels, replace(setup, against=tuple(rivals), adviser=adviser))
     for study in {link.setup for link in links.participants.values()}:
         check_trusted(study.against, setup.against, f"the study in {folder}")

@@ -38,6 +38,7 @@ def risk_in_words(teller: Teller, view: View, action: int) -> str:
 
 
 def _roughly(chance: float) -> str:
+    """Never 0 or 100, which are for facts."""
     return f"~{min(max(round(100 * chance), 1), 99)}%"
 
 

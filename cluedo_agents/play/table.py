@@ -52,18 +52,24 @@ def dismiss(agent: object) -> None:
         close()
 
 
-def seat_person(
-    names: Sequence[str | None], against: Sequence[str] = (), trusted: Sequence[str] = ()
-) -> list[str | None]:
-    """The agent in each seat, and None in the person's: the record's empty seat, or else the first."""
-    mine, rivals = names.index(None) if None in names else 0, len(names) - 1
-    if against and len(against) not in (1, rivals):
-        raise CluedoError(f"--against is given {len(against)} times; give it once, or {rivals} times")
-    others = [name or DEFAULT_AGENT for seat, name in enumerate(names) if seat != mine]
-    if not against:
-        check_trusted(others, trusted, "the saved game")
-    others = list(against) * (rivals // len(against)) if against else others
-    return [*others[:mine], None, *others[mine:]]
+def rivals_for(players: int, against: Sequence[str]) -> list[str]:
+    if len(against) not in (1, players - 1):
+        raise CluedoError(f"--against is given {len(against)} times; give it once, or {players - 1} times")
+    return list(against) * ((players - 1) // len(against))
+
+
+def seat_person(saved: SavedGame, against: Sequence[str] = (), trusted: Sequence[str] = ()) -> None:
+    """Leave one seat to the person, the record's empty one or else the first, and name an agent for each other."""
+    mine = saved.agents.index(None) if None in saved.agents else 0
+    seats = [seat for seat in range(len(saved.agents)) if seat != mine]
+    given = dict(zip(seats, rivals_for(len(saved.agents), against), strict=True)) if against else {}
+    saved.agents[mine] = None
+    for seat in seats:
+        name = saved.agents[seat] or DEFAULT_AGENT
+        will_play = not saved.game.is_over and seat not in saved.forfeited  # or else the name is only history
+        if will_play and not given:
+            check_trusted([name], trusted, "the saved game")
+        saved.agents[seat] = given.get(seat, name) if will_play else name
 
 
 class Table:
@@ -104,8 +110,10 @@ class Table:
         """Make the agents now, so that one that cannot play is refused before the game has a file."""
         if self._options.adviser:
             self._agent(self.seat)
-        versions = [name and version_of(self._agent(seat)) for seat, name in enumerate(self.saved.agents)]
-        self.saved.person.versions = versions
+        self.saved.person.versions = [
+            name if name is None or seat in self.saved.forfeited else version_of(self._agent(seat))
+            for seat, name in enumerate(self.saved.agents)
+        ]
         if not self.step:
             self.saved.person.started = now()
 

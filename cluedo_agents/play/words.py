@@ -70,7 +70,8 @@ class Teller:
         """One card, or the three of a suggestion or an accusation."""
         if len(cards) < 3:
             return ", ".join(map(self.card, cards))
-        return self.say("three_cards", **dict(zip(("suspect", "weapon", "room"), map(self.card, cards), strict=True)))
+        suspect, weapon, room = map(self.card, cards)
+        return self.say("three_cards", suspect=suspect, weapon=weapon, room=room)
 
     def place(self, place: int) -> str:
         assert self.rules.floor_plan is not None

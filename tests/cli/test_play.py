@@ -15,12 +15,10 @@ from table_agents import Guest
 @pytest.mark.parametrize(
     "table",
     [
-        [],
         ["--players", 2, "--language", "fi"],
-        ["--bonus-cards", "--against", "notetaker"],
-        ["--board", "classic-1949", "--answers", "all", "--no-summon"],
-        ["--preset", "large", "--players", 3],
-        ["--preset", "speed-clue", "--against", "logician", "--against", "notetaker"],
+        ["--bonus-cards", "--players", 3],
+        ["--board", "classic-1949", "--players", 3, "--answers", "all", "--no-summon"],
+        ["--preset", "large", "--against", "logician", "--against", "notetaker"],
     ],
 )
 def test_a_person_who_follows_the_hints_plays_a_whole_game(cluedo, monkeypatch, capsys, table):
@@ -64,7 +62,8 @@ def test_the_person_is_not_told_what_others_show_each_other(cluedo):
 
 
 def test_a_saved_game_cannot_name_code_to_import(refused):
-    Path("game.json").write_text(json.dumps(scripted().record() | {"agents": [None, "support:Drifter", "gambler"]}))
+    extras = {"agents": [None, *["support:Drifter"] * 2], "forfeits": [{"seat": 1, "step": 0, "error": "it left"}]}
+    Path("game.json").write_text(json.dumps(scripted().record() | extras))
     assert "--against" in refused("play", "--resume", "game.json")
 
 

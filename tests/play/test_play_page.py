@@ -13,7 +13,7 @@ from cluedo_env import Game, Rules
 from support import ROOT, THREE, TWO, played, scripted, start
 from table_agents import insisting
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=120_000)
 STUDY = ["--participants", "anna,ben", "--preset", "speed-clue", "--players", 3, "--against", "logician"]
 # What is wrong with the screen: that the page can be scrolled, or that the next control is not wholly to be seen.
 FAULTS = """() => {

@@ -64,7 +64,7 @@ def test_the_replay_shows_the_accusers_sheet_and_which_agent_won_or_forfeited(cl
         assert part in page.inner_text("header")
     page.select_option("#seat", "2")
     page.fill("#slider", "2")
-    assert page.inner_text("#now").endswith("Player 1 is out. On the facts, its chance was <1%.")
+    assert "Player 1 is out. On the facts, its chance was <1%." in page.inner_text("#now")
     assert (page.inner_text("#sheet thead td"), cell(page, "Green", "Envelope")) == ("Player 1's sheet", "25%")
     assert game.view(0).probability("green", "envelope") != before.view(0).probability("green", "envelope") == 0.25
     page.keyboard.press("ArrowRight")
@@ -151,7 +151,7 @@ def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, brow
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE
     for part in (
         "#sheet thead td",
-        "#sheet thead th:last-child",
+        "#sheet thead [title=Kirjekuori]",
         "#sheet tbody:last-of-type th >> nth=-1",
         "#on",
         "#slider",

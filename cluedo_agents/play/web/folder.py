@@ -100,9 +100,7 @@ class Folder:
             saved = open_record(path)
         except CluedoError as error:
             raise Damaged(str(error)) from None
-        # A name does no harm in a seat that its agent will not take again.
-        idle = [name or "" for seat, name in enumerate(saved.agents) if saved.game.is_over or seat in saved.forfeited]
-        saved.agents = seat_person(saved.agents, trusted=[*link.setup.against, *idle])
+        seat_person(saved, trusted=link.setup.against)
         return Table(saved, replace(self._options, seed=None, adviser=link.setup.adviser), path)
 
     def adopt(self, table: Table) -> None:
