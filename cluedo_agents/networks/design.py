@@ -74,7 +74,7 @@ class Design:
     width: int = 48
     context: int = 128
     actions: str = "compact"
-    beliefs: bool | str = True
+    beliefs: bool = True
     events: int = 0
     tallies: bool = True
     rules: Rules = field(default_factory=Rules)

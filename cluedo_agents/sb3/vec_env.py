@@ -24,7 +24,8 @@ class CluedoVecEnv(VecEnv):
     """To SB3 it is a `DummyVecEnv` of single environments, each in a `Monitor`."""
 
     def __init__(self, num_envs: int, seed: int | None = None, **keywords: Any) -> None:
-        self.games = CluedoVectorEnv(num_envs, **{"autoreset_mode": AutoresetMode.SAME_STEP} | V1_KEYWORDS | keywords)
+        keywords = {"autoreset_mode": AutoresetMode.SAME_STEP, **V1_KEYWORDS, **keywords}
+        self.games = CluedoVectorEnv(num_envs, **keywords)
         if self.games.autoreset_mode != AutoresetMode.SAME_STEP:
             raise CluedoError("SB3 replaces a game in the step that ends it; leave autoreset_mode out")
         self._users_attributes: dict[str, dict[int, Any]] = {}
@@ -40,7 +41,7 @@ class CluedoVecEnv(VecEnv):
         """Each game's seed. SB3's own would count up, so that neighbouring seeds shared nearly all their games."""
         first = super().seed(seed)[0]
         self._seeds = game_seeds(gymnasium_seed(first) & checks.MAX_SEED, self.num_envs).tolist()  # type: ignore[operator]
-        return self._seeds  # type: ignore[return-value]
+        return self._seeds
 
     def reset(self) -> np.ndarray:
         if any(options != self._options[0] for options in self._options):

@@ -56,8 +56,17 @@ _DEEP_KEY = re.compile(rf"^[^#=.\n]*(?:\.[^#=.\n]+){{{MAX_NESTING}}}", re.MULTIL
 
 Players = Annotated[int, Field(ge=2, le=6)]
 Weight = Annotated[float, Field(ge=0, le=1e6)]
-_AnyCase = BeforeValidator(lambda given: checks.word(given).replace("_", "-"))
-_OneOrMore = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+
+
+def _hyphenated(given: object) -> str:
+    return checks.word(given).replace("_", "-")
+
+
+def _listed(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
+
+
+_AnyCase, _OneOrMore = BeforeValidator(_hyphenated), BeforeValidator(_listed)
 Opponents = Annotated[dict[str, Weight], Field(max_length=64)]
 Agents = Annotated[list[str], _OneOrMore, Field(max_length=16)]
 Function = Annotated[str, Field(pattern=f"^{QUALIFIED_NAME}$")]
@@ -267,10 +276,12 @@ class Config(Table):
         ppo, variants = _lowered(given.get("ppo", {})), given.get("variants")
         if isinstance(ppo, dict) and checks.word(given.get("algorithm")) == "mmd":
             given["ppo"] = {"kl": 0.05, "entropy": 0.05} | ppo
-        if isinstance(variants, list):
+        if isinstance(variants, list | dict):  # one may have been typed as [variants]
             given["variants"] = [
-                {"name": each.get("preset") or f"variant {number}"} | each if isinstance(each, dict) else each
-                for number, each in enumerate(map(_lowered, variants))
+                {"name": _hyphenated(each.get("preset") or "") or f"variant {number}"} | each
+                if isinstance(each, dict)
+                else each
+                for number, each in enumerate(map(_lowered, _listed(variants)))
             ]
         return {"algorithm": "mmd"} if isinstance(ppo, dict) and ppo.get("kl") else {}
 
@@ -409,11 +420,9 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
 
 
 def _find_files(content: dict[str, Any], folder: Path) -> None:
-    variants = content.get("variants")
-    for table in [content.get("env"), *(variants if isinstance(variants, list) else ())]:
-        for key in table if isinstance(table, dict) else ():
-            if checks.word(key) in _FILE_KEYS:
-                table[key] = beside(folder, table[key])
+    for table in [content.get("env"), *_listed(content.get("variants"))]:
+        if isinstance(table, dict):
+            table |= {key: beside(folder, value) for key, value in table.items() if checks.word(key) in _FILE_KEYS}
 
 
 def _with_files_inside(table: RuleKeys) -> RuleKeys:

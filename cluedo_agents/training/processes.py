@@ -24,7 +24,8 @@ class Processes:
     """All the processes of a run, as one of them sees them. Without `torchrun` there is one."""
 
     def __init__(self, group: Any = None, local_rank: int = 0, local_count: int = 1) -> None:
-        self.rank, self._count = (0, 1) if group is None else (group.rank(), group.size())
+        self.rank: int = 0 if group is None else group.rank()
+        self._count: int = 1 if group is None else group.size()
         self.is_first, self._group = self.rank == 0, group
         self._local_rank, self._local_count = local_rank, local_count
 

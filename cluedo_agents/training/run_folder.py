@@ -33,7 +33,7 @@ def settle_config(
                 "may run its code; if you trust it, pass --trust or your own --config"
             )
         fix = "leave out --config" if source else "leave it as it is"
-        for key, old, new in _changes(*(each.model_dump(exclude=_MAY_CHANGE) for each in (stored, wanted))):
+        for key, old, new in _changes(stored.model_dump(exclude=_MAY_CHANGE), wanted.model_dump(exclude=_MAY_CHANGE)):
             raise CluedoError(
                 f"the run in {run} has {key} = {brief(old)}, which cannot change to {brief(new)}; "
                 f"{fix} to resume the run, or begin another with a new --out"
@@ -56,7 +56,7 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], table: str = "") ->
         if isinstance(pair[0], dict) and isinstance(pair[1], dict):
             yield from _changes(pair[0], pair[1], f"{table}{key}.")
         elif pair[0] != pair[1]:
-            yield table + key, *pair
+            yield table + key, pair[0], pair[1]
 
 
 def strange_code(config: Config) -> list[str]:

@@ -47,7 +47,7 @@ def test_any_key_can_be_set(tiny, text, table, key, value):
         ("variants=[{preset='tiny'}]", "move env.players into each variant"),
         ("variants=[{wieght=1}]", "did you mean 'weight'"),
         ("variants=[3]", "variants.0 = 3"),
-        ("variants.0.weight=1", "variants = "),
+        ("variants.0.weight=1", "unknown key in variant: '0'"),
     ],
 )
 def test_a_bad_setting_gets_one_line(refused, tiny, text, message):
@@ -78,6 +78,10 @@ def test_a_run_keeps_its_edition_when_the_file_is_gone(cluedo, tiny):
     Path("cards.json").unlink()
     cluedo("train", "--out", "run", "--resume", "--steps", 256)
     assert load_config("run/config.toml").env.rules().cards[-1] == "shed"
+
+
+def test_variants_as_people_type_them():
+    assert validate({"Variants": {"Preset": "Speed Clue"}}) == validate({"variants": [{"preset": "speed-clue"}]})
 
 
 def test_every_rule_is_a_key():

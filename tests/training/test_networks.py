@@ -169,7 +169,7 @@ def test_a_network_of_ones_own_is_only_imported_when_trusted(cluedo, refused, ti
 )
 def test_a_stored_run_cannot_name_an_opponent_that_runs_code(cluedo, refused, tiny, own, name):
     cluedo("train", "--config", tiny, "--steps", 1, "--out", "run")
-    if "/" not in name:
+    if name.startswith("process"):
         Path(name).touch()  # a file of that name does not make it a run
     config = Path("run/config.toml")
     config.write_text(config.read_text().replace("logician = 1.0", f'"{name}" = 1.0'))
