@@ -12,6 +12,7 @@ from cluedo_env.errors import CluedoError, brief
 Array = np.ndarray
 SHAPING_SCALE = 0.1
 _NO_ACTION = -1
+_FROM_REPORTS = ("won", "eliminated", "illegal", "terminated", "truncated", "turn")
 
 
 class Transition(NamedTuple):
@@ -49,9 +50,9 @@ class Rewards:
         if self.reward is None:
             values = new["won"].astype(np.float64)
         else:
-            flags = (new[name].copy() for name in ("won", "eliminated", "illegal", "terminated", "truncated"))
-            numbers = old["entropy"].copy(), new["entropy"].copy(), new["turn"].copy()
-            given = self.reward(Transition(observations, actions, next_observations, *flags, *numbers))
+            facts = {name: new[name].copy() for name in _FROM_REPORTS}
+            facts |= {"entropy": old["entropy"].copy(), "next_entropy": new["entropy"].copy()}
+            given = self.reward(Transition(observations, actions, next_observations, **facts))
             values = np.asarray(given)
             if values.dtype.kind not in "biuf" or values.shape != new.shape or not np.isfinite(values).all():
                 raise CluedoError(f"reward must return {len(new)} finite numbers, one for each row, not {brief(given)}")

@@ -53,7 +53,7 @@ class Episodes:
         for name, default in ADJUSTABLE.items():
             self.adjust(name, keywords.get(name, default))
         _, size, actions = self.batch.encoded_form(self.encoding)
-        self.observation_space = spaces.Box(-1.0, 1.0, (size,), np.float32)
+        self.observation_space: spaces.Space = spaces.Box(-1.0, 1.0, (size,), np.float32)
         self.state_space = spaces.Box(-1.0, 1.0, (hidden_size(self.rules) + size,), np.float32)
         self.action_space: spaces.Space = spaces.Discrete(actions)
         self.is_seeded = False

@@ -146,8 +146,8 @@ class CluedoVectorEnv(VectorEnv):
         episodes.guard.require_usable()
         choices, renewed = many_choices(actions, self.num_envs), np.flatnonzero(waiting)
         if self._mode == AutoresetMode.DISABLED and len(renewed):
-            ended = brief(renewed.tolist())
-            raise CluedoError(f"games {ended} have ended and autoreset is disabled; call reset with a reset_mask")
+            rows = brief(renewed.tolist())
+            raise CluedoError(f"games {rows} have ended and autoreset is disabled; call reset with a reset_mask")
         if episodes.on_illegal == "raise":
             episodes.refuse_illegal(choices, as_given=choices, ignored=waiting)
         with episodes.guard:
@@ -243,4 +243,5 @@ class CluedoVectorEnv(VectorEnv):
         return self.call("render") if self.render_mode else None
 
     def close_extras(self, **keywords: Any) -> None:
-        self.episodes.batch.close()
+        if hasattr(self, "episodes"):  # Gymnasium 1.2 also closes one whose keywords were refused
+            self.episodes.batch.close()
