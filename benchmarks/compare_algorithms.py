@@ -41,19 +41,18 @@ from cluedo_env.files import read_json, write_atomic, write_json
 
 FORMAT = 1
 ACTIONS = "compact-accuse"  # every method that samples gets these actions, and the usual observation
-SHARES = (1 / 16, 1 / 4, 1 / 2, 1)  # of a run, after which it is measured
 DQN = {"hidden_layers_sizes": [128], "optimizer_str": "adam", "update_target_network_every": 1000}
 
 
 class Run:
     """One method on one game with one seed. Its clock stands still while a point is measured."""
 
-    def __init__(self, game: str, seed: int, steps: int | None, seconds: float) -> None:
+    def __init__(self, game: str, seed: int, steps: int | None, seconds: float, points: int = 1) -> None:
         self.game, self.seed, self.steps, self.seconds = game, seed, steps, seconds
         self.spiel_game = pyspiel.load_game("cluedo", {"preset": game, "actions": ACTIONS})
         self.tree = build_tree(self.spiel_game.rules, Encoding())
         self.points: list[dict] = []
-        self.samples, self._due = 0, list(SHARES)
+        self.samples, self._due = 0, np.geomspace(1, 1 / 16, points)[::-1].tolist()  # shares of the run
         self.start()
 
     def start(self) -> None:
@@ -281,7 +280,9 @@ METHODS = {"CFR+": cfr_plus, "NFSP": nfsp, "PSRO": psro}
 CONFIGS = {"PPO": ("self-play", ("algorithm=ppo", "ppo.kl=0", "ppo.kl_every=0")), "MMD": ("self-play", ())}
 
 
-def points_of(out: Path, game: str, method: str, seed: int, steps: int | None, seconds: float) -> list[dict]:
+def points_of(
+    out: Path, game: str, method: str, seed: int, steps: int | None, seconds: float, count: int
+) -> list[dict]:
     """Those of a stored run with the same settings and code, or else of a new one."""
     if method in METHODS:
         function, budget = METHODS[method], seconds
@@ -290,10 +291,17 @@ def points_of(out: Path, game: str, method: str, seed: int, steps: int | None, s
         function, budget = partial(train, source, changes), config_for(source, changes, game, seed, steps).to_toml()
     root = Path(cluedo_env.__file__).parents[1]
     code = b"".join(map(Path.read_bytes, [Path(__file__), *sorted(root.glob("cluedo_*/**/*.py"))]))
-    settings = {"game": game, "method": method, "seed": seed, "budget": budget, "versions": package_versions()}
+    settings = {
+        "game": game,
+        "method": method,
+        "seed": seed,
+        "budget": budget,
+        "count": count,
+        "versions": package_versions(),
+    }
     name = f"{game}-{Path(method).stem}-{seed}-{hashlib.sha256(repr(settings).encode() + code).hexdigest()[:8]}.json"
     if not (path := out / "runs" / name).exists():
-        function(run := Run(game, seed, steps, seconds))
+        function(run := Run(game, seed, steps, seconds, count))
         write_json(path, {"format": FORMAT, **settings, "points": run.points})
     return read_json(path)["points"]
 
@@ -340,6 +348,7 @@ def main(
     seed: Annotated[list[int], typer.Option(min=0, max=100_000)] = (1, 2, 3),
     steps: Annotated[int | None, typer.Option(min=1, help="Of our trainer; by default the config's.")] = None,
     seconds: Annotated[float, typer.Option(min=0.1, help="Of processor time, for each run of OpenSpiel's.")] = 300,
+    measurements: Annotated[int, typer.Option(min=1, help="In each run, from a sixteenth of it to its end.")] = 9,
 ) -> None:
     require_extra("compare", "comparing algorithms")
     torch.set_num_threads(1)
@@ -353,7 +362,7 @@ def main(
     with locked(out):
         for key in itertools.product(game, methods):
             for each in seed[: 1 if key[1] == "CFR+" else None]:  # it draws nothing at random
-                curves.setdefault(key, []).append(points := points_of(out, *key, each, steps, seconds))
+                curves.setdefault(key, []).append(points := points_of(out, *key, each, steps, seconds, measurements))
                 rows += [",".join(map(str, (*key, each, *point.values()))) for point in points]
                 print(*key, f"seed {each}: {points[-1]['exploitability']:.3f}", flush=True)
         write_atomic(out / "points.csv", "\n".join(rows) + "\n")

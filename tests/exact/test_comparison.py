@@ -63,7 +63,7 @@ def test_psro_is_measured_as_openspiel_mixes_its_policies(script):
 
 
 def test_one_call_compares_all_and_a_second_resumes(script, tmp_path):
-    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05)
+    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05, measurements=2)
     table, runs = (
         (tmp_path / "table.md").read_text(),
         {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")},
@@ -71,7 +71,7 @@ def test_one_call_compares_all_and_a_second_resumes(script, tmp_path):
     assert [line.split(" | ")[1] for line in table.splitlines()[2:]] == ["PPO", "MMD", "CFR+", "NFSP", "PSRO"]
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
-    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05)
+    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05, measurements=2)
     assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")} == runs
     assert (tmp_path / "table.md").read_text() == table
     script["main"](tmp_path, ["least"], ["cfr+"], seed=[1], seconds=0.01)
