@@ -28,6 +28,7 @@ cluster.shutdown()
 LOCAL_ONLY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_raylet_start_wait_time_s": "200",
     "RAY_health_check_period_ms": "500",
 }
 COMMAND = ["tournament", "logician", "arena_agents:Keyed", "--deals", 4, "--max-turns", 8, "--out"]

@@ -89,8 +89,15 @@ def test_one_of_format_2_opens_under_other_spellings_and_is_never_mixed_with_tod
     assert sorted(each["win_rate"] for each in results("t")["matchups"]) == [0.125, 0.625]
     Path("t/chunks/0000000-0002.json").unlink()
     assert "lacks 1 of its games" in refused("report", "t")
+    assert "other versions" in refused(*command)
+
+
+def test_an_unfinished_one_whose_agents_keep_their_versions_is_not_mixed_either(cluedo, refused):
+    plan = Path(shutil.copytree(DATA / "format-1" / "tournament", "t"), "plan.json")
+    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"deals": 5}))
+    command = ["tournament", "logician", "gambler-v1", "--deals", 5, "--workers", 1, "--out", "t"]
     assert "differently now" in refused(*command)
-    assert "games 32 of 32" in cluedo(*command, "--accept-changes").err
+    assert "games 80 of 80" in cluedo(*command, "--accept-changes").err
 
 
 def test_one_of_format_3_opens_whole(cluedo):
