@@ -28,7 +28,6 @@ cluster.shutdown()
 LOCAL_ONLY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_raylet_start_wait_time_s": "200",
     "RAY_health_check_period_ms": "500",
 }
 COMMAND = ["tournament", "logician", "arena_agents:Keyed", "--deals", 4, "--max-turns", 8, "--out"]
@@ -37,11 +36,11 @@ COMMAND = ["tournament", "logician", "arena_agents:Keyed", "--deals", 4, "--max-
 def test_a_cluster_that_lacks_the_key_and_loses_a_node_gives_the_same_results(cluedo, tmp_path, monkeypatch):
     cluster = start("-c", CLUSTER, cwd=tmp_path, env=LOCAL_ONLY, stdin=-1, stderr=None)
     try:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
         monkeypatch.setenv("MY_KEY", "secret")
         cluedo(*COMMAND, "here", "--workers", 1)
         Path("hold").touch()
-        address = cluster.stdout.readline().strip()
-        assert address.startswith("127.0.0.1:")
         run = start("-m", "cluedo_agents", *COMMAND, "there", "--ray", address, cwd=tmp_path, env=LOCAL_ONLY)
         while len(list(Path("there/chunks").glob("0*.json"))) < 2:
             assert run.poll() is None, run.stderr.read()
