@@ -291,7 +291,7 @@ class Proxy:
 
 
 def _part_of(context: Context, rows: Array) -> Context:
-    part = Context(*(each if each is None else each[rows] for each in context))
+    part = Context._make(each if each is None else each[rows] for each in context)
     if part.events is None or part.lengths is None:
         return part
     return part._replace(events=part.events[:, : part.lengths.max()])  # more padding would tell of other seats' games
