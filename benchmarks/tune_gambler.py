@@ -3,7 +3,7 @@
 A cross-entropy search, in which each candidate plays one seat on shared deals. Half of the tables are of the
 current mean, a quarter of the first mean and a quarter of bayesians: against the current mean alone, the search
 drifts to gamblers that sit and wait for each other's questions, and that lose to the first mean.
-It prints the settings for cluedo_agents/players/tuned.py. Its deals are used for nothing else.
+It prints the settings for cluedo_agents/players/heuristics/style.py. Its deals are used for nothing else.
 """
 
 import sys
@@ -35,7 +35,7 @@ CANDIDATES, ELITE, GAMES = 24, 8, 2400
 
 
 def gambler(values: np.ndarray) -> Gambler:
-    return Gambler(**dict(zip(START, values.tolist(), strict=True)))
+    return Gambler(**Gambler.earlier[1], **dict(zip(START, values.tolist(), strict=True)))
 
 
 def main(players: int, generations: int = 20) -> None:

@@ -79,7 +79,7 @@ class Observer:
         seats, rules = self._rivals.at(view), view.rules
         suggestions, columns = suggestions_in(view)
         notes = notes_of(suggestions, columns, rules.floor_plan is not None)
-        likelihoods, names, all_strangers = {}, {}, True
+        likelihoods, names, all_strangers = {}, dict[int, list[Any]](), True
         for seat, (candidates, _) in seats.items():
             known = worlds.likelihoods.get(seat, np.array([[weight for _, weight in candidates]]))
             parts, names[seat] = [], []

@@ -19,9 +19,9 @@ class Worlds:
     def __init__(self, deals: Array, exact: bool, most: int, rng: np.random.Generator) -> None:
         self.exact, self._most, self._rng = exact, most, rng
         self.deals = deals
-        self.rows = np.full((len(deals), MAX_ROW), NOBODY, np.int8)
-        self.shows = np.zeros((len(deals), 0), np.int8)
-        self.prior = np.ones(len(deals))
+        self.rows: Array = np.full((len(deals), MAX_ROW), NOBODY, np.int8)
+        self.shows: Array = np.zeros((len(deals), 0), np.int8)
+        self.prior: Array = np.ones(len(deals))
         self.likelihoods: dict[int, Array] = {}
         """By seat, an array by [world, candidate], into which the candidates' prior weights are multiplied."""
         self.knowledge: dict[int, Array] = {}
@@ -65,7 +65,7 @@ class Worlds:
         return np.bitwise_count((options & -options) - 1).astype(np.int8)
 
     def add_show(self, cards: Array | int) -> None:
-        self.shows = np.column_stack([self.shows, np.broadcast_to(np.int8(cards), len(self))])
+        self.shows: Array = np.column_stack([self.shows, np.broadcast_to(np.int8(cards), len(self))])
 
     def tell(self, seat: int, cards: Array) -> None:
         """The seat learns which of these cards it is."""

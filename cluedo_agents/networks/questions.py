@@ -4,6 +4,8 @@ What a question says of one card depends on the other two, and on who asked. If 
 cards are probably its own and the third is in the envelope. Tallies by card cannot tell that.
 """
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -48,11 +50,11 @@ class QuestionScorer(StyleScorer):
 
     def tell_cards(self, sections: Sections, position: Position, questions: Questions, styles: Tensor) -> Tensor:
         layers, traits = self.telling, self._traits(sections, questions)
-        variant = torch.cat([sections["accuse_anywhere"], sections["time_used"] * 0 + self.has_board])
+        variant = torch.cat([sections["accuse_anywhere"], torch.full_like(sections["time_used"], self.has_board)])
         asker = layers["asker"](torch.cat([styles, variant[:, None].expand(-1, *styles.shape[1:])]))
         question = layers["question"](torch.cat([traits.flatten(0, 1), questions.features[-2:]])) + asker[:, None]
         # The large negative bias silences the questions that have not been asked.
-        messages = layers["card"].rectified(traits, plus=(question + (questions.asked - 1) * 1e4)[:, None])
+        messages = cast(Dense, layers["card"]).rectified(traits, plus=(question + (questions.asked - 1) * 1e4)[:, None])
         units, games = len(messages), messages.shape[-1]
         named = questions.cards.view(1, -1, games).expand(units, -1, -1)
         told = messages.new_zeros(units, *position.odds.shape).scatter_add(1, named, messages.view(units, -1, games))

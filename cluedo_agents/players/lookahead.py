@@ -56,7 +56,7 @@ class Lookahead(ReadingNetwork):
         self._rollouts, self._encoding = rollouts, policy.design.spec.encoding
 
     def action_values(
-        self, view: View, actions: Iterable[int | str] | None = None, rng: Randomness = None
+        self, view: View, actions: Iterable[Any] | None = None, rng: Randomness = None
     ) -> dict[int, float]:
         """By full action, the estimated chance to win: for the network's likeliest few, and for `actions`.
 

@@ -79,7 +79,7 @@ class Seated:
     def close(self) -> None:
         """End the programs that this agent's instances run."""
         for instance in [self.agent, *self._copies.values()] if self.traits.runs_program else ():
-            instance.close()  # type: ignore[attr-defined]
+            instance.close()  # type: ignore[union-attr]
 
     def _instance_for(self, row: int, seat: int) -> Any:
         if self._supply is not None:
@@ -148,8 +148,10 @@ class Seated:
             arguments = ([core.view(row, seat) for row, seat in zip(rows.tolist(), seats.tolist(), strict=True)],)
         context = None
         if self._asked is not None:
-            events = core.events(rows) if self.traits.padded_events else (None, None)
-            context = Context(rows.copy(), seats.copy(), ~self._asked[rows, seats], *events, self._seeds[rows, seats])
+            events, lengths = core.events(rows) if self.traits.padded_events else (None, None)
+            context = Context(
+                rows.copy(), seats.copy(), ~self._asked[rows, seats], events, lengths, self._seeds[rows, seats]
+            )
             self._asked[rows, seats] = True
         return partial(self.traits.call, instance, arguments, context)
 

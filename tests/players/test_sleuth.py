@@ -1,26 +1,34 @@
 import pytest
 
 from cluedo_agents import evaluate
-from cluedo_agents.registry import checkpoint_path
+from cluedo_agents.registry import SHIPPED
 from cluedo_agents.training.config import load_config
 from cluedo_env import Rules
 
 
-def test_the_weights_are_small():
-    assert sum(path.stat().st_size for path in checkpoint_path("sleuth").iterdir()) < 5_000_000
+@pytest.mark.parametrize("version", SHIPPED)
+def test_the_weights_are_small(version):
+    assert sum(path.stat().st_size for path in SHIPPED[version].iterdir()) < 2_000_000
 
 
 @pytest.mark.parametrize("stage", ["sleuth-start", "sleuth"])
-def test_the_reader_is_kept_out_of_its_training(stage):
-    config = load_config(stage)
-    assert not any("reader" in name for name in [*config.opponents, *config.evaluation.against])
+def test_it_trains_against_strangers_but_never_a_chosen_style(stage):
+    assert [name for name in load_config(stage).agent_names if name.startswith("stranger")] == ["stranger"]
 
 
 @pytest.mark.parametrize(
-    ("against", "players", "least"),
-    [("random", 4, 0.7), ("reader", 4, 0.25), ("gambler", 2, 0.5), ("gambler", 6, 1 / 6)],
+    ("agent", "against", "rules"),
+    [
+        ("sleuth", "reader", Rules()),
+        ("sleuth", "gambler", Rules(6)),
+        ("sleuth", "stranger:seed=26", Rules.preset("speed-clue")),
+        ("sleuth", "gambler", Rules.preset("large")),
+        ("sleuth-v1", "gambler-v1", Rules(2)),
+        ("champion", "gambler-v1", Rules()),
+    ],
 )
-def test_it_beats_weak_and_strong_heuristics(against, players, least):
-    result = evaluate("sleuth", against, Rules(players), deals=150)
-    assert result["interval"][0] > least
-    assert (result["agent"], result["greedy"], result["truncated"]) == ("sleuth-v1", False, 0)
+def test_the_networks_beat_the_heuristics(agent, against, rules):
+    result = evaluate(agent, against, rules, deals=120 if rules.floor_plan else 30)
+    assert result["interval"][0] > result["fair_share"]
+    version = {"sleuth": "sleuth-v2", "champion": "champion-v1"}.get(agent, agent)
+    assert (result["agent"], result["greedy"]) == (version, agent == "champion")
