@@ -25,7 +25,7 @@ def seated(name: str, rules: Rules, count: int) -> Batch:
 
 def heuristic_actions(rules: Rules, count: int) -> np.ndarray:
     """By step and game, what gamblers play in `Games(rules, count, seed=0)`, game after game."""
-    batch = seated("gambler", rules, count)
+    batch = seated("gambler-v1", rules, count)
     actions = np.zeros((STEPS, count), np.int64)
     filled = np.zeros(count, int)
     while len(rows := np.flatnonzero(filled < STEPS)):
@@ -109,7 +109,7 @@ def single() -> Workload:
 
 
 def whole_games(count: int) -> Workload:
-    batch = seated("gambler", Rules(), count)
+    batch = seated("gambler-v1", Rules(), count)
 
     def play() -> int:
         batch.begin(batch.rows)
