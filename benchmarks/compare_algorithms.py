@@ -319,7 +319,7 @@ def table_of(curves: dict) -> str:
 def plot_of(curves: dict) -> bytes:
     games, methods = (list(dict.fromkeys(names)) for names in zip(*curves, strict=True))
     figure = Figure(figsize=(9, 0.6 + 3 * len(games)), dpi=100, layout="constrained")
-    grid, lines = figure.subplots(len(games), 2, sharey="row", squeeze=False), {}
+    grid, lines = figure.subplots(len(games), 2, sharey=True, squeeze=False), {}
     for (game, method), runs in curves.items():
         for axes, key, label in zip(
             grid[games.index(game)],
@@ -333,6 +333,7 @@ def plot_of(curves: dict) -> bytes:
             axes.set(title=game, xlabel=label)
             axes.grid(True, alpha=0.3)
             axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:e}"[0] == "3" else "")
     figure.supylabel("exact exploitability", fontsize="medium")
     figure.legend(
         lines.values(), lines, loc="outside upper center", ncols=5, title="a line for each seed", frameon=False
