@@ -6,7 +6,7 @@ the network plays every seat for one round, and the critic then says what the po
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch

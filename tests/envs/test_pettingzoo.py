@@ -13,7 +13,11 @@ OTHERS = [{"board": "classic-1949", "actions": "compact"}, {"preset": "small", "
 
 
 @pytest.mark.filterwarnings("ignore:.*(Observation|observation).*")
-@pytest.mark.parametrize("table", [*TABLES, *OTHERS, *({"preset": name} for name in PRESETS)], ids=str)
+@pytest.mark.parametrize(
+    "table",
+    [*TABLES, *OTHERS, *({"preset": name} for name in PRESETS)],
+    ids=lambda keywords: str({key: value for key, value in keywords.items() if not callable(value)}),
+)
 def test_pettingzoos_own_checks(table):
     state_checks = importlib.import_module("pettingzoo.test.state_test")
     api_test(aec_env(**table), num_cycles=100)
