@@ -16,7 +16,7 @@ RULES = Rules(max_turns=10)
 
 def test_a_memory_follows_its_game_and_seat_in_a_vector_environment():
     agent = Diarist()
-    envs = gymnasium.make_vec("Cluedo-v0", 5, opponents=agent, players=[3, 4], max_turns=10)
+    envs = gymnasium.make_vec("Cluedo-v1", 5, opponents=agent, players=[3, 4], max_turns=10)
     for _ in range(2):  # the same seed deals the same games, which are new all the same
         info = envs.reset(seed=0)[1]
         for _ in range(25):
@@ -70,7 +70,7 @@ def test_an_array_agents_own_reset_is_called_before_each_game():
     evaluate(Resetter(), "logician", RULES, deals=3, isolate=False)
     assert sorted(seats) == sorted([0, 1, 2, 3] * 3)
     seats.clear()
-    gymnasium.make_vec("Cluedo-v0", 2, opponents=Resetter()).reset(seed=0)
+    gymnasium.make_vec("Cluedo-v1", 2, opponents=Resetter()).reset(seed=0)
     assert len(seats) == 6
 
 
@@ -79,7 +79,7 @@ def test_in_an_environment_the_error_of_one_game_is_raised():
         def act_batch(self, views):
             return [LookupError("mine")] * len(views)
 
-    env = gymnasium.make("Cluedo-v0", opponents=Refuser())
+    env = gymnasium.make("Cluedo-v1", opponents=Refuser())
     with pytest.raises(LookupError, match="mine"):
         info = env.reset(seed=0)[1]
         for _ in range(5):

@@ -74,7 +74,7 @@ def bayes(view, agents):
 @pytest.mark.parametrize(
     ("rules", "names", "turns"),
     [
-        (Rules.preset("small"), ["sleuth", "stranger:seed=2"], 2),
+        (Rules.preset("small"), ["sleuth-v1", "stranger:seed=2"], 2),
         (Rules.preset("small", edition="2x2x4", face_down=2, max_turns=9), ["stranger:seed=10", "stranger:seed=13"], 5),
         (Rules(3, "none", edition="3x3x3", answers="all"), ["logician", "stranger:seed=10", "stranger:seed=13"], 3),
         (Rules(3, corridor_board(3), edition=[3, 3, 3]), ["gambler", "stranger:seed=13", "logician"], 5),
