@@ -1,4 +1,4 @@
-"""Package a finished run as a shipped network, with its curve: python benchmarks/ship_network.py RUN NAME-vN
+"""Package a finished run as a shipped network: python benchmarks/ship_network.py RUN NAME-vN
 
 A released network never changes, so a new one needs a new name or version.
 """
@@ -15,4 +15,3 @@ weights = {"model": checkpoint.tensors("model")}
 history = {key: checkpoint.training[key] for key in ("seconds", "curve")}
 shutil.rmtree(folder, ignore_errors=True)
 write_checkpoint(folder, checkpoint.design, checkpoint.steps, weights, history, checkpoint.greedy)
-shutil.copy(run / "curve.png", root / "docs" / f"{version.rpartition('-v')[0]}-curve.png")

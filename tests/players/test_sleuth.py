@@ -1,6 +1,7 @@
 import pytest
 
-from cluedo_agents import evaluate
+from cluedo_agents import evaluate, make_agent
+from cluedo_agents.players.heuristics.stranger import is_kept_out
 from cluedo_agents.registry import SHIPPED
 from cluedo_agents.training.config import load_config
 from cluedo_env import Rules
@@ -11,9 +12,11 @@ def test_the_weights_are_small(version):
     assert sum(path.stat().st_size for path in SHIPPED[version].iterdir()) < 2_000_000
 
 
-@pytest.mark.parametrize("stage", ["sleuth-start", "sleuth"])
-def test_it_trains_against_strangers_but_never_a_chosen_style(stage):
-    assert [name for name in load_config(stage).agent_names if name.startswith("stranger")] == ["stranger"]
+@pytest.mark.parametrize("stage", ["sleuth-start", "sleuth-middle", "sleuth"])
+def test_it_trains_against_strangers_but_none_that_is_kept_out(stage):
+    seeds = [make_agent(name).seed for name in load_config(stage).agent_names if name.startswith("stranger")]
+    assert None in seeds
+    assert not any(is_kept_out(seed) for seed in seeds if seed is not None)
 
 
 @pytest.mark.parametrize(
