@@ -19,7 +19,7 @@ DEALS, SMOOTHING = 20_000, 0.02
 UNREADABLE = "unreadable"
 """The candidate whose choices say nothing."""
 
-_UNREADABLE_PRIOR = 0.1
+_UNREADABLE_PRIOR = 0.25
 _ALIKE = 0.3  # the chance that strangers at one table all play alike
 _ENOUGH_WORLDS = 40
 _TRUSTED_FROM = 2  # with so few effective worlds, a sample counts as much as the exact count
