@@ -18,6 +18,7 @@ from cluedo_env.variant.cards import ENVELOPE
 
 Array = np.ndarray
 _AT_A_TIME = 64  # posteriors in memory
+_LAST_ROUND = 15  # a game that lasts longer has stalled, and its history is slow to replay
 _ANSWERS = ("show", "reveal", "peek")
 
 
@@ -54,11 +55,11 @@ class ReadingNetwork:
         return list(chosen.values())
 
     def read(self, views: Sequence[View], places: Sequence[tuple[int, int] | None]) -> list[Posterior | None]:
-        """None where too many deals fit, or the decision is only which card to show."""
+        """None where too many deals fit, the game has stalled, or the decision is only which card to show."""
         weighings = {}
         for index, (view, place) in enumerate(zip(views, places, strict=True)):
             observer = self._observers.pop(place, None) if place else None
-            is_readable = view.deal_count() <= self._deals
+            is_readable = view.turn < _LAST_ROUND * view.rules.players and view.deal_count() <= self._deals
             if is_readable and view.phase not in _ANSWERS:
                 observer = observer or Observer(self._rivals, self._smoothing, self._deals, hurry=True)
                 weighings[index] = observer.weigh(view)
