@@ -65,7 +65,7 @@ class Worlds:
         return np.bitwise_count((options & -options) - 1).astype(np.int8)
 
     def add_show(self, cards: Array | int) -> None:
-        self.shows: Array = np.column_stack([self.shows, np.broadcast_to(np.int8(cards), len(self))])
+        self.shows = np.column_stack([self.shows, np.broadcast_to(np.int8(cards), len(self))])
 
     def tell(self, seat: int, cards: Array) -> None:
         """The seat learns which of these cards it is."""
