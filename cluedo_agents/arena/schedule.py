@@ -10,7 +10,7 @@ from cluedo_agents.arena.entrants import Entrant
 from cluedo_agents.arena.plan import Block, Plan
 
 _MOST_GAMES = 2048
-_QUICK_GAMES = 512  # at the least, since a network is slow on small batches
+_QUICK_GAMES = 512  # at the least for each second, since a network is slow on small batches
 _GROWTH = 4
 _GAMES_A_SLOT = 4  # of a concurrent agent, so that its slots stay full while the first games end
 _BATCHING_ALLOWANCE = 3
@@ -21,7 +21,8 @@ class Pace:
 
     def __init__(self, entrants: Sequence[Entrant], least: int = 1, seconds: float = 1.0) -> None:
         concurrency = max(each.profile.concurrency for each in entrants)
-        least = max(least, _GAMES_A_SLOT * concurrency, _QUICK_GAMES * all(each.quick for each in entrants))
+        quick_games = int(_QUICK_GAMES * seconds) * all(each.quick for each in entrants)
+        least = max(least, _GAMES_A_SLOT * concurrency, quick_games)
         self.games = self._least = min(least, _MOST_GAMES)
         batching = (each.profile.traits.batched and not (each.quick or each.one_game_at_a_time) for each in entrants)
         self._batches = not concurrency and any(batching)

@@ -150,4 +150,6 @@ def _transcripts(
     # A server samples unless it is told not to, and then asking it again would be paid for and prove nothing.
     rechecks = checks.flag(given.get("recheck", "url" not in identity or identity.get("temperature") == 0), "recheck")
     store = partial(Transcripts, Path(os.path.expanduser(folder)), identity, concurrency, cap, rechecks)  # noqa: PTH111
-    return store(servers_fault=call.servers_fault) if isinstance(call, Endpoint) else store(code=call.code_digest())
+    if isinstance(call, Endpoint):
+        return store(servers_fault=call.servers_fault)
+    return store(code=call.code_digest(), weights=call.weights_digest)

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from cluedo_env import StopRun
 from cluedo_env.errors import brief
 
 Complete = Callable[[Messages], str | Reply]
+_SAMPLED_WEIGHTS = 64  # of each tensor. Training changes nearly all of one's weights, or none.
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,28 @@ class Function:
 
     def code_digest(self) -> str:
         """Of its code, and of the texts and its module's functions that it uses. Other edits waste no reply."""
-        return digest(list(_ingredients(self.complete, set())))[:12]
+        return digest([each for each in _ingredients(self.complete, set()) if isinstance(each, str)])[:12]
+
+    def weights_digest(self) -> str:
+        """Of the torch networks that it uses, as they are now; or empty. Asking again cannot tell if they sample."""
+        networks = [each for each in _ingredients(self.complete, set()) if not isinstance(each, str)]
+        tensors = (each.flatten() for network in networks for each in network.parameters() if not each.is_meta)
+        samples = [each[:: len(each) // _SAMPLED_WEIGHTS + 1].tolist() for each in tensors]
+        return digest(samples)[:12] if samples else ""
 
 
-def _ingredients(value: Any, met: set[int]) -> Iterator[str]:
+def _networks_in(value: Any) -> list[Any]:
+    """It may be one, or hold some, as a pipeline or the owner of a method does."""
+    if (torch := sys.modules.get("torch")) is None:
+        return []
+    if isinstance(owner := getattr(value, "__self__", value), torch.nn.Module):
+        return [owner]
+    return [each for each in list(getattr(owner, "__dict__", {}).values()) if isinstance(each, torch.nn.Module)]
+
+
+def _ingredients(value: Any, met: set[int]) -> Iterator[Any]:
+    """Texts that stand for code and settings, and networks."""
+    yield from _networks_in(value)
     if isinstance(value, str | float):  # a whole number is as likely to be a counter as a setting
         yield repr(value)
     elif isinstance(value, CodeType):
@@ -53,6 +73,7 @@ def _ingredients(value: Any, met: set[int]) -> Iterator[str]:
             with suppress(ValueError):  # a variable that has no value yet
                 used = inspect.getclosurevars(value)
                 named += [*used.nonlocals.values(), *used.globals.values()]
+            yield from (network for each in named for network in _networks_in(each))
             own = [each for each in named if not callable(each) or inspect.getmodule(each) is inspect.getmodule(value)]
             parts = [value.__code__, *own]
         else:

@@ -46,6 +46,8 @@ class Transcripts:
     """Tells the outages that format 1 may hold as replies."""
     code: str = ""
     """The digest of a function's code."""
+    weights: Callable[[], str] = str
+    """Gives that of its networks, which may be trained between two calls."""
     _met: dict[Path, set[int | None]] = field(default_factory=dict)
     _is_rechecked: bool = False
 
@@ -57,7 +59,7 @@ class Transcripts:
         """The stored reply, or else a new one from `call`, which is on disk before anybody acts on it."""
         prompt = digest(messages)[:32]
         own_draw = None if self.identity.get("temperature") == 0 else draw  # all would draw the same
-        path = self.folder / f"{'-'.join(str(part) for part in (prompt, own_draw, self.code) if part)}.json"
+        path = self._path(prompt, own_draw)
         # Two games may need one reply at once. The second waits here, and finds the first one's.
         with self._lock(digest(path.name)[:_LOCK_DIGITS]):
             if not path.exists():
@@ -71,9 +73,15 @@ class Transcripts:
                     return reply
             with self._paying():
                 reply = call(messages, own_draw)
+                # A function may have loaded its network only now.
+                if (later := self._path(prompt, own_draw)) != path and later.exists():
+                    return read_reply(later)
                 content = {"format": FORMAT, **self.identity, "draw": own_draw, "messages": messages}
-                write_atomic(path, json.dumps(content | {"reply": reply._asdict()}, indent=1) + "\n")
+                write_atomic(later, json.dumps(content | {"reply": reply._asdict()}, indent=1) + "\n")
             return reply
+
+    def _path(self, *parts: object) -> Path:
+        return self.folder / f"{'-'.join(str(part) for part in (*parts, self.weights(), self.code) if part)}.json"
 
     def _recheck(self, wanted: Path, draw: int | None, call: Call) -> None:
         """Before a run first reuses a reply, ask a few again. If the model has changed, set them all aside."""
@@ -81,7 +89,7 @@ class Transcripts:
             if draw is not None and draw in self._met.get(wanted, ()):  # a live agent has begun the same run again
                 self._met, self._is_rechecked = {}, False
             if wanted.exists() and not self._is_rechecked and wanted not in self._met:
-                others = sorted(set(self.folder.glob(f"*{self.code}.json")) - {wanted})
+                others = sorted(set(self.folder.glob(self._path("*").name)) - {wanted})
                 if self._has_changed([wanted, *others[: _RECHECKED - 1]], call):
                     aside = Path(tempfile.mkdtemp(prefix="earlier-", dir=self.folder))
                     for path in self.folder.glob("*.json"):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 from cluedo_agents import evaluate
 from cluedo_agents.language import LanguageAgent
@@ -98,6 +99,37 @@ def test_a_function_that_samples_keeps_its_replies_until_its_code_changes(server
     first = replies(agent("study"))
     assert replies(agent("study")) == first
     assert all("garage" in reply for reply in replies(agent("garage")))
+
+
+@pytest.mark.parametrize("holder", ["function", "pipeline", "method", "first call"])
+def test_a_network_that_samples_keeps_its_replies_until_it_is_trained(server, holder):
+    network, calls, loaded = torch.nn.Linear(300, 2), itertools.count(), None
+
+    class Pipeline:
+        def __init__(self):
+            self.model = network
+
+        def reply(self, messages):
+            return f"{next(calls)} {answer('study')}"
+
+    def load_late(messages):
+        nonlocal loaded
+        loaded = pipelines[0]
+        return loaded.reply(messages)
+
+    pipelines = [pipeline := Pipeline()]
+    function = {
+        "function": lambda messages: f"{next(calls)} {network.training} {answer('study')}",
+        "pipeline": lambda messages: pipeline.reply(messages),
+        "method": pipeline.reply,
+        "first call": load_late,
+    }[holder]
+    first = replies(agent := LanguageAgent(function, model="mine"))
+    loaded = None
+    assert replies(agent) == first
+    network.weight.data += 0.001
+    loaded = None
+    assert not replies(agent) & first
 
 
 def test_an_outage_is_no_loss_and_the_run_resumes(server, cluedo):
