@@ -114,6 +114,16 @@ def test_a_phone_stays_where_it_was_left(served, browse):
     assert page.evaluate("byId('sheet-box').scrollTop") == 200
 
 
+def test_a_busy_server_is_named_and_asked_again(served, browse):
+    page = browse(served.put(scripted()), PHONE)
+    page.route("**/move?*", lambda route: route.fulfill(status=429, json={}))
+    page.tap("text=Roll the dice")
+    expect(page.locator("#notice")).to_contain_text("The table is busy")
+    page.unroute("**/move?*")
+    page.wait_for_selector(".lit", state="attached")
+    assert [event.text for event in Game.load(served.path).history()] == ["roll"]
+
+
 def test_keys_a_double_click_a_reload_and_a_second_tab(served, browse):
     page = browse(address := served.put(scripted()))
     page.dblclick("text=Roll the dice")

@@ -56,6 +56,7 @@ async function request(path, body, before = () => {}) {
     if (byId("notice").dataset.word === "server_away") notify("server_back", 2);
     if (response.ok) return content;
     if (response.status !== 429) throw new Refusal(response.status);
+    notify("refused_busy", 2);
   }
 }
 
