@@ -94,7 +94,7 @@ class Run:
 
 
 def config_for(source: str, changes: tuple[str, ...], game: str, seed: int, steps: int | None):
-    """A shorter or longer run keeps the proportions of the config's schedules."""
+    """A shorter or longer run keeps the proportions of the schedules. `kl_every` suits the network, and so stays."""
     changes = (
         *changes,
         f"env.preset={game}",
@@ -104,11 +104,7 @@ def config_for(source: str, changes: tuple[str, ...], game: str, seed: int, step
         "evaluation.exact=false",
     )
     config = load_config(source, [*map(parse_override, changes)])
-    periods = {
-        "steps": config.steps,
-        "ppo.kl_every": config.ppo.kl_every,
-        "ppo.average_steps": config.ppo.average_steps,
-    }
+    periods = {"steps": config.steps, "ppo.average_steps": config.ppo.average_steps}
     changes += tuple(f"{key}={-(-period * (steps or config.steps) // config.steps)}" for key, period in periods.items())
     return load_config(source, [*map(parse_override, changes)])
 
