@@ -21,6 +21,7 @@ import pyspiel
 import torch
 import typer
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from open_spiel.python import policy, rl_environment
 
 import cluedo_env.openspiel  # registers the game
@@ -328,6 +329,9 @@ def plot_of(curves: dict) -> bytes:
                 (lines[method],) = axes.loglog(*series, f".-C{methods.index(method)}", linewidth=1)
             axes.set(title=game, xlabel=label)
             axes.grid(True, alpha=0.3)
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            if key == "seconds":
+                axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:e}"[0] == "3" else "")
     figure.supylabel("exact exploitability", fontsize="medium")
