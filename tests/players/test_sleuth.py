@@ -12,7 +12,7 @@ def test_the_weights_are_small(version):
     assert sum(path.stat().st_size for path in SHIPPED[version].iterdir()) < 2_000_000
 
 
-@pytest.mark.parametrize("stage", ["sleuth-start", "sleuth-middle", "sleuth"])
+@pytest.mark.parametrize("stage", ["sleuth-start", "sleuth-middle", "sleuth-patience", "sleuth"])
 def test_it_trains_against_strangers_but_none_that_is_kept_out(stage):
     seeds = [make_agent(name).seed for name in load_config(stage).agent_names if name.startswith("stranger")]
     assert None in seeds
