@@ -41,7 +41,7 @@ class Function:
 
     def weights_digest(self) -> str:
         """Of the torch networks that it uses, as they are now; or empty. Asking again cannot tell if they sample."""
-        networks = [each for each in _ingredients(self.complete, set()) if not isinstance(each, str)]
+        networks = {id(each): each for each in _ingredients(self.complete, set()) if not isinstance(each, str)}.values()
         tensors = (each.flatten() for network in networks for each in network.parameters() if not each.is_meta)
         samples = [each[:: len(each) // _SAMPLED_WEIGHTS + 1].tolist() for each in tensors]
         return digest(samples)[:12] if samples else ""
