@@ -119,7 +119,7 @@ def test_the_replay_points_at_a_rash_accusation(cluedo, browse):
     cost = re.fullmatch(
         r"Player 1 chose “Accuse”\. “Suggest .*” wins about (\d+) ± \d+ more .*", page.inner_text(".regret >> nth=0")
     )
-    assert 15 < int(cost[1]) < 90  # sleuth's chance at an open table, where the accusation had next to none
+    assert 15 < int(cost[1]) < 60  # about a fair share, where the accusation had next to no chance
 
 
 def test_a_review_is_bounded_and_does_not_take_noise_for_a_cost(monkeypatch):

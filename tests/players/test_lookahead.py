@@ -37,7 +37,7 @@ def test_action_values_follow_from_the_view_or_the_generator():
     view, wanted = game.view(game.to_move), game.legal_actions()[:2]
     values = agent.action_values(view, wanted)
     assert values == agent.action_values(view, wanted) != agent.action_values(view, wanted, rng=1)
-    assert all(0.05 < values[action] < 0.9 for action in wanted)  # the game is still open
+    assert all(0.05 < values[action] < 0.6 for action in wanted)
 
 
 def test_names_and_versions():
