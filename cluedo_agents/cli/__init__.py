@@ -6,7 +6,20 @@ from collections.abc import Sequence
 
 import typer
 
-from cluedo_agents.cli import bench, evaluate, exploit, export, play, quiz, replay, solve, sweep, tournament, train
+from cluedo_agents.cli import (
+    bench,
+    evaluate,
+    exploit,
+    export,
+    play,
+    quiz,
+    replay,
+    report,
+    solve,
+    sweep,
+    tournament,
+    train,
+)
 from cluedo_env import CluedoError, __version__
 from cluedo_env.errors import printable
 
@@ -24,7 +37,7 @@ for _command in (
     exploit.exploit,
     export.export,
     tournament.tournament,
-    tournament.report,
+    report.report,
     replay.replay,
     play.play,
     solve.solve,
