@@ -1,16 +1,147 @@
-"""The folders that commands work in."""
+"""The folders that commands work in, and the one rule for what they hold.
 
+Nothing stored is used again unless the user asks to resume, and nothing is overwritten. Resuming compares names,
+versions and settings. It never tries to find out whether a user's code has changed.
+"""
+
+import itertools
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cluedo_env.errors import CluedoError
+from cluedo_env.errors import CluedoError, brief
+
+_RUN, _RESUME = RUN_VARIABLES = ("CLUEDO_RUN", "CLUEDO_RESUME")
+"""The environment variables by which a command tells its workers and agents which run they serve, and how."""
 
 _temporary: set[str] = set()
+
+
+class FolderBusyError(CluedoError):
+    """Another process holds the folder's lock."""
+
+
+@contextmanager
+def work_folder(
+    out: Path | None, default: Path, marker: str, resume: bool, notify: Callable[[str], None]
+) -> Iterator[Path]:
+    """Choose the folder for a command's work, and lock it.
+
+    Args:
+        out: The folder that the user named. If it holds anything, it is refused unless that is work to resume.
+        default: The folder otherwise. A fresh start takes the next free one of `default`, `default-2` and so on, and
+            resuming takes the latest that holds work.
+        marker: The name of the file that the caller writes first, by which its kind of work is known.
+        resume: Whether the user asked to go on with stored work.
+        notify: Hears when stored work is passed over, and when there is none to resume.
+
+    Yields:
+        A folder that is empty or, only when resuming, holds `marker`. Compare that one's settings with `check_same`.
+    """
+    candidates = [out] if out else _numbered(default)
+    stored = [folder for folder in candidates if (folder / marker).is_file()]
+    with ExitStack() as lock:
+        if resume and stored:
+            folder = stored[-1]
+            lock.enter_context(locked(folder))
+        elif out:
+            folder = out
+            _check_empty(folder, marker)  # before the lock puts a file in it
+            lock.enter_context(locked(folder))
+            _check_empty(folder, marker)
+        else:
+            folder = _lock_next_free(default, lock)
+        if resume and not stored:
+            notify(f"there is nothing to resume, so this begins anew in {folder}")
+        elif stored and not resume:
+            notify(f"this begins anew in {folder}; to go on with the earlier work, add --resume --out {stored[-1]}")
+        yield folder
+
+
+def _numbered(default: Path) -> list[Path]:
+    """Those of `default`, `default-2` and so on that exist, in order."""
+    found = {_number(default, path): path for path in default.parent.glob("*")}
+    return [found[number] for number in sorted(found) if number]
+
+
+def _number(default: Path, path: Path) -> int:
+    """Its place among the numbered folders, or 0 if it is not one of them."""
+    stem, _, ending = path.name.rpartition("-")
+    if stem == default.name and ending.isdecimal():
+        return int(ending)
+    return int(path.name == default.name)
+
+
+def _lock_next_free(default: Path, lock: ExitStack) -> Path:
+    used = [_number(default, path) for path in _numbered(default) if path.is_file() or contents(path)]
+    numbers = itertools.count(max(used, default=0) + 1)
+    while True:
+        number = next(numbers)
+        folder = default if number == 1 else default.with_name(f"{default.name}-{number}")
+        try:
+            lock.enter_context(locked(folder))
+        except FolderBusyError:  # a command that began at the same moment
+            continue
+        if not contents(folder):
+            return folder
+
+
+def _check_empty(folder: Path, marker: str) -> None:
+    if (folder / marker).is_file():
+        raise CluedoError(f"{folder} holds earlier work; add --resume to go on with it, or choose another --out")
+    if contents(folder):
+        raise CluedoError(f"{folder} is not empty, and holds no work of this command; choose another --out")
+
+
+def check_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any], prefix: str = "") -> None:
+    """Refuse to resume with other names, versions or settings. The error names the first key that differs."""
+    for key in {**stored, **wanted}:
+        old, new = stored.get(key), wanted.get(key)
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            check_same(folder, old, new, f"{prefix}{key}.")
+        elif isinstance(old, list | tuple) and isinstance(new, list | tuple) and len(old) == len(new):
+            check_same(folder, dict(enumerate(old)), dict(enumerate(new)), f"{prefix}{key}.")  # type: ignore[arg-type]
+        elif old != new:
+            raise CluedoError(
+                f"cannot resume {folder}: it has {prefix}{key} = {brief(old)}, and this command has {brief(new)}; "
+                "repeat the first command with --resume, or begin anew in another --out"
+            )
+
+
+@contextmanager
+def one_run(resume: bool) -> Iterator[None]:
+    """Make all agents that are built inside, in worker processes too, parts of one run that resumes or does not."""
+    before = {name: os.environ.get(name) for name in RUN_VARIABLES}
+    os.environ.update({_RUN: _new_run_name(), _RESUME: "1" if resume else "0"})
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def run_name() -> str:
+    """The name of the running command's run, or outside a command a new one. Names sort by when their runs began."""
+    return os.environ.get(_RUN) or _new_run_name()
+
+
+def _new_run_name() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}"
+
+
+def is_resuming() -> bool:
+    """Whether the running command was given --resume."""
+    return os.environ.get(_RESUME) == "1"
 
 
 def contents(folder: Path) -> list[Path]:
@@ -26,7 +157,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
-        raise CluedoError(f"another process is working in {folder}; stop it, or choose another --out") from None
+        raise FolderBusyError(f"another process is working in {folder}; stop it, or choose another --out") from None
     with lock:
         yield
 

@@ -38,9 +38,11 @@ Isolate = Annotated[
 TimeLimit = Annotated[
     float | None, Option(metavar="SECONDS", help="Forfeit a user's agent that takes longer to decide. It isolates.")
 ]
+Resume = Annotated[
+    bool, Option("--resume", help="Go on with stored work, and reuse a language model's stored replies.")
+]
 
 _FIRST_LOG_SECONDS, _LOG_SECONDS = 1, 15
-_MARK_WITHIN = 1 << 24  # bytes from the start of a file
 
 
 def console(stderr: bool = False) -> Console:
@@ -65,6 +67,10 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
 
 def warn(message: str, kind: str = "warning") -> None:
     print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+def note(message: str) -> None:
+    warn(message, "note")
 
 
 def print_counts(name: str, counts: Mapping[str, float]) -> None:
@@ -114,10 +120,11 @@ def _with_flags(own: Rules, variant: Mapping[str, Any]) -> Rules:
 
 
 def check_output(path: Path | None, mark: str, *others: Path | None) -> None:
-    """Refuse a bad output path before the work, not after it. It must be none of the `others`.
+    check_writable(path, *others)
 
-    `mark` is a text that every file of this kind holds, and no file of another kind, such as a key of its JSON.
-    """
+
+def check_writable(path: Path | None, *others: Path | None) -> None:
+    """Refuse a bad path for `write_output` before the work, not after it. It must be none of the `others`."""
     if path is None:
         return
     if any(other and path.resolve() == other.resolve() for other in others):
@@ -125,21 +132,18 @@ def check_output(path: Path | None, mark: str, *others: Path | None) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if (path.exists() and not path.is_file()) or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise CluedoError(f"cannot write {path}; give the path of a file in a folder that you can write to")
-    if path.exists() and path.stat().st_size:
-        with path.open("rb") as file:
-            if mark.encode() not in file.read(_MARK_WITHIN):
-                raise CluedoError(f"writing {path} would replace a file of another kind; choose another name")
 
 
 def write_output(path: Path, content: Any) -> None:
-    """Write text or bytes, or anything else as JSON. Another run's file of that name is kept, as NAME.1.json."""
+    """Write text or bytes, or anything else as JSON. An earlier file of that name is kept, as NAME.1.json."""
     if not isinstance(content, str | bytes):
         content = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
     content = content.encode(errors="replace") if isinstance(content, str) else content
-    if path.is_file() and (earlier := path.read_bytes()) not in (b"", content):
+    size = path.stat().st_size if path.is_file() else 0
+    if size and (size != len(content) or path.read_bytes() != content):
         names = (path.with_stem(f"{path.stem}.{number}") for number in itertools.count(1))
-        write_atomic(kept := next(name for name in names if not name.exists()), earlier)
-        warn(f"the earlier {path} is kept as {kept}", "note")
+        kept = path.rename(next(name for name in names if not name.exists()))
+        note(f"the earlier {path} is kept as {kept}")
     write_atomic(path, content)
 
 

@@ -10,10 +10,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from cluedo_agents.workspace import remove_temporary_folders
+from cluedo_agents.workspace import one_run, remove_temporary_folders
+from cluedo_env import StopRun
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE_SECONDS = 0.8
+_HOW_TO_GO_ON = "to go on, repeat the command with --resume"
+
+
+@contextmanager
+def resumable(resume: bool) -> Iterator[None]:
+    """Run the body of a command that has --resume.
+
+    It stops at once on a signal, and any stop says how to go on. Language models that are built inside reuse their
+    stored replies if `resume` is set.
+    """
+    with one_run(resume), stops_at_once(f"stopped; {_HOW_TO_GO_ON}"):
+        try:
+            yield
+        except StopRun as stop:
+            if "--resume" in str(stop):
+                raise
+            raise StopRun(f"{stop}; {_HOW_TO_GO_ON}") from stop
 
 
 def _interrupt(*_: object) -> NoReturn:

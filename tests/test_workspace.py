@@ -1,0 +1,59 @@
+"""Nothing stored is used again unless the user asks to resume, and nothing is overwritten."""
+
+import pytest
+
+from cluedo_agents.cli.stopping import resumable
+from cluedo_agents.workspace import check_same, is_resuming, run_name, work_folder
+from cluedo_env import CluedoError, StopRun
+
+
+def work(default, out=None, resume=False):
+    notes = []
+    with work_folder(out, default, "plan.json", resume, notes.append) as folder:
+        (folder / "plan.json").touch()
+    return folder.name, " ".join(notes)
+
+
+def test_a_fresh_start_takes_a_new_folder_and_resuming_the_latest(tmp_path):
+    default = tmp_path / "work[1]"
+    assert work(default) == ("work[1]", "")
+    for number in range(2, 12):
+        name, note = work(default)
+        assert name == f"work[1]-{number}"
+    assert f"--resume --out {default}-10" in note
+    assert work(default, resume=True) == ("work[1]-11", "")
+
+
+def test_commands_that_begin_together_get_a_folder_each(tmp_path):
+    with work_folder(None, tmp_path / "work", "plan.json", False, print):
+        assert work(tmp_path / "work") == ("work-2", "")
+
+
+def test_a_named_folder_that_holds_anything_is_only_resumed(tmp_path):
+    assert "nothing to resume" in work(tmp_path, tmp_path / "mine", resume=True)[1]
+    with pytest.raises(CluedoError, match="add --resume"):
+        work(tmp_path, tmp_path / "mine")
+    assert work(tmp_path, tmp_path / "mine", resume=True) == ("mine", "")
+    for resume in (False, True):
+        with pytest.raises(CluedoError, match="is not empty"):
+            work(tmp_path, tmp_path, resume)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_resuming_names_the_setting_that_differs(tmp_path):
+    stored = {"agents": ["a", "b"], "rules": {"players": 3}}
+    check_same(tmp_path, stored, {"agents": ("a", "b"), "rules": {"players": 3}})
+    with pytest.raises(CluedoError, match=r"rules\.players = 3, and this command has 4"):
+        check_same(tmp_path, stored, stored | {"rules": {"players": 4}})
+    with pytest.raises(CluedoError, match="agents"):
+        check_same(tmp_path, stored, stored | {"agents": ["a", "b", "c"]})
+
+
+def test_a_command_is_one_run_and_its_stop_says_how_to_go_on():
+    with resumable(True):
+        assert is_resuming()
+        assert run_name() == run_name()
+    assert not is_resuming()
+    assert run_name() != run_name()
+    with pytest.raises(StopRun, match=r"it is down; to go on, .* --resume"), resumable(False):
+        raise StopRun("it is down")
