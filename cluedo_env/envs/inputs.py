@@ -17,25 +17,28 @@ from cluedo_env.variant.rules import RULE_KEYWORDS, Rules
 
 ENCODING_KEYWORDS = tuple(each.name for each in fields(Encoding))
 GAME_KEYWORDS = (*RULE_KEYWORDS, *ENCODING_KEYWORDS)
-"""What every environment takes."""
+"""The keywords that every environment takes."""
+REWARD_KEYWORDS = ("reward", "shaping", "gamma")
+AEC_KEYWORDS = (*GAME_KEYWORDS, *REWARD_KEYWORDS, "on_illegal", "illegal_reward", "render_mode")
 
 _BEYOND_ANY_ACTION = 2**31
 _USUAL_TYPES = (np.int64, int)
 
 
 def rules_from(keywords: Mapping[str, Any]) -> Rules:
-    """Only the keywords that were given are passed on, so that a preset holds for the rest."""
+    """Make `Rules` from only the keywords that were given, so that a preset holds for the rest."""
     return Rules(**{key: keywords[key] for key in RULE_KEYWORDS if key in keywords})
 
 
 def encoding_from(keywords: Mapping[str, Any]) -> Encoding:
+    """Make an `Encoding` from the keywords that name the action space and the observation."""
     return Encoding(**{key: keywords[key] for key in ENCODING_KEYWORDS if key in keywords})
 
 
 def _as_array(value: Any) -> np.ndarray:
     try:
         return np.asarray(value)
-    except (ValueError, TypeError, RuntimeError):  # a ragged list, or a tensor that is not on the processor
+    except (ValueError, TypeError, RuntimeError):  # a ragged list, or a tensor that is not on the CPU
         return np.array(None)
 
 
@@ -44,16 +47,21 @@ def _shown(value: Any) -> str:
 
 
 def one_choice(action: Any) -> int:
-    """A number as a choice, or ILLEGAL if no mask could allow it. Anything else is a slip, and is refused."""
+    """Read one action as an integer, or as ILLEGAL if no mask could allow it. Anything but a number is refused."""
     if type(action) in _USUAL_TYPES:
         number = int(action)
-    elif (array := _as_array(action)).size != 1 or type(number := array.item()) not in (int, float):
-        raise IllegalActionError(f"an action is one whole number, not {_shown(action)}; choose from the mask")
-    return int(number) if 0 <= number < _BEYOND_ANY_ACTION and number % 1 == 0 else ILLEGAL
+    else:
+        array = _as_array(action)
+        if array.size != 1 or type(array.item()) not in (int, float):
+            raise IllegalActionError(f"an action is one whole number, not {_shown(action)}; choose from the mask")
+        number = array.item()
+    if 0 <= number < _BEYOND_ANY_ACTION and number % 1 == 0:
+        return int(number)
+    return ILLEGAL
 
 
 def many_choices(actions: Any, count: int) -> NDArray[np.int64]:
-    """One whole number for each game, as a row or a column."""
+    """Read one integer for each game, given as a row or a column. Negative numbers become ILLEGAL."""
     array = _as_array(actions)
     if array.dtype.kind == "f" and (np.abs(array) < _BEYOND_ANY_ACTION).all() and (array == array.round()).all():
         array = array.astype(np.int64)
@@ -63,14 +71,14 @@ def many_choices(actions: Any, count: int) -> NDArray[np.int64]:
 
 
 def gymnasium_seed(seed: object) -> int | None:
-    """Gymnasium allows a seed of any size, and one that it draws itself has 128 bits."""
+    """Check a seed. Gymnasium allows a seed of any size, and one that it draws itself has 128 bits."""
     if isinstance(seed, Integral) and int(seed) > checks.MAX_SEED:
         return int(seed)
     return None if seed is None else checks.seed(seed)
 
 
 def first_seed(env: Any) -> int:
-    """The first game's seed. It follows from `np_random_seed`, so that an unseeded run can be repeated."""
+    """Return the first game's seed. It follows from `np_random_seed`, so that an unseeded run can be repeated."""
     seed = env.np_random_seed
     if seed < 0:  # the user has set `np_random` to a generator of their own
         seed = int(env.np_random.integers(checks.MAX_SEED))
@@ -78,5 +86,14 @@ def first_seed(env: Any) -> int:
 
 
 def independent_seeds(repeats: int) -> list[int]:
-    """A seed for each repeat of an experiment. Any different numbers would do as well."""
+    """Return a seed for each repeat of an experiment.
+
+    Different seeds always give independent games, so any different numbers would do as well.
+
+    Args:
+        repeats: How many seeds to return, from 1 to 1,000,000.
+
+    Returns:
+        A list of different seeds.
+    """
     return list(range(checks.whole(repeats, "repeats", 1, MAX_GAMES)))
