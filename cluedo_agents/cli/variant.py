@@ -1,24 +1,44 @@
-"""The flags that choose a variant, which every command that plays games shares."""
+"""The flags that choose a variant or a task, which the commands that play games share."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from cluedo_agents.cli.common import warn
+from cluedo_agents.tasks.terms import broken_by_config
 from cluedo_env import Rules
+from cluedo_env.envs.tasks import TASKS
 from cluedo_env.render.story import listed
 from cluedo_env.variant.rules import RULE_OPTIONS, RuleOption
+
+if TYPE_CHECKING:
+    from cluedo_agents.training.config import Config
+
+TaskName = Annotated[
+    str | None, Option("--task", help=f"A task, which fixes the rules and the rivals: {listed(list(TASKS), 'or')}.")
+]
+
+
+def warn_of_broken_terms(config: "Config", name: str = "this run") -> None:
+    """Say before training, not after it, if a config's runs will not count on its task."""
+    if config.task and (broken := broken_by_config(TASKS[config.task], config)):
+        warn(f"{name} breaks the terms of {config.task}, so it can be scored only as a reference: {'; '.join(broken)}")
 
 
 def _flag(rule: RuleOption) -> Any:
     """Its default is None, so that only a flag that is given overrides a preset."""
     name, allowed = rule.name.replace("_", "-"), rule.allowed
     values = f"{allowed[0]} to {allowed[-1]:,}" if isinstance(allowed, range) else listed(allowed, "or")
-    default = {True: "yes", False: "no"}[rule.default] if rule.type is bool else rule.default
-    text = f"{rule.help.capitalize()}{': ' * bool(values)}{values}." + f" [default: {default}]" * (default is not None)
-    return Annotated[rule.type | None, Option(f"--{name}/--no-{name}" if rule.type is bool else f"--{name}", help=text)]
+    text = f"{rule.help.capitalize()}: {values}." if values else f"{rule.help.capitalize()}."
+    if rule.type is bool:
+        text += f" [default: {'yes' if rule.default else 'no'}]"
+        return Annotated[bool | None, Option(f"--{name}/--no-{name}", help=text)]
+    if rule.default is not None:
+        text += f" [default: {rule.default}]"
+    return Annotated[rule.type | None, Option(f"--{name}", help=text)]
 
 
 _FLAGS = {rule.name: _flag(rule) for rule in RULE_OPTIONS}

@@ -1,0 +1,1 @@
+"""Scoring an agent on one of the tasks in `cluedo_env.TASKS`."""
