@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from cluedo_env.agents.traits import Traits
 from cluedo_env.batch.batch import Batch
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import require_extra
-from cluedo_env.files import PathLike, blaming, read_json
+from cluedo_env.files import PathLike, blaming, read_json, user_path, writing
 from cluedo_env.game.record import MAX_BYTES
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import checked_rules
@@ -53,24 +53,82 @@ class _Played(NamedTuple):
 def export_games(
     path: PathLike, agents: Any, rules: Rules | None = None, decisions: int = 100_000, seed: int = 0, **encoding: Any
 ) -> dict[str, int]:
-    """Write whole games until there are that many decisions. `agents` is one for all seats, or a list by seat.
+    """Play games between agents, and write their decisions to a Parquet file.
 
-    The other keywords are the environments' `actions`, `beliefs`, `events` and `tallies`, and `skip_forced`.
+    The file has a row for each decision. Each seat's decisions in one game are an episode, whose rows are consecutive.
+
+    ================================ =================================================================================
+    column                           meaning
+    ================================ =================================================================================
+    `episode`, `game`, `seat`        The episode's number, the game's number or file, and the deciding seat.
+    `agent`                          The agent's version, or `person` with the participant's label if there is one.
+    `step`                           The decision's place among all the actions of its game.
+    `observation`, `mask`            What the seat saw, and its legal actions, as lists of fixed size.
+    `action`                         The choice in the action space of `actions`, or null if that space has no such.
+    `full_action`                    The same choice among the full actions.
+    `hinted`                         Whether a person asked for a hint.
+    `reward`, `won`                  1 at a winner's last decision, and whether the seat won the game.
+    `terminated`, `truncated`        The episode's last row has one of these, as in Gymnasium.
+    ================================ =================================================================================
+
+    The schema's metadata `cluedo` is JSON with the `format`, `rules`, encoding, `action_texts` and `versions`.
+
+    Args:
+        path: The file to write. It must not exist yet.
+        agents: One agent or name for all seats, or a list with one for each seat.
+        rules: The variant. The default is `Rules()`.
+        decisions: Whole games are written until there are at least this many rows.
+        seed: Fixes the deals, which are apart from those of evaluations.
+        **encoding: The environments' `actions`, `beliefs`, `events` and `tallies`, and `skip_forced` (true by
+            default), which leaves out decisions with one legal choice.
+
+    Returns:
+        The numbers of `games`, `episodes` and `decisions`, and of rows whose `action` is `null`.
+
+    Raises:
+        CluedoError: If the file exists or another export is writing it.
     """
     rules, decisions = checked_rules(rules), checks.whole(decisions, "decisions", 1, 10**12)
     by_seat = agents if isinstance(agents, list | tuple) else [agents] * rules.players
     seated = checks.items(by_seat, "the agents, one for each seat,", rules.players, rules.players)
     with closing(_play(seated, rules, checks.seed(seed))) as games:  # type: ignore[type-var]
-        return _write(Path(path), games, decisions, encoding)
+        return _write(path, games, decisions, encoding)
 
 
 def export_records(
     path: PathLike, records: PathLike | Iterable[PathLike], people_only: bool = False, **encoding: Any
 ) -> dict[str, int]:
-    """Write the decisions in records, and in all records under folders. The other keywords are `export_games`'s."""
-    sources = map(Path, [records] if isinstance(records, str | os.PathLike) else records)
-    files = (file for each in sources for file in (sorted(each.rglob("*.json")) if each.is_dir() else [each]))
-    return _write(Path(path), (_read(file, people_only) for file in files), None, encoding)
+    """Write the decisions in saved games to a Parquet file, with the columns of `export_games`.
+
+    Decisions that a stand-in made after a forfeit, and cards that the table showed for a person, are left out.
+
+    Args:
+        path: The file to write. It must not exist yet.
+        records: A record file or a folder, or several. Folders are searched with their subfolders, and JSON files
+            there that hold no game, such as a report's, are passed over. All games must be of one variant, though
+            the number of players may differ.
+        people_only: Write only the decisions of people, not those of the agents they played against.
+        **encoding: As for `export_games`.
+
+    Returns:
+        The same counts as `export_games`.
+    """
+    sources = map(user_path, [records] if isinstance(records, str | os.PathLike) else records)
+    return _write(path, (_read(file, record, people_only) for file, record in _records(sources)), None, encoding)
+
+
+def _records(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
+    """A file that is named must be a record. In a folder, only what has a deal must, so no damaged game goes unseen."""
+    for source in sources:
+        if not source.is_dir():
+            yield source, read_json(source, MAX_BYTES)
+            continue
+        for file in sorted(source.rglob("*.json")):
+            if file.name == "results.json":  # a report's, which may be larger than any record
+                continue
+            content = read_json(file, MAX_BYTES)
+            if isinstance(content, dict) and "deal" in map(checks.word, content):
+                yield file, content
 
 
 def _play(agents: list[Any], rules: Rules, seed: int) -> Iterator[_Played]:
@@ -86,8 +144,7 @@ def _play(agents: list[Any], rules: Rules, seed: int) -> Iterator[_Played]:
                 yield _Played(str(first + row), batch.game(row), dict(enumerate(map(version_of, made))), {})
 
 
-def _read(file: Path, people_only: bool) -> _Played:
-    record = read_json(file, MAX_BYTES)
+def _read(file: Path, record: Any, people_only: bool) -> _Played:
     with blaming(file):
         game = Game.from_record(record)
         try:
@@ -155,45 +212,45 @@ def _table(rows: list[Row], schema: Any) -> Any:
     return pa.table(columns, schema)
 
 
-def _write(path: Path, games: Iterator[_Played], enough: int | None, keywords: dict[str, Any]) -> dict[str, int]:
+def _write(path: PathLike, games: Iterator[_Played], enough: int | None, keywords: dict[str, Any]) -> dict[str, int]:
     require_extra("offline", "exporting decisions")
+    given = checks.fields(keywords, "the export", [], [*asdict(Encoding()), "skip_forced"])
+    skip_forced = checks.flag(given.pop("skip_forced", True), "skip_forced")
+    encoding = Encoding(**given)
+    # PyArrow gets an open file, since it would read a path with a colon as a URI.
+    with writing(path, replace=False) as file:
+        return _write_games(file, games, enough, encoding, skip_forced)
+
+
+def _write_games(
+    file: BinaryIO, games: Iterator[_Played], enough: int | None, encoding: Encoding, skip_forced: bool
+) -> dict[str, int]:
     from pyarrow import parquet
 
-    given = checks.fields(keywords, "the export", [], [*asdict(Encoding()), "skip_forced"])
-    skip_forced, encoding = checks.flag(given.pop("skip_forced", True), "skip_forced"), Encoding(**given)
-    if path.exists():
-        raise CluedoError(f"{path} exists; delete it, or choose another name")
     if (first := next(games, None)) is None:
         raise CluedoError("there are no records there; give record files, or a folder that holds some")
-    rules, rows = first.game.rules, list[Row]()
-    schema, counts = _schema(rules, encoding, skip_forced), dict.fromkeys(("games", "episodes", "decisions", "null"), 0)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with parquet.ParquetWriter(draft, schema, compression="zstd") as writer:
-            for played in itertools.chain([first], games):
-                # Observations and actions are the same at tables of all sizes.
-                if played.game.rules.to_json() | {"players": rules.players} != rules.to_json():
-                    raise CluedoError(f"{played.name} has other rules than {first.name}; export each variant by itself")
-                counts["games"] += 1
-                for episode in _episodes(played, encoding, skip_forced):
-                    rows += [row | {"episode": counts["episodes"]} for row in episode]
-                    counts["episodes"] += 1
-                    counts["decisions"] += len(episode)
-                    counts["null"] += sum(row["action"] is None for row in episode)
-                if rows and len(rows) * len(rows[0]["observation"]) >= _NUMBERS_IN_GROUP:
-                    writer.write_table(_table(rows, schema))
-                    rows = []
-                if enough and (counts["decisions"] >= enough or counts["games"] > 1000 * (1 + counts["decisions"])):
-                    break
-            if not counts["decisions"]:
-                raise CluedoError("these games hold no decision to export; check people_only and skip_forced")
-            if rows:
+    rules = first.game.rules
+    schema = _schema(rules, encoding, skip_forced)
+    counts = dict.fromkeys(("games", "episodes", "decisions", "null"), 0)
+    rows: list[Row] = []
+    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        for played in itertools.chain([first], games):
+            # Observations and actions are the same at tables of all sizes.
+            if played.game.rules.to_json() | {"players": rules.players} != rules.to_json():
+                raise CluedoError(f"{played.name} has other rules than {first.name}; export each variant by itself")
+            counts["games"] += 1
+            for episode in _episodes(played, encoding, skip_forced):
+                rows += [row | {"episode": counts["episodes"]} for row in episode]
+                counts["episodes"] += 1
+                counts["decisions"] += len(episode)
+                counts["null"] += sum(row["action"] is None for row in episode)
+            if rows and len(rows) * len(rows[0]["observation"]) >= _NUMBERS_IN_GROUP:
                 writer.write_table(_table(rows, schema))
-        draft.replace(path)
-    except OSError as error:
-        raise CluedoError(f"cannot write {path}: {error}; check the path and free space") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+                rows = []
+            if enough and (counts["decisions"] >= enough or counts["games"] > 1000 * (1 + counts["decisions"])):
+                break
+        if not counts["decisions"]:
+            raise CluedoError("these games hold no decision to export; check people_only and skip_forced")
+        if rows:
+            writer.write_table(_table(rows, schema))
     return counts

@@ -17,6 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from cluedo_env.errors import CluedoError, brief
+from cluedo_env.files import remove_drafts
 
 _RUN, _RESUME = RUN_VARIABLES = ("CLUEDO_RUN", "CLUEDO_RESUME")
 """The environment variables by which a command tells its workers and agents which run they serve, and how."""
@@ -159,6 +160,7 @@ def locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise FolderBusyError(f"another process is working in {folder}; stop it, or choose another --out") from None
     with lock:
+        remove_drafts(folder)
         yield
 
 

@@ -1,10 +1,23 @@
 """Nothing stored is used again unless the user asks to resume, and nothing is overwritten."""
 
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import pytest
 
 from cluedo_agents.cli.stopping import resumable
-from cluedo_agents.workspace import check_same, is_resuming, run_name, work_folder
+from cluedo_agents.workspace import check_same, is_resuming, locked, run_name, work_folder
 from cluedo_env import CluedoError, StopRun
+from cluedo_env.files import read_text, write_atomic, writing
+from support import ROOT, start
+
+KILLED_WRITER = """
+import os, signal
+from cluedo_env.files import writing
+with writing("a.json"), writing("work/chunks/b.json"):
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 def work(default, out=None, resume=False):
@@ -57,3 +70,32 @@ def test_a_command_is_one_run_and_its_stop_says_how_to_go_on():
     assert run_name() != run_name()
     with pytest.raises(StopRun, match=r"it is down; to go on, .* --resume"), resumable(False):
         raise StopRun("it is down")
+
+
+def test_the_drafts_of_a_killed_writer_are_removed_and_no_others(tmp_path):
+    def drafts():
+        return sorted(path.name.split(".")[1] for path in tmp_path.rglob(".*.tmp"))
+
+    with start("-c", KILLED_WRITER, cwd=tmp_path, env={"PYTHONPATH": str(ROOT)}) as writer:
+        assert writer.wait() == -signal.SIGKILL
+    (tmp_path / ".foreign.1.tmp").touch()
+    assert drafts() == ["a", "b", "foreign"]
+    write_atomic(tmp_path / "a.json", "whole")
+    with writing(tmp_path / "work" / "live.json"), locked(tmp_path / "work"):
+        assert drafts() == ["foreign", "live"]
+
+
+def test_threads_that_write_one_file_leave_it_whole(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda digit: write_atomic(tmp_path / "a", iter([str(digit)] * 50_000)), range(8)))
+    text = read_text(tmp_path / "a")
+    assert text == text[0] * 50_000
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("~/a.json", "~a.json"):
+        write_atomic(name, name)
+        assert read_text(name) == name
+    assert sorted(Path().rglob("*.json")) == [Path("home/a.json"), Path("~a.json")]

@@ -21,7 +21,7 @@ def bench(
     """Measure this machine's speed on Cluedo and on peers."""
     from cluedo_agents.bench.suite import run_suite
 
-    common.check_output(json_file, '"per_second":')
+    common.check_writable(json_file)
     games = checks.whole(games, "--games", 1, 20_000)
     seconds = checks.number(seconds, "--seconds", 0.01, 600)
     result = run_suite(games, seconds, full, peers or full, lambda name: print(f"measuring {name}", file=sys.stderr))

@@ -1,5 +1,6 @@
 """Options and terminal output that several commands share."""
 
+import functools
 import itertools
 import json
 import os
@@ -21,7 +22,7 @@ from typer import Option
 from cluedo_agents.arena.entrants import own_rules
 from cluedo_env import CluedoError, Rules
 from cluedo_env.errors import printable
-from cluedo_env.files import write_atomic
+from cluedo_env.files import user_path, write_atomic
 
 Deals = Annotated[int, Option(help="Deals to play; each is played from every seat.")]
 Seed = Annotated[int, Option(help="Fixes the deals and the dice.")]
@@ -43,6 +44,16 @@ Resume = Annotated[
 ]
 
 _FIRST_LOG_SECONDS, _LOG_SECONDS = 1, 15
+
+
+def with_user_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """Expand `~` in all of a command's paths. A shell does not in `--out=~/run` or in quotes, and Windows never."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        command(**{name: user_path(value) if isinstance(value, Path) else value for name, value in arguments.items()})
+
+    return run
 
 
 def console(stderr: bool = False) -> Console:

@@ -10,6 +10,8 @@ from cluedo_agents.offline import export_games, export_records
 from cluedo_env import CluedoError, Game, Rules
 from support import DATA, ROOT, played, scripted
 
+RECORD = DATA / "format-1" / "record.json"
+
 
 @pytest.fixture
 def path(tmp_path):
@@ -79,6 +81,38 @@ def test_a_refusal_leaves_nothing_and_destroys_nothing(path, tmp_path):
     with pytest.raises(CluedoError, match="exists"):
         export_games(tmp_path / "a.json", "random")
     assert sorted(each.name for each in tmp_path.iterdir()) == ["a.json", "b.json"]
+
+
+@pytest.mark.parametrize("is_export", [True, False])
+def test_a_file_that_is_begun_or_made_during_an_export_is_never_lost(path, is_export):
+    def records():
+        if is_export:
+            with pytest.raises(CluedoError, match="being written"):
+                export_records(path, RECORD)
+        else:
+            path.write_text("mine")
+        yield RECORD
+
+    if is_export:
+        assert export_records(path, records())["decisions"] == len(rows_of(path))
+    else:
+        with pytest.raises(CluedoError, match="exists"):
+            export_records(path, records())
+        assert path.read_text() == "mine"
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("name", ["~/x.parquet", "12:30.parquet", "run:1/x.parquet"])
+def test_paths_as_people_type_them_and_folders_with_reports(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (report := tmp_path / "home" / "study" / "report").mkdir(parents=True)
+    shutil.copy(RECORD, report.parent)
+    (report / "results.json").write_text('{"participants": []}')
+    (report / "notes.json").write_text("[]")
+    assert export_records(name, "~/study")["games"] == 1
+    assert rows_of(tmp_path / name.replace("~", "home"))
+    assert not (tmp_path / "~").exists()
 
 
 def test_the_example_writes_the_columns_of_format_1(path, monkeypatch, capsys):
