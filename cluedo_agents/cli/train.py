@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from cluedo_agents.cli.common import command, print_table, progress, span
-from cluedo_agents.cli.variant import with_rules
+from cluedo_agents.cli.variant import TaskName, warn_of_broken_terms, with_rules
 from cluedo_env.errors import printable, require_extra
 
 
@@ -35,8 +35,9 @@ def _stopping_gently(stop_soon: Callable[[], None]) -> Iterator[None]:
 @with_rules
 def train(
     variant: dict[str, Any],
+    task: TaskName = None,
     config: Annotated[str | None, Option(help="A TOML file, or a shipped config's name. [default: quick]")] = None,
-    out: Annotated[Path | None, Option(help="The run folder. [default: runs/ and the config's name]")] = None,
+    out: Annotated[Path | None, Option(help="The run folder. [default: runs/ and the task's or config's name]")] = None,
     steps: Annotated[int | None, Option(help="Learner decisions in all, in place of the config's.")] = None,
     seed: Annotated[int | None, Option(help="In place of the config's.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in the folder, if there is one.")] = False,
@@ -53,8 +54,9 @@ def train(
     from cluedo_agents.training.trainer import Trainer
     from cluedo_agents.workspace import locked
 
-    run = out or Path("runs", Path(config or "quick").stem)
-    flags = {("steps",): steps, ("seed",): seed} | {("env", key): value for key, value in variant.items()}
+    run = out or Path("runs", Path(config or task or "quick").stem)
+    flags = {("task",): task, ("steps",): steps, ("seed",): seed}
+    flags |= {("env", key): value for key, value in variant.items()}
     overrides = [parse_override(text) for text in changes or ()]
     overrides += [Override(path, value) for path, value in flags.items() if value is not None]
 
@@ -62,6 +64,8 @@ def train(
         first = processes.is_first
         settings = processes.from_first(settle_config(run, config, overrides, resume, trust) if first else None)
         trainer = Trainer(settings, run, processes)
+        if first:
+            warn_of_broken_terms(settings)
         with (
             locked(run) if first else nullcontext(),
             progress("training", settings.steps) if first else nullcontext(print) as update,
@@ -87,4 +91,5 @@ def train(
         if point["steps"] == trainer.steps:
             print(printable(f"Exact exploitability, by {point['against']}: {point['exploitability']:.4f}"))
     agent = run if trainer.design.is_built_in else f"{run}:trust=true"
-    print(f"For fresh deals, run: {command('cluedo', 'evaluate', agent, '--against', 'gambler')}")
+    match = ["--task", settings.task] if settings.task else ["--against", "gambler"]
+    print(f"For fresh deals, run: {command('cluedo', 'evaluate', agent, *match)}")

@@ -25,9 +25,11 @@ from pydantic import (
 from cluedo_agents.importing import QUALIFIED_NAME, imported
 from cluedo_agents.networks.design import MAX_WIDTH, Design, network_name
 from cluedo_agents.training.overrides import Override, apply_overrides, extended
+from cluedo_agents.training.tasks import RECIPES, task_tables
 from cluedo_env import Rules, checks
 from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.encodings.encoding import MAX_EVENTS
+from cluedo_env.envs.tasks import find_task
 from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text
 from cluedo_env.variant.rules import PRESETS, RULE_OPTIONS
@@ -247,6 +249,9 @@ class Evaluation(Table):
 
 class Config(Table):
     format: Literal[2] = Field(default=2, description="the version of this file's format")
+    task: Annotated[str, BeforeValidator(lambda name: find_task(name).name)] | None = Field(
+        default=None, description="a task, which fixes the rules and gives the other keys' defaults"
+    )
     steps: int = Field(
         default=880_000,
         ge=1,
@@ -302,6 +307,8 @@ class Config(Table):
                 rules = variant.rules()
                 for players in {*variant.players, self.evaluation.players or rules.players}:
                     rules.with_players(players)
+        if self.task and self.rules_to_judge() != find_task(self.task).rules:
+            raise CluedoError(f"the task {self.task} fixes the rules; leave out either the task or the other rules")
         _ = self.design.spec.encoding
         return self
 
@@ -433,10 +440,18 @@ def _with_files_inside(table: RuleKeys) -> RuleKeys:
     return table.model_copy(update=files)
 
 
+def _task_defaults(name: object) -> dict[str, Any]:
+    """The task's own keys, on top of our recipe for it."""
+    task = find_task(name)
+    return extended(_read(_find(RECIPES[task.name])), task_tables(task))
+
+
 def load_config(source: PathLike, overrides: Sequence[Override] = ()) -> Config:
     """Read a TOML file, or a shipped config by its name."""
     content = _read(path := _find(source))
     with nullcontext() if overrides else blaming(path):
+        if (task := apply_overrides(content, overrides).get("task")) is not None:
+            content = extended(_task_defaults(task), content)
         config = validate(apply_overrides(content, overrides))
         variants = [_with_files_inside(variant) for variant in config.variants]
         return config.model_copy(update={"env": _with_files_inside(config.env), "variants": variants})
