@@ -14,7 +14,7 @@ from cluedo_env.batch.records import CALLER, FINISHED
 from cluedo_env.batch.rewards import Ledger, Reward, Rewards
 from cluedo_env.encodings.choices import ILLEGAL
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.encodings.hidden import envelope_flags, hidden_flags
+from cluedo_env.encodings.hidden import envelope_flags, hidden_flags, hidden_size
 from cluedo_env.errors import IllegalActionError
 from cluedo_env.game.game import Game, View
 from cluedo_env.rules.state import TRUNCATED
@@ -217,7 +217,27 @@ class Games:
 
     def state(self) -> NDArray[np.float32]:
         """For critics: the hidden cards, and then the observation. A policy must not see it."""
-        return np.hstack([hidden_flags(self.rules, self._batch.states, self.to_move), self.observations])
+        return np.hstack([self.hidden(), self.observations])
+
+    def hidden(self) -> NDArray[np.uint8]:
+        """Return what the seat to move does not see, as labels for training. A policy must not see them.
+
+        Returns:
+            Flags by [game, 14 * cards]. Reshaped to [game, 14, cards], rows 0 to 5 are the hands, row 6 is the
+            face-down cards and row 7 the envelope. Rows 8 to 13 are the cards that each seat has been shown. Seats
+            count from the seat to move, and the rows of empty seats are zero.
+        """
+        return hidden_flags(self.rules, self._batch.states, self.to_move)
+
+    @property
+    def final_hidden(self) -> NDArray[np.uint8]:
+        """What `hidden` was for each seat at the end, by [game that is done, seat, flag]. Empty seats are zero."""
+        states = self._ended[0]
+        taken = self._seats < states["table"]["players"][:, None]
+        rows, seats = np.nonzero(taken)
+        flags = np.zeros((*taken.shape, hidden_size(self.rules)), np.uint8)
+        flags[taken] = hidden_flags(self.rules, states[rows], seats)
+        return flags
 
     def envelopes(self) -> NDArray[np.uint8]:
         """Flags by [game, card], as a label for training. A policy must not see them."""

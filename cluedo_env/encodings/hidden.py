@@ -28,4 +28,4 @@ def hidden_flags(rules: Rules, states: np.ndarray, observers: np.ndarray) -> NDA
     cards = states["deal"]["cards"]
     shown = np.bitwise_or.reduce(states["own"]["seen"], axis=2)
     masks = np.hstack([cards[rows, seats], cards[:, MAX_SEATS:], shown[rows, seats]])
-    return _flags(rules, masks).reshape(len(states), -1)
+    return _flags(rules, masks).reshape(len(states), hidden_size(rules))

@@ -64,3 +64,21 @@ def test_an_array_agent_gets_uniform_luck():
     quartiles = np.quantile(drawn, [0, 0.25, 0.5, 0.75, 1])
     assert quartiles == pytest.approx([0, 0.25, 0.5, 0.75, 1], abs=0.03)
     assert 0 <= quartiles[0] < quartiles[-1] < 1
+
+
+def test_hidden_labels_give_the_deal_from_the_acting_seat_on():
+    games, rng = Games(Rules.preset("speed-clue"), 8, seed=0, players=[3, 4]), np.random.default_rng(0)
+    cards, ends = np.array(games.rules.cards), 0
+    for _ in range(40):
+        for row, planes in enumerate(games.hidden().reshape(8, 14, -1) == 1):
+            deal, players = games.game(row).deal, games.players[row]
+            hands = [deal.hands[(games.to_move[row] + offset) % players] for offset in range(players)]
+            expected = [*hands, *[[]] * (6 - players), deal.face_down, deal.envelope]
+            assert [set(cards[plane]) for plane in planes[:8]] == [set(each) for each in expected]
+        before, seats = games.hidden(), games.to_move
+        games.step(random_actions(games.masks, rng))
+        # The holders, which are the first eight planes, are the same at the end as before the last step.
+        last = games.final_hidden[np.arange(games.done.sum()), seats[games.done]]
+        assert np.array_equal(last[:, : 8 * len(cards)], before[games.done, : 8 * len(cards)])
+        ends += len(last)
+    assert ends
