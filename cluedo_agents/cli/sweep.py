@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from cluedo_agents.cli import common
-from cluedo_agents.cli.stopping import stops_at_once
+from cluedo_agents.cli.stopping import resumable
+from cluedo_agents.workspace import work_folder
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import require_extra
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from cluedo_agents.sweep.settings import Setting
 
 MAX_RUNS = 10_000
+_DEFAULT_FOLDER = Path("runs/sweep")
 _DEFAULT_OPPONENTS = ("logician", "gambler")
 
 Texts = list[str] | None
@@ -32,7 +34,10 @@ def sweep(
         Texts, Option("--arm", metavar="'NAME: KEY=A; KEY=B'", help="A named set of changes, to compare with others.")
     ] = None,
     seeds: Annotated[int, Option(help="Runs of each setting, with seeds that count up from the config's.")] = 3,
-    out: Annotated[Path, Option(help="The sweep's folder. The same command continues in it.")] = Path("runs/sweep"),
+    out: Annotated[Path | None, Option(help="The sweep's folder. [default: runs/sweep, then runs/sweep-2]")] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Go on with the sweep in the folder, or add seeds, values or columns to it.")
+    ] = False,
     against: Annotated[
         Texts, Option(help="Score each run against a table of this agent. [default: those of evaluation.against]")
     ] = None,
@@ -45,45 +50,45 @@ def sweep(
     for extra in ("sweep", "train"):
         require_extra(extra, "a sweep")
     from cluedo_agents.arena.tables import MAX_DEALS
-    from cluedo_agents.sweep.folder import check_usable, lay_out
+    from cluedo_agents.sweep.folder import MARKER, lay_out
     from cluedo_agents.sweep.report import summarise, write_reports
     from cluedo_agents.sweep.settings import read_settings
-    from cluedo_agents.workspace import locked
 
     deals = checks.whole(deals, "--deals", 1, MAX_DEALS)
     workers = None if workers is None else checks.whole(workers, "--workers", 1, MAX_RUNS)
     settings = read_settings(config, keys or (), arms or ())
     seeds = checks.whole(seeds, "--seeds", 1, MAX_RUNS // len(settings))
-    columns = _columns(settings, against or (), challenger or ())
-    check_usable(out)
-    with locked(out), stops_at_once("stopped; the same command continues from the runs' last checkpoints"):
-        runs = lay_out(out.absolute(), settings, seeds, columns, deals)
-        # Seed by seed, so that a sweep that is cut short has tried every setting.
-        errors = _finish_all([row[number] for number in range(seeds) for row in runs], workers, ray)
-        results = summarise(out.absolute(), settings, runs, errors)
-        files = write_reports(out, results)
+    with resumable(resume):
+        columns = _columns(settings, against or (), challenger or ())
+        with work_folder(out, _DEFAULT_FOLDER, MARKER, resume, common.note) as out:
+            runs = lay_out(out.absolute(), settings, seeds, columns, deals)
+            # Seed by seed, so that a sweep that is cut short has tried every setting.
+            errors = _finish_all([row[number] for number in range(seeds) for row in runs], workers, ray)
+            results = summarise(out.absolute(), settings, runs, errors)
+            files = write_reports(out, results)
     _print(results)
     print(f"Written to {out}: {', '.join(files)}")
     if errors:
         folder, error = next(iter(errors.items()))
         raise CluedoError(
-            f"{len(errors)} of {seeds * len(settings)} runs failed; results.json has each reason, and the same command "
+            f"{len(errors)} of {seeds * len(settings)} runs failed; results.json has each reason, and --resume "
             f"tries them again. The first, {folder.relative_to(out.absolute())}: {error}"
         )
 
 
 def _columns(settings: Sequence["Setting"], against: Sequence[str], challengers: Sequence[str]) -> list["Column"]:
-    from cluedo_agents.registry import make_agent
+    from cluedo_agents.registry import make_agent, version_of
     from cluedo_agents.sweep.runs import Column
 
     configs = [setting.config for setting in settings]
     in_curves = [name for config in configs for name in config.evaluation.against]
-    columns = [Column(name.strip()) for name in against or in_curves or _DEFAULT_OPPONENTS]
-    columns += [Column(name.strip(), challenges=True) for name in challengers]
-    for name in dict.fromkeys(
-        [*(column.agent for column in columns), *(name for each in configs for name in each.agent_names)]
-    ):
-        make_agent(name)  # a wrong name is refused now, not after hours
+    rivals = [name.strip() for name in against or in_curves or _DEFAULT_OPPONENTS]
+    challengers = [name.strip() for name in challengers]
+    names = [*rivals, *challengers, *(name for config in configs for name in config.agent_names)]
+    # Making each agent also refuses a wrong name now, not after hours.
+    versions = {name: version_of(make_agent(name)) for name in dict.fromkeys(names)}
+    columns = [Column(name, versions[name]) for name in rivals]
+    columns += [Column(name, versions[name], challenges=True) for name in challengers]
     return list(dict.fromkeys(columns))
 
 

@@ -1,22 +1,18 @@
-"""A sweep's folder: which run goes where, so that the same command continues and a larger one adds to it."""
+"""A sweep's folder: which run goes where, so that resuming finds it again and a larger sweep adds to it."""
 
-import ast
-import hashlib
-import inspect
 import itertools
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.registry import checkpoint_path, is_harmless, is_ours, make_agent, version_of
-from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run, sample_of_play
+from cluedo_agents.registry import checkpoint_path, make_agent, version_of
+from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run
 from cluedo_agents.sweep.settings import Setting
-from cluedo_agents.training.config import Config, function_named, load_config
+from cluedo_agents.training.config import Config, load_config
 from cluedo_agents.versions import package_versions
-from cluedo_agents.workspace import contents
+from cluedo_agents.workspace import check_same
 from cluedo_env import CluedoError, checks
 from cluedo_env.files import blaming, read_json, write_atomic, write_json
 
@@ -24,17 +20,12 @@ MARKER = "sweep.json"
 _CONFIG, _INPUTS = "config.toml", "inputs.json"
 
 
-def check_usable(out: Path) -> None:
-    if (out / MARKER).is_file():
-        checks.version(read_json(out / MARKER), str(out / MARKER), FORMAT)
-    elif contents(out):
-        raise CluedoError(f"{out} is not empty, and is not a sweep; choose another --out")
-
-
 def lay_out(
     out: Path, settings: Sequence[Setting], seeds: int, columns: Sequence[Column], deals: int
 ) -> list[list[Run]]:
     """The runs of each setting. A setting is known again by its whole config, not by how it was typed."""
+    if (out / MARKER).exists():
+        checks.version(read_json(out / MARKER), str(out / MARKER), FORMAT)
     stored = {file.parent: load_config(file) for file in sorted(out.glob(f"runs/*/{_CONFIG}"))}
     taken, runs = set(out.glob("runs/*")), []
     for setting in settings:
@@ -55,38 +46,30 @@ def lay_out(
     return runs
 
 
-def _inputs(config: Config) -> dict[str, Any]:
-    """By name, a mark of each thing that a config only names: its agents, its first weights and the user's code."""
-    marks: dict[str, Any] = {}
-    for name in config.agent_names:
-        if is_ours(name) or is_harmless(name):
-            marks[name] = version_of(make_agent(name))
-        else:
-            one, other = (sample_of_play(name, "random", config.rules_to_judge()) for _ in range(2))
-            marks[name] = one if one == other else None  # the play of an agent with chance of its own tells nothing
+def _inputs(config: Config) -> dict[str, str]:
+    """By name, the version of each thing that a config only names: its agents and its first weights."""
+    versions = {name: version_of(make_agent(name)) for name in config.agent_names}
     if start := config.policy.start_from:
         with suppress(CluedoError):  # then its runs fail, and say why
-            marks[f"policy.start_from {start}"] = read_checkpoint(checkpoint_path(start)).digests["model"]
-    for name in config.code_names:
-        with suppress(OSError, TypeError):  # it has no source
-            source = inspect.getsource(inspect.getmodule(function_named(name)))  # type: ignore[arg-type]
-            marks[name] = hashlib.sha256(ast.unparse(ast.parse(source)).encode()).hexdigest()  # without comments
-    return marks
+            versions[f"policy.start_from {start}"] = read_checkpoint(checkpoint_path(start)).digests["model"]
+    return versions
 
 
-def _checked_inputs(run: Run) -> dict[str, Any]:
+def _checked_inputs(run: Run) -> dict[str, str]:
     """Runs that were trained on other inputs cannot stand for the setting as it is now."""
-    marks, file = _inputs(run.config), run.folder.parent / _INPUTS
+    versions = _inputs(run.config)
+    file = run.folder.parent / _INPUTS
     if file.exists() and any(file.parent.glob("seed-*/checkpoints/step-*")):
+        content = read_json(file)
         with blaming(file):
-            checks.version(content := read_json(file), "the file", FORMAT)
+            checks.version(content, "the file", FORMAT)
             earlier = checks.fields(content, "the file", ["format", "inputs"])["inputs"]
-        for name, mark in marks.items():
-            if not isinstance(earlier, dict) or earlier.get(name) not in (None, mark):
-                raise CluedoError(
-                    f"{name} has changed since the runs in {file.parent} were trained; put it back, or use a new --out"
-                )
-    return marks
+            if not isinstance(earlier, dict):
+                raise CluedoError("it is damaged; delete it")
+        # Earlier releases stored no version for a user's agent.
+        known = [name for name in versions if isinstance(earlier.get(name), str)]
+        check_same(file.parent, {name: earlier[name] for name in known}, {name: versions[name] for name in known})
+    return versions
 
 
 def _new_folder(parent: Path, name: str, taken: set[Path]) -> Path:

@@ -6,24 +6,23 @@ from typing import Any, NamedTuple
 
 from cluedo_agents.arena.match import evaluate
 from cluedo_agents.networks.checkpoint import read_checkpoint
-from cluedo_agents.registry import is_built_in
 from cluedo_agents.training.config import Config
 from cluedo_agents.training.trainer import Trainer
 from cluedo_agents.training.validation import only
 from cluedo_agents.workspace import locked
-from cluedo_env import CluedoError, Rules, StopRun, checks
+from cluedo_env import CluedoError, StopRun, checks
 from cluedo_env.files import blaming, read_json, write_json
 
 FORMAT = 1
 SCORES = "scores.json"
 _MAX_BYTES = 64 << 20
-_SAMPLE_DEALS = 8
 
 
 class Column(NamedTuple):
     """One figure for each run: its win rate at a table of `agent`s, or `agent`'s at a table of the run's copies."""
 
     agent: str
+    version: str
     challenges: bool = False
 
     @property
@@ -38,7 +37,7 @@ class Run(NamedTuple):
     deals: int
 
     def read(self) -> dict[str, Any] | None:
-        """What is stored once the run is trained, with only the scores that are of this many deals."""
+        """What is stored once the run is trained."""
         file = self.folder / SCORES
         if not file.exists():
             return None
@@ -46,31 +45,24 @@ class Run(NamedTuple):
         with blaming(file):
             checks.version(stored, "the file", FORMAT)
             try:
-                return _checked(stored, self.deals)
+                return _checked(stored)
             except (KeyError, TypeError, AttributeError, CluedoError):
                 raise CluedoError("it is damaged; delete it, and the run will be scored again") from None
 
 
-def _checked(stored: dict[str, Any], deals: int) -> dict[str, Any]:
+def _checked(stored: dict[str, Any]) -> dict[str, Any]:
     for score in (*stored["scores"].values(), *stored["curve"]):
         checks.number(score["win_rate"], "a win rate", 0, 1)
     scores = {
         name: {key: score[key] for key in ("win_rate", "interval", "deals", "games", "forfeits", "agent")}
-        | {"sample": score.get("sample")}
         for name, score in stored["scores"].items()
-        if score["deals"] == deals
     }
     exact = only(stored.get("exploitability", []), "exploitability")
     for point in exact:
         checks.number(point["exploitability"], "an exploitability", -1, 6)
     curves = {"curve": only(stored["curve"], "win_rate"), "exploitability": exact}
-    return {key: stored[key] for key in ("format", "steps", "seconds")} | curves | {"scores": scores}
-
-
-def sample_of_play(agent: str, against: str, rules: Rules) -> list[Any]:
-    """Who plays, and how a few fixed games go. It changes when weights or code do."""
-    result = evaluate(agent, against, rules, _SAMPLE_DEALS, stream="sample")
-    return [result[key] for key in ("agent", "against", "win_rate_by_seat", "mean_turns")]
+    scored = {"scores": scores, "earlier_scores": list(stored.get("earlier_scores", []))}
+    return {key: stored[key] for key in ("format", "steps", "seconds")} | curves | scored
 
 
 def finish(run: Run) -> str | None:
@@ -81,7 +73,12 @@ def finish(run: Run) -> str | None:
             if (steps := read_checkpoint(run.folder).steps) != stored["steps"]:
                 raise CluedoError(f"it has been trained on to step {steps:,} by hand; move it out of the sweep")
             for column in run.columns:
-                stored["scores"][column.name] = _score(run, column, stored["scores"].get(column.name))
+                earlier = stored["scores"].get(column.name)
+                if earlier and (earlier["agent"], earlier["deals"]) == (column.version, run.deals):
+                    continue
+                if earlier:
+                    stored["earlier_scores"].append({"column": column.name} | earlier)
+                stored["scores"][column.name] = _score(run, column)
                 write_json(run.folder / SCORES, stored)
     except StopRun:
         raise
@@ -97,20 +94,13 @@ def _train(run: Run) -> dict[str, Any]:
     return {"format": FORMAT, "steps": trainer.steps, "seconds": round(trainer.seconds, 1), "scores": {}} | curves
 
 
-def _score(run: Run, column: Column, earlier: dict[str, Any] | None) -> dict[str, Any]:
+def _score(run: Run, column: Column) -> dict[str, Any]:
     # The config is the user's own, so the module that it names may be imported. No other may.
     agent = f"{run.folder}:trust={read_checkpoint(run.folder).design.network == run.config.policy.network}"
     first, second = (column.agent, agent) if column.challenges else (agent, column.agent)
-    rules, sample = run.config.rules_to_judge(), None
-    # A user's code may have changed in ways that a few games do not show, so its games are always played again.
-    if is_built_in(column.agent) and run.config.design.is_built_in:
-        sample = sample_of_play(first, second, rules)
-        if earlier and earlier["sample"] == sample:
-            return earlier
     # These deals are apart from those of training and of the curve. Each seed has its own, the same for all settings.
-    result = evaluate(first, second, rules, run.deals, run.config.seed)
+    result = evaluate(first, second, run.config.rules_to_judge(), run.deals, run.config.seed)
     return {key: result[key] for key in ("win_rate", "interval", "deals", "games")} | {
         "forfeits": result["forfeits"]["agent"] + result["forfeits"]["against"],
-        "agent": result["agent" if column.challenges else "against"],
-        "sample": sample,
+        "agent": column.version,
     }

@@ -1,7 +1,7 @@
 """Where runs are trained: on this machine's cores, or on a Ray cluster."""
 
 import os
-import shutil
+import tempfile
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import suppress
@@ -11,7 +11,7 @@ from typing import Any
 from cluedo_agents.arena.workers import process_pool, ray_cluster
 from cluedo_agents.registry import make_agent
 from cluedo_agents.sweep.runs import SCORES, Run, finish
-from cluedo_agents.workspace import temporary_folder
+from cluedo_agents.workspace import RUN_VARIABLES, contents, temporary_folder
 from cluedo_env import CluedoError
 from cluedo_env.files import write_atomic
 
@@ -32,7 +32,7 @@ def on_cores(runs: Sequence[Run], workers: int) -> Outcomes:
                 yield started[future], future.result()
         except BrokenExecutor:
             raise CluedoError(
-                "a worker process died, perhaps for lack of memory; run the same command again, with fewer --workers"
+                "a worker process died, perhaps for lack of memory; go on with --resume and fewer --workers"
             ) from None
 
 
@@ -56,7 +56,7 @@ def _keys(runs: Sequence[Run]) -> dict[str, str]:
     """What the agents read from the environment. It travels as an argument, which Ray never logs."""
     names = {name for run in runs for name in (*run.config.agent_names, *(each.agent for each in run.columns))}
     wanted = [key for name in names for key in getattr(make_agent(name), "environment_variables", ())]
-    return {key: os.environ[key] for key in wanted if key in os.environ}
+    return {key: os.environ[key] for key in (*wanted, *RUN_VARIABLES) if key in os.environ}
 
 
 def _needs(run: Run, nodes: Sequence[dict[str, float]]) -> dict[str, Any]:
@@ -81,6 +81,8 @@ def finish_on_node(run: Run, working_folder: Path, keys: dict[str, str]) -> tupl
 
 
 def keep_files(run: Run, files: dict[str, bytes]) -> None:
-    shutil.rmtree(run.folder, ignore_errors=True)
+    if contents(run.folder):  # checkpoints from this machine, which the node could not see
+        aside = tempfile.mkdtemp(prefix="unfinished-", dir=run.folder.parent)
+        run.folder.rename(Path(aside, run.folder.name))
     for name in sorted(files, key=lambda name: name == SCORES):  # last, since it marks the run as trained
         write_atomic(run.folder / name, files[name])

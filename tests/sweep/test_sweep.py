@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-import sys
 import time
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from cluedo_agents import evaluate, exact_exploitability
 from cluedo_agents.sweep import runs, workers
 from cluedo_agents.sweep.settings import read_settings
 from cluedo_env import Rules
+from cluedo_env.files import write_atomic
 from support import DATA, python, start
 
 SAMPLE = DATA / "sweep-1"
@@ -59,6 +59,8 @@ def test_a_sweep_trains_scores_and_grows(cluedo, refused, tiny):
     command = ["sweep", "--config", tiny, *SMALL, "--workers", 1, "--out", "s", "--challenger", "gambler"]
     assert "no intervals" in cluedo(*command, "--set", "ppo.entropy=0.01", "--seeds", 1).out
     first = Path(results()["settings"][0]["runs"][0]["folder"])
+    assert "add --resume" in refused(*command, "--set", "ppo.entropy=0.01", "--seeds", 1)
+    command.append("--resume")
     done = cluedo(*command, "--set", "ppo.entropy=0.5,1e-2", "--seeds", 2)
     assert "4 runs, of which 1 are already trained" in done.err
     high, low = results()["settings"]
@@ -88,31 +90,29 @@ def test_a_sweep_trains_scores_and_grows(cluedo, refused, tiny):
     assert results() == before
 
 
-def test_nothing_is_reused_that_other_weights_or_code_made(cluedo, refused, tiny, monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    Path("swept_reward.py").write_text("def reward(step):\n    return step.won\n")
+def test_only_resuming_reuses_and_it_compares_versions(cluedo, refused, tiny):
     cluedo("train", "--config", tiny, "--steps", 1, "--out", "rival")
-    command = ["sweep", "--config", tiny, *SMALL, "--seeds", 1, "--out", "s", "--set", "opponents={rival=1}"]
-    command += ["--set", "env.reward=swept_reward:reward"]
+    command = ["sweep", "--config", tiny, *SMALL, "--seeds", 1, "--set", "opponents={rival=1}"]
     cluedo(*command)
-    before, (scores,) = results(), Path("s").glob("runs/*/*/scores.json")
+    first = {file: file.read_bytes() for file in Path("runs/sweep").rglob("*.*") if file.is_file()}
+    fresh = cluedo(*command).err
+    assert "0 are already trained" in fresh
+    assert "--resume --out runs/sweep\n" in fresh
+    (scores,) = Path("runs/sweep-2").glob("runs/*/*/scores.json")
 
     def rate_after(change):
         stored = json.loads(scores.read_text())
         stored["scores"]["against random"] |= change
         scores.write_text(json.dumps(stored))
-        cluedo(*command)
-        return results()["settings"][0]["scores"]["against random"]["win_rate"]
+        cluedo(*command, "--resume")
+        return results("runs/sweep-2")["settings"][0]["scores"]["against random"]["win_rate"]
 
     assert rate_after({"win_rate": 1.0}) == 1  # it was not played again
-    assert (
-        rate_after({"sample": ["an earlier opponent"]}) == before["settings"][0]["scores"]["against random"]["win_rate"]
-    )
-    Path("swept_reward.py").write_text("def reward(step):\n    return 2 * step.won\n")
-    assert "swept_reward:reward has changed" in refused(*command)
-    del sys.modules["swept_reward"]
+    assert rate_after({"agent": "random-v0"}) < 1
+    assert [each["win_rate"] for each in json.loads(scores.read_text())["earlier_scores"]] == [1]
+    assert first == {file: file.read_bytes() for file in first}
     cluedo("train", "--out", "rival", "--resume", "--steps", 256)
-    assert "rival has changed" in refused(*command)
+    assert "it has rival = 'network-" in refused(*command, "--resume")
 
 
 def test_a_failed_run_is_reported_and_the_others_go_on(cluedo, tiny):
@@ -132,7 +132,7 @@ def test_a_failed_run_is_reported_and_the_others_go_on(cluedo, tiny):
         (["--set", "opponents.gamblr=1"], "did you mean 'gambler'"),
         (["--seeds", 0], "--seeds"),
         (["--set", "ppo.clip=0.1,2"], "ppo.clip=2"),
-        (["--out", "."], "is not a sweep"),
+        (["--out", "."], "is not empty"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(refused, tiny, arguments, cause):
@@ -153,25 +153,28 @@ def test_a_killed_sweep_leaves_no_workers_and_continues(cluedo, tiny, tmp_path):
     with FileLock(run / ".lock", timeout=60):
         assert not (run / runs.SCORES).exists()
     description = (run / "run.json").stat().st_mtime_ns
-    cluedo(*command, "--workers", 1)
+    cluedo(*command, "--workers", 1, "--resume")
     assert [each["steps"] >= 1920 for each in results()["settings"][0]["runs"]] == [True, True]
     assert (run / "run.json").stat().st_mtime_ns == description
 
 
 def test_a_node_without_the_folder_sends_the_run_back(tiny, tmp_path):
     (setting,) = read_settings(tiny, KEYS, [])
-    run = runs.Run(tmp_path / "elsewhere" / "seed-0", setting.config, [runs.Column("random")], 40)
+    run = runs.Run(tmp_path / "elsewhere" / "seed-0", setting.config, [runs.Column("random", "random-v1")], 40)
     error, files = workers.finish_on_node(run, tmp_path / "elsewhere", {})
     assert (error, run.folder.exists()) == (None, False)
+    write_atomic(run.folder / "begun", "here")
     workers.keep_files(run, files)
+    assert list(run.folder.parent.glob("unfinished-*/seed-0/begun"))
     again = evaluate(run.folder, "random", RULES, deals=40)
     assert 0 < run.read()["scores"]["against random"]["win_rate"] == again["win_rate"]
 
 
-def test_the_stored_sample_opens_and_is_scored_anew(cluedo, refused):
+def test_the_stored_sample_opens_and_is_resumed(cluedo, refused):
     shutil.copytree(SAMPLE, "s")
     config = "s/runs/ppo.entropy-0.01/config.toml"
-    command = ["sweep", "--config", config, "--set", "ppo.entropy=0.01,0.05", "--seeds", 2, "--out", "s", "--deals"]
+    command = ["sweep", "--config", config, "--set", "ppo.entropy=0.01,0.05", "--seeds", 2, "--out", "s"]
+    command += ["--resume", "--deals"]
     assert "4 are already trained" in cluedo(*command, 20).err
     stored = results(SAMPLE)["settings"]
     for now, then in zip(results()["settings"], stored, strict=True):
@@ -207,5 +210,5 @@ def test_a_network_of_ones_own_is_scored_but_a_strangers_is_not_imported(cluedo,
     for file in Path("s").glob("runs/*/*/checkpoints/*/checkpoint.json"):
         file.write_text(file.read_text().replace("swept_net:Net", "stranger:Network"))
     Path("stranger.py").write_text("open('imported', 'w')")
-    assert "if you trust it" in cluedo(*command, "--against", "logician", code=2).err
+    assert "if you trust it" in cluedo(*command, "--resume", "--against", "logician", code=2).err
     assert not Path("imported").exists()
