@@ -65,6 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
         with server.changed:
             server.requests.append(body | {"path": self.path, "key": self.headers["authorization"]})
+            server.headers.append(dict(self.headers))
             fault = server.faults.pop(0) if server.faults else server.lasting_fault
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
@@ -106,7 +107,7 @@ class StandInServer(ThreadingHTTPServer):
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}/v1"
         self.name = f"llm:model=org/stand-in:1b,url={self.url}"
         self.reply, self.faults, self.lasting_fault = first_legal, [], None
-        self.requests, self.answered = [], []
+        self.requests, self.answered, self.headers = [], [], []
         self.gathers = self.delay = self.in_flight = self.most_in_flight = 0
         self.changed, self.released = threading.Condition(), threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

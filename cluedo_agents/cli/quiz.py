@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cluedo_agents.cli import common
-from cluedo_agents.cli.stopping import stops_at_once
+from cluedo_agents.cli.stopping import resumable
 from cluedo_agents.cli.variant import with_rules
 from cluedo_agents.quiz import make_questions, run_quiz
 from cluedo_agents.quiz.questions import MAX_QUESTIONS
@@ -17,7 +17,6 @@ _FIGURES = {"unsound": "claims", "missed": "certain", "distance": "questions"}  
 
 
 @with_rules
-@stops_at_once("stopped; the same command reuses a model's replies so far")
 def quiz(
     variant: dict[str, Any],
     agent: Annotated[
@@ -29,23 +28,26 @@ def quiz(
     export: Annotated[
         Path | None, Option(help="Write questions to train on, which no quiz asks, as JSON Lines.")
     ] = None,
+    resume: Annotated[bool, Option("--resume", help="Reuse a language model's stored replies.")] = False,
 ) -> None:
     """Ask AGENT which cards are certain and what the envelope's odds are, and grade it against exact deduction."""
     if agent is None and (export is None or json_file):
         raise CluedoError("give an agent to quiz, like cluedo quiz logician, or only --export FILE for the questions")
     checks.whole(questions, "--questions", 1, MAX_QUESTIONS)
-    rules = common.rules_for(variant, [agent] if agent else [])
-    common.check_output(json_file, '"yardsticks":')
-    common.check_output(export, '"solution":', *filter(None, [json_file]))
-    if agent is not None:
-        with common.progress("questions", questions) as update:
-            result = run_quiz(agent, rules, questions, seed, on_answered=update)
-        if json_file:
-            common.write_output(json_file, result)
-        _print_result(result)
-    if export:
-        common.write_output(export, "".join(json.dumps(each) + "\n" for each in make_questions(rules, questions, seed)))
-        print(f"Wrote {questions:,} questions with their answers to {export}")
+    common.check_writable(json_file)
+    common.check_writable(export, json_file)
+    with resumable(resume):
+        rules = common.rules_for(variant, [agent] if agent else [])
+        if agent is not None:
+            with common.progress("questions", questions) as update:
+                result = run_quiz(agent, rules, questions, seed, on_answered=update)
+            if json_file:
+                common.write_output(json_file, result)
+            _print_result(result)
+        if export:
+            lines = (json.dumps(each) + "\n" for each in make_questions(rules, questions, seed))
+            common.write_output(export, "".join(lines))
+            print(f"Wrote {questions:,} questions with their answers to {export}")
 
 
 def _cells(figures: dict[str, Any]) -> list[str]:

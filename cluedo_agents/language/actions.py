@@ -57,7 +57,23 @@ class _Command(NamedTuple):
 
 
 def read_action(view: View, reply: str) -> int:
-    """The legal action that a reply settles on. Raises `UnreadableReplyError`, which says what was wrong."""
+    """Find the legal action that a model's reply settles on.
+
+    Besides `ACTION: roll`, it reads Markdown, JSON, `<answer>` tags, boxed answers, and a last sentence such as "So I
+    suggest Mrs. White with the revolver in the Kitchen." A card's name alone will do when a card is to be shown.
+    Reasoning in `<think>` tags or the like, or before `Final answer:`, is ignored.
+
+    Args:
+        view: The view that the prompt was made from.
+        reply: The model's whole text.
+
+    Returns:
+        A full action.
+
+    Raises:
+        UnreadableReplyError: If the reply names no legal action, or several, or casts doubt on its own. The message
+            says what was wrong, in words that can be sent to the model.
+    """
     legal, text = view.legal_actions(), _plain(conclusion(reply))
     *earlier, last = _labelled(text) or _in_prose(text)
     action = _action(view, last, legal)

@@ -1,11 +1,9 @@
 """`LanguageAgent`: a language model in a seat."""
 
-import copy
 import os
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from cluedo_agents.language import prompts
@@ -13,11 +11,14 @@ from cluedo_agents.language.actions import read_action
 from cluedo_agents.language.chat import UnreadableReplyError
 from cluedo_agents.language.endpoint import EXAMPLE_URL, Endpoint, checked_url
 from cluedo_agents.language.function import Complete, Function
+from cluedo_agents.language.limits import Limits
 from cluedo_agents.language.model import Model, Request
 from cluedo_agents.language.transcripts import Transcripts
+from cluedo_agents.workspace import is_resuming, run_name
 from cluedo_env import CluedoError, Context, StopRun, View, checks
 from cluedo_env.agents.interface import Seeded, check_to_move
 from cluedo_env.errors import brief, require_extra
+from cluedo_env.files import user_path
 
 DEFAULT_FOLDER = "cluedo-transcripts"
 TEXT_SETTINGS = ("model", "url", "function", "transcripts", "key_env", "proxy", "reasoning_effort")
@@ -37,11 +38,48 @@ _CONNECTION = {
     "timeout": partial(checks.number, low=0.01, high=86_400),
     "retries": partial(checks.whole, low=0, high=1000),
 }
-_GENERAL = ("model", "url", "transcripts", "concurrency", "max_calls", "tries", "beliefs", "recheck")
+_GENERAL = ("model", "url", "transcripts", "concurrency", "max_calls", "tries", "beliefs", "resume")
 
 
 class LanguageAgent(Seeded):
-    """A model at `url`, or any `function` from messages to a reply. docs/language-models.md lists the settings."""
+    """An agent that asks a language model for each decision.
+
+    The model is an OpenAI-compatible server, given by `model` and `url`, or any Python `function`. In an agent's name
+    the same settings follow `llm:`, as in `llm:model=NAME,url=URL,temperature=0`. Every reply is stored as it arrives.
+
+    One instance plays all seats, so a function must keep no notes between calls. A subclass gets an instance for each
+    seat unless it sets `stateless = True` itself. Its copies share the function, unless that is their own method.
+
+    Args:
+        function: Takes a list of chat messages, and returns the reply as a string or a `Reply`. If it raises, the run
+            stops. In a name, write `function=module:name`.
+
+    Keyword Args:
+        model (str): The model's name. A server needs it. For a function it is optional, and keeps the replies of
+            different models apart.
+        url (str): The server's address, to which `/chat/completions` is added. There is no default.
+        beliefs (bool): Add the exact probability of every card's place to a game's prompts. False by default.
+        tries (int): Unreadable replies to one prompt before the game is forfeited or the question is left unanswered.
+            The default is 3.
+        resume (bool): Reuse the stored replies of this model, address and sampling. The default is true only in a
+            command that is given `--resume`.
+        transcripts (str): The folder for replies, `cluedo-transcripts` by default. Each model has a subfolder.
+        concurrency (int): The most calls in flight: 8 for a server, and 1 for a function, which must be thread-safe
+            to take more. With `model`, the limit holds for all processes that share the subfolder.
+        max_calls (int): Stop at this many calls, counting those of earlier runs in the subfolder. A call and its
+            retries count once. It needs `model`, and there is no limit by default.
+        temperature (float): For a server, like all that follow. It is sent only if given, and so are `top_p`,
+            `max_tokens`, `max_completion_tokens` and `reasoning_effort`.
+        seed (int): Each game sends a seed of its own, derived from this one.
+        key_env (str): The environment variable that holds the key. Without it, OpenAI's own https address gets
+            `OPENAI_API_KEY`, and any other address gets no key.
+        proxy (str): The address of an HTTP proxy. The environment's proxy variables are not used.
+        timeout (float): The seconds to wait for a whole reply. The default is 300.
+        retries (int): How often a failed call is repeated before the run stops. The default is 6.
+
+    Raises:
+        CluedoError: If a setting is unknown or invalid, or `key_env` names a variable that is not set.
+    """
 
     # Each prompt holds one seat's whole view and nothing else, so one instance may play all games at once.
     stateless = True
@@ -52,7 +90,7 @@ class LanguageAgent(Seeded):
 
     def __init__(self, function: Complete | None = None, **settings: Any) -> None:
         if any(checks.word(name) in ("key", "api_key", "token") for name in settings):
-            raise CluedoError("a key is never a setting; put it in OPENAI_API_KEY, or in a variable named by key_env")
+            raise CluedoError("a key is never a setting; put it in an environment variable, and name that by key_env")
         allowed = (*_GENERAL, "function", *_SAMPLING, *_CONNECTION) if function is None else _GENERAL
         given = checks.fields(settings, "the settings of llm", [], allowed)
         name = given.get("model")
@@ -60,11 +98,12 @@ class LanguageAgent(Seeded):
             raise CluedoError(f"model must be a model's name, not {brief(name)}")
         call, identity = _endpoint(given) if function is None else _function(function, given)
         # What a worker on another machine needs of ours.
-        self.environment_variables = (call.key_env,) if isinstance(call, Endpoint) else ()
+        self.environment_variables = (call.key_variable,) if isinstance(call, Endpoint) and call.key_variable else ()
         self.beliefs = checks.flag(given.get("beliefs", False), "beliefs")
         self.concurrency = checks.whole(given.get("concurrency", 8 if function is None else 1), "concurrency", 1, 256)
         tries = checks.whole(given.get("tries", 3), "tries", 1, 10)
-        self.model = Model(call, _transcripts(given, call, identity, self.concurrency), self.concurrency, tries)
+        transcripts = _transcripts(given, call, identity)
+        self.model = Model(call, transcripts, _limits(given, transcripts, self.concurrency), self.concurrency, tries)
         shown = identity | ({"beliefs": "true"} if self.beliefs else {}) | ({"tries": tries} if tries != 3 else {})
         self.version = f"llm-v{prompts.PROTOCOL}:" + ",".join(f"{key}={value}" for key, value in shown.items())
         self._counts: Counter[str] = Counter()
@@ -72,20 +111,32 @@ class LanguageAgent(Seeded):
     def __repr__(self) -> str:
         return f"<{self.version}>"
 
-    def __deepcopy__(self, memo: object) -> "LanguageAgent":
-        """Copies share the function, which may hold a connection or a whole network."""
-        twin = copy.copy(self)
-        twin._counts = Counter()
-        return twin
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy counts only its own calls, since the counts of all copies are added up."""
+        return self.__dict__ | {"_counts": Counter()}
 
     def act(self, view: View) -> int:
+        """Ask the model for the seat's action. A forced move costs no call.
+
+        Raises:
+            UnreadableReplyError: If none of `tries` replies names one legal action.
+            StopRun: If no reply can be had or stored.
+        """
         (action,) = self._decide([view], [None if self._rng is None else int(self._rng.integers(1, checks.MAX_SEED))])
         if isinstance(action, Exception):
             raise action
         return action
 
     def act_batch(self, views: Sequence[View], context: Context | None = None) -> list[int | UnreadableReplyError]:
-        """An action for each view, or the error that forfeits that game."""
+        """Ask the model about several views at once, with up to `concurrency` calls in flight.
+
+        Args:
+            views: Each is of a seat that is to move.
+            context: Its `seeds` tell the games apart, so that each has replies of its own.
+
+        Returns:
+            For each view an action, or the error that forfeits that game.
+        """
         seeds = None if context is None else context.seeds
         return self._decide(views, [None] * len(views) if seeds is None else seeds.tolist())
 
@@ -107,7 +158,11 @@ class LanguageAgent(Seeded):
         return actions
 
     def take_counts(self) -> dict[str, float]:
-        """The decisions, replies, unreadable replies, tokens and seconds since this was last called."""
+        """Return the counts since this was last called. A reused reply counts as it did when it was new.
+
+        Returns:
+            The `decisions`, `replies`, `unreadable` replies, `prompt_tokens`, `completion_tokens` and `seconds`.
+        """
         counts, self._counts = self._counts, Counter()
         return {name: round(count, 3) for name, count in counts.items()}
 
@@ -135,21 +190,20 @@ def _function(complete: Complete, given: dict[str, Any]) -> tuple[Function, dict
     return function, {"function": function.name} | ({"model": given["model"]} if "model" in given else {})
 
 
-def _transcripts(
-    given: dict[str, Any], call: Endpoint | Function, identity: dict[str, Any], concurrency: int
-) -> Transcripts | None:
-    """Replies are stored only under a model's name, since one function may stand for many models."""
-    if "model" not in given:
-        if "transcripts" in given or "max_calls" in given:
-            raise CluedoError("transcripts and max_calls are kept under a model's name; also give model=NAME")
-        return None
+def _transcripts(given: dict[str, Any], call: Endpoint | Function, identity: dict[str, Any]) -> Transcripts:
     folder = given.get("transcripts", DEFAULT_FOLDER)
     if not isinstance(folder, str | os.PathLike) or not str(folder):
         raise CluedoError(f"transcripts must be the path of a folder, not {brief(folder)}")
-    cap = checks.whole(given["max_calls"], "max_calls", 0, 10**9) if "max_calls" in given else None
-    # A server samples unless it is told not to, and then asking it again would be paid for and prove nothing.
-    rechecks = checks.flag(given.get("recheck", "url" not in identity or identity.get("temperature") == 0), "recheck")
-    store = partial(Transcripts, Path(os.path.expanduser(folder)), identity, concurrency, cap, rechecks)  # noqa: PTH111
-    if isinstance(call, Endpoint):
-        return store(servers_fault=call.servers_fault)
-    return store(code=call.code_digest(), weights=call.weights_digest)
+    resume = checks.flag(given.get("resume", is_resuming()), "resume")
+    servers_fault = call.servers_fault if isinstance(call, Endpoint) else None
+    return Transcripts(user_path(folder), identity, run_name(), resume, servers_fault)
+
+
+def _limits(given: dict[str, Any], transcripts: Transcripts, concurrency: int) -> Limits | None:
+    """Processes share limits only under a model's name, since one function may stand for many models."""
+    if "model" not in given:
+        if "max_calls" in given:
+            raise CluedoError("max_calls is counted under a model's name; also give model=NAME")
+        return None
+    max_calls = checks.whole(given["max_calls"], "max_calls", 0, 10**9) if "max_calls" in given else None
+    return Limits(transcripts.folder, concurrency, max_calls)

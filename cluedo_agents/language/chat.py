@@ -27,12 +27,18 @@ _FINAL = re.compile(r"\bfinal (?:answer|action|decision|choice)[*_ ]*(?::|is\b|\
 
 
 class Reply(NamedTuple):
+    """What a model's function may return in place of a string, so that its tokens and time are counted."""
+
     text: str
+    """The answer."""
     cut_off: bool = False
     """Whether it ran into the limit on tokens that the user set."""
     prompt_tokens: int = 0
+    """The tokens that the model read."""
     completion_tokens: int = 0
+    """The tokens that it wrote, with its reasoning."""
     seconds: float = 0.0
+    """The time that the call took."""
     reasoning: str = ""
     """What the server sent apart from the text. It is stored, and never read for an answer."""
 

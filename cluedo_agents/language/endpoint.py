@@ -16,18 +16,21 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from cluedo_agents.language.chat import Messages, Reply
+from cluedo_agents.language.transcripts import HOW_TO_RESUME
 from cluedo_env import CluedoError, StopRun
 from cluedo_env.rules.chance import derive_seed
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 EXAMPLE_URL = "http://127.0.0.1:8000/v1"
-_NO_KEY = "none"  # the client insists on a key, and a local server ignores it
+_VENDORS_HOST = re.compile(r"(\w+\.)?api\.openai\.com")  # regions have a prefix
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and could be part of any word
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_ASKED_PAUSE = 0.5, 8.0, 120.0
 _SMALLEST_CONTEXT = 256
 # Servers invent ever new words for their own failures, so it is the model's own endings that are listed.
 _AT_LIMIT = ("length", "max_tokens")
 _OWN_ENDINGS = ("", "stop", "stop_sequence", "eos", "eos_token", "end_turn", "tool_calls", "refusal", "repetition")
+# What llama.cpp says, with status 500, when the model has answered and the server's own parser rejects that.
+_UNPARSED_OUTPUT = re.compile(r"Failed to parse input at pos|output that does not match the expected")
 
 
 class _Outage(Exception):
@@ -52,14 +55,17 @@ def checked_url(url: object, what: str = "url") -> str:
 
 
 @lru_cache(maxsize=16)
-def _client(url: str, key: str, proxy: str | None, timeout: float, authorities: tuple[str | None, ...]) -> Any:
+def _client(proxy: str | None, timeout: float, authorities: tuple[str | None, ...]) -> Any:
+    """Only the HTTP client of `openai` is used, since its API client adds headers from the environment."""
     import openai
 
-    # A redirect, or a proxy from the environment, would be an address that the user did not give.
     verify = ssl.create_default_context(cafile=authorities[0], capath=authorities[1]) if any(authorities) else True
-    transport = openai.DefaultHttpxClient(follow_redirects=False, trust_env=False, proxy=proxy, verify=verify)
-    limits = openai.Timeout(timeout, connect=min(timeout, 10))
-    return openai.OpenAI(base_url=url, api_key=key or _NO_KEY, timeout=limits, max_retries=0, http_client=transport)
+    # The caller keeps the time. This longer limit only ends a reading thread that it has given up on.
+    limits = openai.Timeout(timeout + 1, connect=10)
+    # A redirect, or a proxy from the environment, would be an address that the user did not give.
+    return openai.DefaultHttpxClient(
+        follow_redirects=False, trust_env=False, proxy=proxy, verify=verify, timeout=limits
+    )
 
 
 @dataclass(frozen=True)
@@ -69,17 +75,25 @@ class Endpoint:
     model: str
     url: str
     sampling: dict[str, Any] = field(default_factory=dict)
-    key_env: str = KEY_VARIABLE
+    key_env: str | None = None
     proxy: str | None = None
     timeout: float = 300
     retries: int = 6
 
+    @property
+    def key_variable(self) -> str | None:
+        """The variable whose key is sent. OpenAI's key goes to another address only if `key_env` names it."""
+        if self.key_env is not None:
+            return self.key_env
+        address = urlsplit(self.url)
+        return KEY_VARIABLE if address.scheme == "https" and _VENDORS_HOST.fullmatch(address.hostname or "") else None
+
     def read_key(self) -> str:
-        key = os.environ.get(self.key_env, "").strip()
-        if not key and self.key_env != KEY_VARIABLE:
+        key = os.environ.get(self.key_variable, "").strip() if self.key_variable else ""
+        if not key and self.key_env is not None:
             raise CluedoError("the variable that key_env names is not set; give a variable's name there, not the key")
         if not re.fullmatch(r"[!-~]*", key):
-            raise CluedoError(f"the key in {self.key_env} has spaces or strange characters; copy it again")
+            raise CluedoError(f"the key in {self.key_variable} has spaces or strange characters; copy it again")
         return key
 
     def __call__(self, messages: Messages, draw: int | None) -> Reply:
@@ -97,54 +111,64 @@ class Endpoint:
         raise self._stop(problem)
 
     def _stop(self, problem: str) -> StopRun:
-        return StopRun(
-            f"the server at {self.url} {problem}, then run the command again, which reuses the replies so far"
-        )
+        return StopRun(f"the server at {self.url} {problem}, {HOW_TO_RESUME}")
 
     def _post(self, request: dict[str, Any]) -> str:
         """The client's time-out holds for each read, so a thread does the reading while this one keeps the time."""
-        import openai
-
         authorities = tuple(os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
         try:
-            chat = _client(self.url, self.read_key(), self.proxy, self.timeout, authorities).chat.completions
+            client = _client(self.proxy, self.timeout, authorities)
         except OSError as error:
             raise StopRun(f"cannot read the certificates in SSL_CERT_FILE ({error}); mend it or unset it") from None
-        body: Future[bytes] = Future()
+        headers = {"Accept": "application/json"}
+        if key := self.read_key():
+            headers["Authorization"] = f"Bearer {key}"
+        answer: Future[tuple[Any, bytes]] = Future()
         deadline = time.monotonic() + self.timeout
 
         def read() -> None:
             try:
-                with chat.with_streaming_response.create(**request) as response:
+                with client.stream("POST", f"{self.url}/chat/completions", json=request, headers=headers) as response:
                     parts = []
                     for part in response.iter_bytes():
                         if time.monotonic() > deadline:
                             raise TimeoutError
                         parts.append(part)
-                body.set_result(b"".join(parts))
+                answer.set_result((response, b"".join(parts)))
             except Exception as error:
-                body.set_exception(error)
+                answer.set_exception(error)
 
         threading.Thread(target=read, daemon=True).start()
         try:
-            return self._without_key(body.result(self.timeout).decode(errors="replace"))
-        except (TimeoutError, openai.APITimeoutError):
+            response, content = answer.result(self.timeout)
+        except TimeoutError:
             raise _Outage(f"gave no reply in {self.timeout:g} seconds; raise timeout or mend it") from None
-        except openai.APIStatusError as error:
-            raise self._refusal(error.response) from None
-        except Exception as error:  # the client's own, or its transport's in the middle of a body
-            cause = _excerpt(self._without_key(str(error.__cause__ or error)))
+        except Exception as error:
+            cause = _excerpt(self._without_key(str(error) or type(error).__name__))
             raise _Outage(f"cannot be reached, or drops the connection: {cause}; check the url and server") from None
+        body = self._without_key(content.decode(errors="replace"))
+        if not response.is_success:
+            raise self._refusal(response, body)
+        return body
 
-    def _refusal(self, response: Any) -> Exception:
+    def _refusal(self, response: Any, body: str) -> Exception:
         status = response.status_code
-        said = f"answered {status} {_excerpt(self._without_key(response.text))}"
+        said = f"answered {status} {_excerpt(body)}"
+        if status == 500 and _UNPARSED_OUTPUT.search(body):  # another sample may parse, so this is retried too
+            return _Outage(
+                f"{said}: llama.cpp cannot parse its model's output; check its chat template, or start it with "
+                "--skip-chat-parsing"
+            )
         if status == 429:
             return _Outage(f"{said}; wait, lower concurrency or check your quota", _asked_pause(response.headers))
         if status in (408, 409) or status >= 500:
             return _Outage(f"{said}; wait until the server works", _asked_pause(response.headers))
+        if status in (401, 403) and self.key_variable:
+            return self._stop(f"{said}; put a valid key in {self.key_variable}")
         if status in (401, 403):
-            return self._stop(f"{said}; put a valid key in {self.key_env}")
+            return self._stop(
+                f"{said}; no key was sent, so name the variable that holds it, as in key_env={KEY_VARIABLE}"
+            )
         if status < 400:
             return self._stop(f"{said}; give the address that it redirects to, if you trust it")
         return self._stop(f"{said}; check the url, the model's name and settings, and the length of its context")

@@ -1,5 +1,6 @@
 """`Model`: many questions put to a language model at once, each asked again until its reply can be read."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -8,7 +9,8 @@ from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
 from cluedo_agents.language.chat import Messages, Reply, UnreadableReplyError
-from cluedo_agents.language.transcripts import Call, Transcripts
+from cluedo_agents.language.limits import Limits
+from cluedo_agents.language.transcripts import HOW_TO_RESUME, Transcripts
 from cluedo_env import StopRun
 from cluedo_env.errors import brief
 
@@ -37,10 +39,15 @@ class Exchange(NamedTuple):
 
 
 class Model(NamedTuple):
-    call: Call
-    transcripts: Transcripts | None
+    call: Callable[[Messages, int | None], Reply]
+    transcripts: Transcripts
+    limits: Limits | None
     concurrency: int
     tries: int
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        """Copies share the transcripts, so that their folder is listed once."""
+        return self._replace(call=copy.deepcopy(self.call, memo))
 
     def ask_all(self, requests: Sequence[Request], on_done: Callable[[int], None] | None = None) -> list[Exchange]:
         """The exchanges, in order. After a `StopRun` no call begins, and those in flight are waited for and stored."""
@@ -58,8 +65,8 @@ class Model(NamedTuple):
                 stops.append(StopRun("the run was interrupted"))
                 raise
         if stops:
-            if self.transcripts:
-                self.transcripts.wait_for_calls_in_flight()
+            if self.limits:
+                self.limits.wait_for_calls_in_flight()
             raise stops[0]
         return exchanges
 
@@ -85,22 +92,25 @@ class Model(NamedTuple):
 
     def _reply_to(self, messages: Messages, draw: int | None, stops: list[StopRun]) -> Reply | None:
         """Any failure to get or store a reply stops the run."""
-
-        def call(messages: Messages, draw: int | None) -> Reply:
-            if stops:  # since this call began to wait for its turn
-                raise stops[0]
-            reply = self.call(messages, draw)
-            # JSON can carry half of a surrogate pair, which could be neither sent back nor printed.
-            return reply._replace(text=reply.text.encode(errors="replace").decode(), seconds=round(reply.seconds, 3))
-
         try:
-            return self.transcripts.reply_to(messages, draw, call) if self.transcripts else call(messages, draw)
+            return self.transcripts.stored_reply(messages, draw) or self._new_reply(messages, draw, stops)
         except StopRun as stop:
             stops.append(stop)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             problem = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-            stops.append(StopRun(f"no reply could be had or stored: {problem}; mend that and run the command again"))
+            stops.append(StopRun(f"no reply could be had or stored: {problem}; fix that, {HOW_TO_RESUME}"))
             stops[-1].__cause__ = error
         return None
+
+    def _new_reply(self, messages: Messages, draw: int | None, stops: list[StopRun]) -> Reply:
+        """It is on disk before anybody acts on it."""
+        with self.limits.one_call() if self.limits else nullcontext():
+            if stops:  # since this call began to wait for its turn
+                raise stops[0]
+            reply = self.call(messages, draw)
+            # JSON can carry half of a surrogate pair, which could be neither sent back nor printed.
+            reply = reply._replace(text=reply.text.encode(errors="replace").decode(), seconds=round(reply.seconds, 3))
+            self.transcripts.store(messages, draw, reply)
+        return reply

@@ -44,7 +44,15 @@ def as_messages(sections: dict[str, list[str]]) -> Messages:
 
 
 def move_prompt(view: View, *, beliefs: bool = False) -> Messages:
-    """The messages that ask for the seat's next action. `beliefs` adds the exact chance of every card's place."""
+    """Write the prompt that asks for a seat's next action, from its view alone.
+
+    Args:
+        view: The view of the seat that is to move.
+        beliefs: Add the exact probability of every card's place.
+
+    Returns:
+        One user message, in a list, as chat APIs take it.
+    """
     check_to_move(view)
     rules = view.rules
     return as_messages(

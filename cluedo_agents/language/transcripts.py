@@ -1,33 +1,37 @@
-"""The folder of a model's conversations. It is the record of a run, and the reason why no reply is paid for twice.
+"""The folder of a model's replies. Each is stored as it arrives, never overwritten, and reused only on request.
 
-The limits on calls live here too, as file locks, so that they hold for all threads and processes that use the folder.
+A reply is the file PROMPT-DRAW.RUN.NUMBER.json: the digest of its messages, the game or question that it was for, the
+run that asked, and a number that tells repeats apart. Earlier releases wrote PROMPT[-DRAW][-DIGESTS].json.
+
+A run that does not resume may ask what an earlier run was asked. The model may have changed between them, so that run
+leaves the file RUN.anew, and resuming never goes back past the latest such run.
 """
 
 import hashlib
 import json
 import re
-import tempfile
+import secrets
+import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from cluedo_agents.language.chat import Messages, Reply
 from cluedo_env import StopRun, checks
-from cluedo_env.files import write_atomic
+from cluedo_env.errors import printable
+from cluedo_env.files import remove_drafts, write_atomic
 
 FORMAT = 2
 """Format 2 adds the reply's `reasoning`, and the `draw` that it was for."""
-_POLL_SECONDS = 0.05
-_LOCK_DIGITS = 3  # conversations share 4,096 lock files, so that those do not pile up
-_RECHECKED, _REPEATS = 3, 5
+HOW_TO_RESUME = "then go on with --resume, or the model's resume=true, which reuses the replies so far"
 
-Call = Callable[[Messages, int | None], Reply]
-"""The second argument is the draw: a number for one game or question, which has replies of its own."""
+_FILE_NAME = re.compile(r"(?P<prompt>[0-9a-f]{32})(?:-(?P<draw>\d+))?(?:-[0-9a-f]+)*(?:\.(?P<run>[^.]+)\.\w+)?\.json")
+_Question = tuple[str, int | None]
+"""The digest of a prompt, and the draw: a number for one game or quiz question, which has replies of its own."""
 
 
 def digest(value: object) -> str:
@@ -38,122 +42,68 @@ def digest(value: object) -> str:
 class Transcripts:
     root: Path
     identity: dict[str, Any]
-    """All that we know a reply to depend on, besides the messages: the model, its address and its sampling."""
-    concurrency: int
-    max_calls: int | None
-    rechecks: bool
+    """The names and settings that resuming compares: the model or function, its address and its sampling."""
+    run: str
+    resume: bool
     servers_fault: Callable[[Reply], object] | None = None
     """Tells the outages that format 1 may hold as replies."""
-    code: str = ""
-    """The digest of a function's code."""
-    weights: Callable[[], str] = str
-    """Gives that of its networks, which may be trained between two calls."""
-    _met: dict[Path, set[int | None]] = field(default_factory=dict)
-    _is_rechecked: bool = False
 
     def __post_init__(self) -> None:
-        name = re.sub(r"[^A-Za-z0-9]+", "-", self.identity["model"]).strip("-")[-60:]
+        name = self.identity.get("model") or self.identity["function"]
+        name = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[-60:]
         self.folder = self.root.absolute() / f"{name}-{digest(self.identity)[:12]}".lstrip("-")
 
-    def reply_to(self, messages: Messages, draw: int | None, call: Call) -> Reply:
-        """The stored reply, or else a new one from `call`, which is on disk before anybody acts on it."""
+    def stored_reply(self, messages: Messages, draw: int | None) -> Reply | None:
+        """When resuming, the reply that this question got, if any. Otherwise None."""
         prompt = digest(messages)[:32]
-        own_draw = None if self.identity.get("temperature") == 0 else draw  # all would draw the same
-        path = self._path(prompt, own_draw)
-        # Two games may need one reply at once. The second waits here, and finds the first one's.
-        with self._lock(digest(path.name)[:_LOCK_DIGITS]):
-            if not path.exists():
-                with suppress(FileNotFoundError):  # a reply that is no draw's goes to the first that asks
-                    (self.folder / f"{prompt}.json").rename(path)
-            if self.rechecks:
-                self._recheck(path, draw, call)
-            with suppress(FileNotFoundError):
-                reply = read_reply(path)
-                if not (self.servers_fault and self.servers_fault(reply)):
-                    return reply
-            with self._paying():
-                reply = call(messages, own_draw)
-                # A function may have loaded its network only now.
-                if (later := self._path(prompt, own_draw)) != path and later.exists():
-                    return read_reply(later)
-                content = {"format": FORMAT, **self.identity, "draw": own_draw, "messages": messages}
-                write_atomic(later, json.dumps(content | {"reply": reply._asdict()}, indent=1) + "\n")
-            return reply
+        # Earlier releases stored some replies for all draws.
+        files = self._files.get((prompt, draw)) or self._files.get((prompt, None))
+        if not files:
+            return None
+        if not self.resume:
+            self._begin_anew()
+            return None
+        # A run that asked this several times gets its replies again in order.
+        reply = read_reply(files.pop(0) if len(files) > 1 else files[0])
+        return None if self.servers_fault and self.servers_fault(reply) else reply
 
-    def _path(self, *parts: object) -> Path:
-        return self.folder / f"{'-'.join(str(part) for part in (*parts, self.weights(), self.code) if part)}.json"
+    def store(self, messages: Messages, draw: int | None, reply: Reply) -> None:
+        prompt = digest(messages)[:32]
+        question = prompt if draw is None else f"{prompt}-{draw}"
+        path = self.folder / f"{question}.{self.run}.{time.time_ns():x}{secrets.token_hex(2)}.json"
+        content = {"format": FORMAT, **self.identity, "draw": draw, "messages": messages, "reply": reply._asdict()}
+        write_atomic(path, json.dumps(content, indent=1) + "\n")
+        if self.resume:
+            self._files[prompt, draw] = [path]
 
-    def _recheck(self, wanted: Path, draw: int | None, call: Call) -> None:
-        """Before a run first reuses a reply, ask a few again. If the model has changed, set them all aside."""
-        with self._lock("recheck"):
-            if draw is not None and draw in self._met.get(wanted, ()):  # a live agent has begun the same run again
-                self._met, self._is_rechecked = {}, False
-            if wanted.exists() and not self._is_rechecked and wanted not in self._met:
-                others = sorted(set(self.folder.glob(self._path("*").name)) - {wanted})
-                if self._has_changed([wanted, *others[: _RECHECKED - 1]], call):
-                    aside = Path(tempfile.mkdtemp(prefix="earlier-", dir=self.folder))
-                    for path in self.folder.glob("*.json"):
-                        with suppress(FileNotFoundError):
-                            path.rename(aside / path.name)
-                self._is_rechecked = True
-            self._met.setdefault(wanted, set()).add(draw)
+    @cached_property
+    def _files(self) -> dict[_Question, list[Path]]:
+        """The replies that resuming may use, oldest first. For a fresh run, only those of earlier runs."""
+        remove_drafts(self.folder)
+        first_run = max((path.stem for path in self.folder.glob("*.anew")), default="")
+        files: dict[_Question, list[Path]] = {}
+        names = filter(None, (_FILE_NAME.fullmatch(path.name) for path in self.folder.glob("*.json")))
+        for name in sorted(names, key=lambda name: (name["run"] or "", name.string)):
+            path = self.folder / name.string
+            run = name["run"] or ""
+            if run < first_run or (run >= self.run and not self.resume):
+                continue
+            found = files.setdefault((name["prompt"], int(name["draw"]) if name["draw"] else None), [])
+            if run:
+                found.append(path)
+            else:  # an earlier release kept one for each state of a function's code and weights
+                found[:] = [max([*found, path], key=lambda each: each.stat().st_mtime)]
+        return files
 
-    def _has_changed(self, paths: list[Path], call: Call) -> bool:
-        for path in paths:
-            stored, content, new = read_reply(path).text, json.loads(path.read_bytes()), set()
-            for _ in range(_REPEATS):
-                with self._paying():
-                    new.add(call(content["messages"], content.get("draw")).text)
-                if len(new) > 1:
-                    return False  # it samples, so another reply proves nothing
-                if stored in new:
-                    break
-            else:
-                return True
-        return False
-
-    def wait_for_calls_in_flight(self) -> None:
-        """A stop ends the other worker processes too, which would lose the replies that they have paid for."""
-        for slot in range(self.concurrency):
-            with suppress(OSError), self._lock(f"slot-{slot}"):
-                pass
-
-    def _lock(self, name: str) -> FileLock:
-        (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / ".locks" / name)
-
-    def _free_slot(self) -> Any:
-        """One of `concurrency` locks. The system frees those of a process that is killed."""
-        while True:
-            for slot in range(self.concurrency):
-                with suppress(Timeout):
-                    return self._lock(f"slot-{slot}").acquire(timeout=0)
-            time.sleep(_POLL_SECONDS)
-
-    @contextmanager
-    def _paying(self) -> Iterator[None]:
-        """A call counts before it is made, so that one in flight at a kill counts too. One that fails does not."""
-        with self._free_slot():
-            self._add_calls(1)
-            try:
-                yield
-            except Exception:
-                self._add_calls(-1)
-                raise
-
-    def _add_calls(self, more: int) -> None:
-        path = self.folder / "calls.txt"
-        with self._lock("calls"):
-            try:
-                calls = int(path.read_bytes()) if path.exists() else 0
-            except ValueError:
-                raise StopRun(f"{path} should hold the number of calls so far; mend it, or delete it") from None
-            if more > 0 and self.max_calls is not None and calls >= self.max_calls:
-                raise StopRun(
-                    f"max_calls={self.max_calls} is reached, counting all calls to this model in {self.folder}; "
-                    "raise max_calls and run the command again, which reuses their replies"
-                )
-            write_atomic(path, f"{calls + more}\n")
+    def _begin_anew(self) -> None:
+        mark = self.folder / f"{self.run}.anew"
+        with suppress(FileExistsError):  # so that all threads and workers of a run say it once
+            mark.touch(exist_ok=False)
+            note = (
+                "note: the model is asked anew, though replies to these prompts are stored; to reuse those, stop, "
+                f"delete {mark} and add --resume, or the model's resume=true"
+            )
+            print(printable(note), file=sys.stderr)
 
 
 def read_reply(path: Path) -> Reply:

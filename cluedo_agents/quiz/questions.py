@@ -29,7 +29,20 @@ HOW_TO_ANSWER = (
 
 
 def make_questions(rules: Rules | None = None, count: int = 100, seed: int = 0) -> list[Question]:
-    """Questions to train on, with their answers, as JSON-ready data. The quiz asks none of them, on any seed."""
+    """Make questions to train on, with their answers. The quiz asks none of them, on any seed.
+
+    Each is one seat's view of a game between notetakers, logicians and gamblers, without the walking. The questions
+    aim at the four difficulties in turn, so hard ones are more common than in play.
+
+    Args:
+        rules: The variant. The default is `Rules()`.
+        count: How many to make, at most 100,000.
+        seed: Fixes the questions.
+
+    Returns:
+        JSON-ready dicts, as `cluedo quiz --export` writes them. Each has an `id`, a `difficulty`, the prompt as chat
+        `messages`, the answers `certain` and `odds`, and a perfect reply as `solution`.
+    """
     views = positions(rules, count, seed, graded=False)
     return [as_question(view, f"export-{seed}-{number}") for number, view in enumerate(views)]
 

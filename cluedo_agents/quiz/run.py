@@ -32,7 +32,25 @@ def run_quiz(
     *,
     on_answered: Callable[[int], None] | None = None,
 ) -> dict[str, Any]:
-    """Return what `cluedo quiz --json` writes. `on_answered` hears how many questions are done."""
+    """Ask an agent which cards are certain and what the envelope's odds are, and grade it against exact deduction.
+
+    A certain card has one of four difficulties. A `seen` card was shown or looked at. `elimination` takes one step
+    from the cards seen and the passes, such as the last card of its kind. A `chain` takes several steps, each using
+    another's conclusion. `counting` is only reached by going through the deals that fit.
+
+    Args:
+        agent: A language model, a run whose network guesses the envelope, `notetaker`, `logician` or `bayesian`.
+        rules: The variant. The default is `Rules()`.
+        questions: How many positions to ask about, at most 100,000.
+        seed: Fixes the questions.
+        on_answered: Called with the number of questions that are done.
+
+    Returns:
+        What `cluedo quiz --json` writes: the shares `unsound`, `missed` and `distance` (see `Score`), the mean `reward`
+        and their 95% `intervals`; the same `by_difficulty`, and for the `yardsticks` `notetaker` and `logician`; a
+        model's `counts`; and all `answers`. By difficulty, `missed` is of the cards of that difficulty, and the other
+        figures are of the questions whose hardest card has it.
+    """
     rules, taker = checked_rules(rules), make_agent(agent)
     deducer, asked, texts, counts = _deducer(taker, rules), [], [], Counter[str]()
     yardsticks: dict[str, list[Score]] = {name: [] for name in YARDSTICKS}

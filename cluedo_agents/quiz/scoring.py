@@ -29,9 +29,13 @@ class Answer(NamedTuple):
 
 
 class Score(NamedTuple):
-    """Each list holds cards. A true claim about one's own hand or a face-up card is in none of them."""
+    """How one reply compares with exact deduction.
+
+    Each list holds cards. A true claim about one's own hand or a face-up card is in none of them.
+    """
 
     readable: bool
+    """Whether the reply held an answer. One that does not misses every card, at a distance of 1."""
     found: list[str]
     """Certain, and claimed in the right place."""
     unsound: list[str]
@@ -43,13 +47,27 @@ class Score(NamedTuple):
 
     @property
     def reward(self) -> float:
-        """From 0 for an unreadable reply to 1 for the exact answer: half for the cards, and half for the odds."""
+        """A reward from 0 for an unreadable reply to 1 for the exact answer.
+
+        It is the mean of `1 - distance` and the share of found cards among those found, missed or unsound.
+        """
         cards = len({*self.found, *self.unsound, *self.missed})
         return ((len(self.found) / cards if cards else 1) + 1 - self.distance) / 2 if self.readable else 0.0
 
 
 def score_reply(question: Question, reply: str) -> Score:
-    """`question` is one of `make_questions`, or a parsed line of the exported file. Any text gets a score."""
+    """Grade a reply to a question. Any text gets a score.
+
+    A reply is JSON such as `{"certain": {"rope": "seat 2"}, "odds": {"plum": 1, "dagger": 0.5, "wrench": 0.5}}`.
+    Percentages, fractions, other names of cards and loose JSON are read too. Each kind's odds are scaled to sum to 1.
+
+    Args:
+        question: One of `make_questions`, or a parsed line of the file that `cluedo quiz --export` writes.
+        reply: The model's whole text. Its reasoning is ignored.
+
+    Returns:
+        The score, whose `reward` can train a model.
+    """
     checks.version(question, "the question", FORMAT)
     if not isinstance(question, dict) or not all(key in question for key in _NEEDED):
         raise CluedoError(f"a question is a whole parsed line of cluedo quiz --export, not {brief(question)}")

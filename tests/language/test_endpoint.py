@@ -1,6 +1,5 @@
 """The client, the stored replies and the limits, against a server that misbehaves."""
 
-import copy
 import json
 import pickle
 import shutil
@@ -9,18 +8,17 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from cluedo_agents import make_agent
-from cluedo_agents.language import LanguageAgent, Reply, UnreadableReplyError
+from cluedo_agents.language import LanguageAgent, UnreadableReplyError
 from cluedo_agents.language.transcripts import read_reply
 from cluedo_agents.registry import is_built_in
 from cluedo_env import CluedoError, Game, Rules, StopRun
 from stand_in_server import StandInServer, completion, drop, drop_halfway, first_legal, hang, sends, status, trickle
-from support import DATA
 
 KEY = "sk-test-0123456789abcdef"
+UNPARSED = "cannot parse its model's output"
 
 
 def openings(count):
@@ -85,7 +83,9 @@ def test_a_hang_is_timed_out_and_retried(server, view):
     [
         (status(429), 2, "429.*lower concurrency"),
         (status(500), 2, "500.*wait"),
-        (status(401), 1, "401.*OPENAI_API_KEY"),
+        (status(500, "The model produced output that does not match the expected peg-native format"), 2, UNPARSED),
+        (status(500, "Failed to parse input at pos 13: <think>"), 2, UNPARSED),
+        (status(401), 1, "401.*no key was sent.*key_env=OPENAI_API_KEY"),
         (status(404, "no such model"), 1, "no such model"),
         (status(400, "context length exceeded"), 1, "context length exceeded"),
         (drop, 2, "drops the connection"),
@@ -191,18 +191,9 @@ def test_a_forced_move_costs_no_call(server):
     assert server.requests == []
 
 
-def test_a_reply_is_paid_for_once_by_all_copies(server, view):
-    server.delay = 0.1
-    agent = make_agent(server.name)
-    agent.act_batch([view] * 4)
-    for twin in (make_agent(server.name), copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))):
-        twin.act(view)
-    assert len(server.requests) == 1
-
-
 def test_another_model_address_or_sampling_is_asked_anew(server, other_server, view):
     for name in (server.name, f"{server.name},seed=1", f"llm:model=b,url={server.url}", other_server.name):
-        make_agent(name).act(view)
+        make_agent(f"{name},resume=true").act(view)
     assert (len(server.requests), len(other_server.requests)) == (3, 1)
 
 
@@ -217,9 +208,9 @@ def test_the_cap_is_exact_and_a_higher_one_goes_on(server):
     views = openings(8)
     for _ in range(2):
         with pytest.raises(StopRun, match="max_calls=5 is reached"):
-            make_agent(f"{server.name},max_calls=5").act_batch(views)
+            make_agent(f"{server.name},max_calls=5,resume=true").act_batch(views)
         assert len(server.requests) == len(stored()) == 5
-    make_agent(f"{server.name},max_calls=8").act_batch(views)
+    make_agent(f"{server.name},max_calls=8,resume=true").act_batch(views)
     assert len(server.requests) == 8
 
 
@@ -249,28 +240,13 @@ def test_trouble_with_the_folder_stops_the_run_before_a_call(server, view):
     make_agent(server.name).act(view)
     stored()[0].write_text('{"format": 1, "repl')
     with pytest.raises(StopRun, match="deleting it"):
-        make_agent(server.name).act(view)
+        make_agent(f"{server.name},resume=true").act(view)
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_the_sample_transcripts_open(version):
-    assert read_reply(DATA / f"language-{version}" / "transcript.json").completion_tokens > 0
-
-
-@pytest.mark.parametrize(("text", "tokens", "calls"), [("accuse", 1, 1), ("", 0, 2)])
-def test_a_reply_of_format_1_goes_to_one_game_unless_it_was_an_outage(server, view, text, tokens, calls):
-    make_agent(server.name).act(view)
-    reply = {"text": text, "cut_off": False, "prompt_tokens": 100, "completion_tokens": tokens, "seconds": 1}
-    stored()[0].write_text(json.dumps({"format": 1, "messages": server.requests.pop()["messages"], "reply": reply}))
-    for seed in (1, 2, 1, 2):
-        agent = make_agent(server.name)
-        agent.reset(0, np.random.default_rng(seed))
-        assert view.describe(agent.act(view)) == "accuse"
-    assert len(server.requests) == calls
-
-
-@pytest.mark.parametrize(("variable", "setting"), [("OPENAI_API_KEY", ""), ("MY_KEY", ",key_env=MY_KEY")])
+@pytest.mark.parametrize(
+    ("variable", "setting"), [("OPENAI_API_KEY", ",key_env=OPENAI_API_KEY"), ("MY_KEY", ",key_env=MY_KEY")]
+)
 def test_the_key_is_sent_and_written_nowhere(server, monkeypatch, variable, setting):
     monkeypatch.setenv(variable, f"{KEY}\n")
     server.faults = [sends(completion(f"You sent {KEY}.")), None, status(401, f"Incorrect key: {KEY}")]
@@ -282,6 +258,32 @@ def test_the_key_is_sent_and_written_nowhere(server, monkeypatch, variable, sett
     assert {request["key"] for request in server.requests} == {f"Bearer {KEY}"}
     written = [path.read_bytes() for path in Path().rglob("*") if path.is_file()]
     assert not any(KEY.encode() in each for each in [*written, str(stop.value).encode(), pickle.dumps(agent)])
+
+
+@pytest.mark.parametrize(("setting", "sent"), [("", None), (",key_env=MY_KEY", f"Bearer {KEY}")])
+def test_nothing_else_is_sent_from_the_environment(server, monkeypatch, view, setting, sent):
+    monkeypatch.setenv("MY_KEY", KEY)
+    for variable in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(variable, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: private\nX-Team: private\nUser-Agent: private")
+    make_agent(server.name + setting).act(view)
+    assert server.requests[0]["key"] == sent
+    assert "private" not in str(server.headers)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_vendor"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://EU.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://host.example/api.openai.com", False),
+    ],
+)
+def test_openais_key_is_meant_for_its_own_address_alone(url, is_vendor):
+    agent = LanguageAgent(model="m", url=url)  # which calls nothing until it is asked to act
+    assert agent.environment_variables == (("OPENAI_API_KEY",) if is_vendor else ())
 
 
 def test_no_address_but_the_given_one_is_called(server, other_server, monkeypatch, view):
@@ -327,20 +329,6 @@ def test_a_bad_name_is_refused_without_repeating_a_secret(server, name, words):
     with pytest.raises(CluedoError, match=words) as error:
         make_agent(name.format(url=server.url, key=KEY))
     assert KEY not in str(error.value)
-
-
-def test_a_function_is_stored_only_under_a_name(tmp_path, monkeypatch, view):
-    monkeypatch.chdir(tmp_path)
-    calls = []
-
-    def model(messages):
-        calls.append(messages)
-        return Reply("accuse", completion_tokens=2)
-
-    for agent in (LanguageAgent(model), LanguageAgent(model, model="mine")):
-        agent.act_batch([view, view])
-        assert agent.take_counts()["completion_tokens"] == 4
-    assert (len(calls), len(stored())) == (3, 1)
 
 
 @pytest.mark.parametrize("failure", [ConnectionError("down"), SystemExit(0), None])

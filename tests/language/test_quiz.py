@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -169,14 +170,15 @@ def test_a_run_is_quizzed_on_its_own_rules(cluedo):
     assert (result["unanswered"], result["unsound"]) == (0, 0)
 
 
-def test_no_file_of_another_kind_or_run_is_lost(cluedo, refused):
+def test_no_earlier_file_is_lost(cluedo):
     quiz = "quiz", "logician", "--preset", "tiny", "--questions", 1
     cluedo(*quiz, "--json", "a.json", "--export", "b.jsonl")
     first = Path("a.json").read_text()
-    assert "another kind" in refused(*quiz, "--json", "b.jsonl")
-    assert "another kind" in refused(*quiz, "--export", "a.json")
     cluedo(*quiz, "--json", "a.json", "--seed", 1)
     assert Path("a.1.json").read_text() == first != Path("a.json").read_text()
+    questions = Path("b.jsonl").read_text()
+    assert "kept as b.1.jsonl" in cluedo(*quiz, "--json", "b.jsonl").err
+    assert Path("b.1.jsonl").read_text() == questions
 
 
 def test_the_sample_questions_are_still_scored():
@@ -191,10 +193,10 @@ def test_a_model_takes_the_quiz_through_an_outage(server, cluedo, refused):
     server.reply = lambda messages: solutions.get(messages[0]["content"], "\x1b[2J No idea.")
     command = "quiz", f"{server.name},retries=0", "--preset", "speed-clue", "--questions", 4, "--json", "quiz.json"
     server.faults, server.lasting_fault = [None, None], status(503)
-    assert "503" in cluedo(*command, code=2).err
+    assert re.search("503.*--resume", cluedo(*command, code=2).err)
     assert not Path("quiz.json").exists()
     server.lasting_fault = None
-    out = cluedo(*command).out
+    out = cluedo(*command, "--resume").out
     assert "3 of 6 replies were unreadable" in out
     assert "\x1b" not in out + Path("quiz.json").read_text()
     assert len(server.answered) == len(set(server.answered)) == 6
