@@ -1,7 +1,6 @@
 """Cluedo for reinforcement learning: the game, exact beliefs and the environments."""
 
 from importlib.metadata import version as _version
-from typing import Any
 
 from cluedo_env.agents.arrays import ArrayAgent
 from cluedo_env.agents.interface import Agent, Context, Policy
@@ -10,8 +9,11 @@ from cluedo_env.batch.rewards import Transition
 from cluedo_env.encodings.encoding import observation_slices
 from cluedo_env.encodings.events import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
 from cluedo_env.envs import register
+from cluedo_env.envs.aec_factory import aec_env
 from cluedo_env.envs.inputs import independent_seeds
-from cluedo_env.errors import CluedoError, IllegalActionError, StopRun, require_extra
+from cluedo_env.envs.tasks import TASKS, Task
+from cluedo_env.envs.wrappers import MaskInObservation
+from cluedo_env.errors import CluedoError, IllegalActionError, StopRun
 from cluedo_env.game.game import Game, View
 from cluedo_env.render.text import view_as_text
 from cluedo_env.rules.deal import Deal
@@ -23,6 +25,7 @@ __all__ = [
     "EVENT_FIELDS",
     "EVENT_KINDS",
     "EVENT_SCALES",
+    "TASKS",
     "Agent",
     "ArrayAgent",
     "CluedoError",
@@ -32,9 +35,11 @@ __all__ = [
     "Game",
     "Games",
     "IllegalActionError",
+    "MaskInObservation",
     "Policy",
     "Rules",
     "StopRun",
+    "Task",
     "Transition",
     "View",
     "aec_env",
@@ -44,11 +49,3 @@ __all__ = [
 ]
 
 register()
-
-
-def aec_env(**keywords: Any) -> Any:
-    """The game as a PettingZoo environment, in which every seat is an agent."""
-    require_extra("pettingzoo", "aec_env")
-    from cluedo_env.envs.aec import make_aec_env
-
-    return make_aec_env(**keywords)

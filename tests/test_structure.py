@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 SOURCES = sorted([*(ROOT / "cluedo_env").rglob("*.py"), *(ROOT / "cluedo_agents").rglob("*.py")])
-# Named tuples' own methods, and the internals of Numba that docs/architecture.md owns up to.
+# Named tuples' own methods, and the internals of Numba that CONTRIBUTING.md owns up to.
 OF_LIBRARIES = {"_asdict", "_fields", "_make", "_replace", "_exit", "_defn", "_rebuild", "_reduce", "_Intrinsic"}
 
 

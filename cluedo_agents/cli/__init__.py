@@ -8,6 +8,7 @@ import typer
 
 from cluedo_agents.cli import (
     bench,
+    common,
     evaluate,
     exploit,
     export,
@@ -44,7 +45,7 @@ for _command in (
     quiz.quiz,
     bench.bench,
 ):
-    app.command()(_command)
+    app.command()(common.with_user_paths(_command))
 
 
 def _print_version(wanted: bool) -> None:
