@@ -55,7 +55,8 @@ def export_games(
 ) -> dict[str, int]:
     """Play games between agents, and write their decisions to a Parquet file.
 
-    The file has a row for each decision. Each seat's decisions in one game are an episode, whose rows are consecutive.
+    The file has a row for each decision. An episode is one seat's decisions in one game, until it is out. Its rows
+    are consecutive.
 
     ================================ =================================================================================
     column                           meaning
@@ -64,11 +65,11 @@ def export_games(
     `agent`                          The agent's version, or `person` with the participant's label if there is one.
     `step`                           The decision's place among all the actions of its game.
     `observation`, `mask`            What the seat saw, and its legal actions, as lists of fixed size.
-    `action`                         The choice in the action space of `actions`, or null if that space has no such.
+    `action`                         The choice in the space of `actions`. Null if that has none, as for a stroll.
     `full_action`                    The same choice among the full actions.
     `hinted`                         Whether a person asked for a hint.
     `reward`, `won`                  1 at a winner's last decision, and whether the seat won the game.
-    `terminated`, `truncated`        The episode's last row has one of these, as in Gymnasium.
+    `terminated`, `truncated`        On an episode's last row: whether it ended, or was cut off or left unfinished.
     ================================ =================================================================================
 
     The schema's metadata `cluedo` is JSON with the `format`, `rules`, encoding, `action_texts` and `versions`.

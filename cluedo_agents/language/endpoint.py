@@ -55,8 +55,11 @@ def checked_url(url: object, what: str = "url") -> str:
 
 
 @lru_cache(maxsize=16)
-def _client(proxy: str | None, timeout: float, authorities: tuple[str | None, ...]) -> Any:
-    """Only the HTTP client of `openai` is used, since its API client adds headers from the environment."""
+def _client(url: str, proxy: str | None, timeout: float, authorities: tuple[str | None, ...]) -> Any:
+    """One for each address, so that servers share no cookies.
+
+    Only the HTTP client of `openai` is used, since its API client adds headers from the environment.
+    """
     import openai
 
     verify = ssl.create_default_context(cafile=authorities[0], capath=authorities[1]) if any(authorities) else True
@@ -117,7 +120,7 @@ class Endpoint:
         """The client's time-out holds for each read, so a thread does the reading while this one keeps the time."""
         authorities = tuple(os.environ.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
         try:
-            client = _client(self.proxy, self.timeout, authorities)
+            client = _client(self.url, self.proxy, self.timeout, authorities)
         except OSError as error:
             raise StopRun(f"cannot read the certificates in SSL_CERT_FILE ({error}); mend it or unset it") from None
         headers = {"Accept": "application/json"}
