@@ -90,7 +90,7 @@ _DECLARED = (
         preset="speed-clue",
         rivals="stranger-v1",
         test_rivals=_KEPT_OUT_STYLES,
-        baseline="bayesian-v1",
+        baseline="gambler-v2",
     ),
     Task("equilibrium", version=1, preset="small", rivals=None, budgets=(2_000_000, 20_000_000)),
 )
