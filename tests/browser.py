@@ -12,8 +12,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-LAPTOP, PHONE, SMALL_PHONE = 1366, 390, 360
-HEIGHTS = {LAPTOP: 650, PHONE: 664, SMALL_PHONE: 640}  # what the browser's own bars leave
+LAPTOP, PHONE, SMALL_PHONE, PHONE_ON_ITS_SIDE = 1366, 390, 360, 640
+HEIGHTS = {LAPTOP: 650, PHONE: 664, SMALL_PHONE: 640, PHONE_ON_ITS_SIDE: 360}  # what the browser's own bars leave
 
 
 # Not for the whole session, since Playwright keeps an event loop running in the tests' thread.
@@ -42,7 +42,7 @@ def browse(chromium):
         context = chromium.new_context(
             offline=not served,
             viewport={"width": width, "height": HEIGHTS[width]},
-            has_touch=width <= PHONE,
+            has_touch=width < LAPTOP,
             color_scheme=theme,
             reduced_motion="reduce",
         )

@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
-from cluedo_agents.play.review import MAX_SEARCHES, can_review
+from cluedo_agents.play.review import MAX_DECISIONS, can_review, choices_in
+from cluedo_agents.play.review import review as review_game
 from cluedo_agents.play.saved import open_record
 from cluedo_agents.play.words import Teller
 from cluedo_env import checks
@@ -26,30 +27,31 @@ def replay(
     out: Annotated[Path | None, Option(help="The page to write. [default: beside the record, as .html]")] = None,
     gif: Annotated[Path | None, Option(help="Also write an animation to this file.")] = None,
     review: Annotated[
-        bool | None, Option(help="Point at the costliest decisions. [default: if the train extra is installed]")
+        bool | None, Option(help="Find each player's costliest decisions. [default: if the train extra is installed]")
     ] = None,
     language: common.Language = "en",
 ) -> None:
     """Turn a record into one offline page, with the board, the story and every seat's beliefs."""
     from cluedo_agents.play.animation import replay_gif
-    from cluedo_agents.play.replay import replay_page, review_of
+    from cluedo_agents.play.replay import replay_page
 
     language = checks.choice(language, "language", LANGUAGES)
     if review:
         require_extra("train", "--review")
     saved = open_record(record)
     out = out or record.with_suffix(".html")
-    common.check_output(out, 'id="slider"', record)
-    common.check_output(gif, "GIF8", record, out)
+    common.check_writable(out, record)
+    common.check_writable(gif, record, out)
     steps = len(saved.game.history())
     if gif:
         with _progress("frames", steps) as update:
-            common.write_output(gif, replay_gif(saved.game, language, update))
+            common.write_output(gif, replay_gif(saved, language, update))
         print(f"Wrote {gif}")
-    found = None
+    found = []
     if review is not False and can_review():
-        with common.progress("decisions", MAX_SEARCHES) as update:
-            found = review_of(saved, update)
+        decisions = sum(len(each[-MAX_DECISIONS:]) for each in choices_in(saved))
+        with common.progress("decisions", decisions) as update:
+            found = review_game(saved, update)
     with _progress("steps", steps) as update:
         common.write_output(
             out, replay_page(saved, record.stem, Teller(saved.game.view(0), language), found, on_step=update)

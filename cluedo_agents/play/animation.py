@@ -7,9 +7,10 @@ from functools import partial
 
 from PIL import Image, ImageDraw
 
-from cluedo_agents.play.replay import all_happenings, positions
+from cluedo_agents.play.replay import all_happenings
+from cluedo_agents.play.saved import SavedGame, positions
 from cluedo_agents.play.words import Teller
-from cluedo_env import CluedoError, Game
+from cluedo_env import CluedoError
 from cluedo_env.render.artwork import INK, PAPER
 from cluedo_env.render.picture import draw_game, font
 
@@ -26,10 +27,12 @@ def wrap(caption: str, width: int) -> list[str]:
     return lines
 
 
-def replay_gif(finished: Game, language: str, on_step: Callable[[int], None] = lambda _: None) -> bytes:
+def replay_gif(saved: SavedGame, language: str, on_step: Callable[[int], None] = lambda _: None) -> bytes:
+    """Draw a game as a GIF, with a frame and a caption for each step."""
+    finished = saved.game
     events, last = all_happenings(finished), finished.view(0)
     teller = Teller(last, language)
-    captions = [teller.say("dealt"), *map(teller.tell, events)]
+    captions = [teller.say("dealt"), *(line["text"] for line in teller.story(events, saved.stood_in_at))]
     draw = partial(draw_game, language=language, names=teller.seats)
     if len(captions) > MAX_FRAMES:
         raise CluedoError(

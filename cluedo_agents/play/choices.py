@@ -51,6 +51,15 @@ def action_in_words(teller: Teller, number: int) -> str:
     return teller.say("choose_centre" if commits(rules, number) else "choose_move", room=teller.place(action.place))
 
 
+def square_in_words(teller: Teller, number: int) -> str:
+    """Name a walk by its square's row and column, counted from 1 at the top left, and by the nearest room."""
+    board, square = teller.rules.floor_plan, teller.rules.action_table[number].place
+    assert board is not None and square is not None
+    row, column = next(cell for cell, place in board.squares.items() if place == square)
+    room = teller.place(_nearest_room(teller.view, square))
+    return teller.say("choose_square", row=row + 1, column=column + 1, room=room)
+
+
 def choice_of(teller: Teller, number: int) -> dict[str, Any]:
     action = teller.rules.action_table[number]
     return {

@@ -4,37 +4,60 @@ Certain odds are shares of the deals that fit the facts. Read odds also weigh wh
 can make them wrong. So they are kept apart, and always written with a ~.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from cluedo_agents.inference.belief import Posterior
 from cluedo_agents.inference.posterior import posterior
 from cluedo_agents.play.words import Teller, in_percent
-from cluedo_env import CluedoError, Rules, View
+from cluedo_env import CluedoError, View
 
 _DEALS = 4000  # a fifth of the usual, so that neither a hint nor a replay is waited for
 _REASONS = 2
+_SETTLED = {0.0: "no", 1.0: "yes"}
 
 
-def _envelope_index(rules: Rules, cards: Sequence[int]) -> tuple[int, ...]:
-    return tuple(kind.index(rules.cards[card]) for kind, card in zip(rules.card_set.kinds, cards, strict=True))
-
-
-def certain_odds(view: View, cards: Sequence[int]) -> float | None:
-    """That the three cards are the envelope, or None if the deals are too many to count."""
+def read_beliefs(view: View) -> Posterior | None:
+    """Return the one posterior behind every read odds, hint and review, or None if the deals cannot be counted."""
     try:
-        return float(view.envelopes()[_envelope_index(view.rules, cards)])
+        return posterior(view, deals=_DEALS)
     except CluedoError:
         return None
 
 
-def risk_in_words(teller: Teller, view: View, action: int) -> str:
-    """What a person must know before following a hint to accuse. Other actions carry no risk."""
-    if view.rules.action_table[action].kind != "accuse":
-        return ""
-    odds = certain_odds(view, view.rules.action_table[action].cards)
-    if odds is None:
-        return teller.say("risk_unknown")
-    return teller.say("risk_none") if odds == 1 else teller.say("risk", odds=in_percent(odds))
+def chance_of(beliefs: View | Posterior, accusation: int) -> float:
+    """Return the chance that an accusation is right: on the facts for a view, and as read for a posterior."""
+    rules = beliefs.rules if isinstance(beliefs, View) else beliefs.view.rules
+    cards = [rules.cards[card] for card in rules.action_table[accusation].cards]
+    index = tuple(kind.index(card) for kind, card in zip(rules.card_set.kinds, cards, strict=True))
+    return float(beliefs.envelopes()[index])
+
+
+def likeliest_accusation(belief: Posterior) -> int:
+    """Return the action that accuses the envelope with the best read odds."""
+    chances = belief.envelopes()
+    index = np.unravel_index(chances.argmax(), chances.shape)
+    cards = [kind[place] for kind, place in zip(belief.view.rules.card_set.kinds, index, strict=True)]
+    return belief.view.action(" ".join(["accuse", *cards]))
+
+
+def odds_in_figures(belief: Posterior, accusation: int) -> dict[str, str]:
+    """Write an accusation's `certain` odds, and its `read` odds, which are the same if nothing is in doubt."""
+    certain = chance_of(belief.view, accusation)
+    read = _roughly(chance_of(belief, accusation)) if 0 < certain < 1 else in_percent(certain)
+    return {"certain": in_percent(certain), "read": read}
+
+
+def risk_in_words(teller: Teller, belief: Posterior | None, accusation: int) -> dict[str, str]:
+    """Say how likely an accusation is: on the facts in `risk`, and as read in `read`."""
+    if belief is None:
+        return {"risk": teller.say("risk_unknown"), "read": ""}
+    if chance_of(belief.view, accusation) == 1:
+        return {"risk": teller.say("risk_none"), "read": ""}
+    odds = odds_in_figures(belief, accusation)
+    read = "" if odds["read"] == odds["certain"] else teller.say("read_accusation", odds=odds["read"])
+    return {"risk": teller.say("risk", odds=odds["certain"]), "read": read}
 
 
 def _roughly(chance: float) -> str:
@@ -42,17 +65,15 @@ def _roughly(chance: float) -> str:
     return f"~{min(max(round(100 * chance), 1), 99)}%"
 
 
-def reading_of(teller: Teller, view: View, action: int | None = None) -> dict[str, Any] | None:
-    """By card, the read odds that it is in the envelope; the reasons; and the odds of `action` if it is a gamble.
+def reading_of(teller: Teller, belief: Posterior | None) -> dict[str, Any] | None:
+    """Write each card's read `odds` of being in the envelope, and the `reasons` for the largest changes.
 
-    A card that is certain has no read odds, and a seat that has nothing to read has no reading.
+    A card that the facts settle gets `yes` or `no` for its odds. A seat that knows the envelope has no reading.
     """
-    try:
-        certain = view.probabilities()["envelope"]
-        if not (certain % 1).any():
-            return None
-        belief = posterior(view, deals=_DEALS)
-    except CluedoError:  # past the limit of what can be counted
+    if belief is None:
+        return None
+    certain = belief.view.probabilities()["envelope"]
+    if not (certain % 1).any():
         return None
     reasons = [
         teller.say(
@@ -65,13 +86,6 @@ def reading_of(teller: Teller, view: View, action: int | None = None) -> dict[st
         )
         for each in belief.reasons()[:_REASONS]
     ]
-    gamble = ""
-    if action is not None and (accusation := view.rules.action_table[action]).kind == "accuse":
-        odds = belief.envelopes()[_envelope_index(view.rules, accusation.cards)]
-        gamble = teller.say("read_accusation", odds=_roughly(odds)) if 0 < odds < 1 else ""
-    odds_by_card = zip(belief.probabilities()["envelope"], certain, strict=True)
-    return {
-        "odds": [_roughly(read) if known % 1 else None for read, known in odds_by_card],
-        "reasons": reasons,
-        "gamble": gamble,
-    }
+    odds_by_card = zip(certain.tolist(), belief.probabilities()["envelope"], strict=True)
+    odds = [_SETTLED.get(known) or _roughly(read) for known, read in odds_by_card]
+    return {"odds": odds, "reasons": reasons}

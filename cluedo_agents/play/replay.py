@@ -2,20 +2,20 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from cluedo_agents.pages import render_page
-from cluedo_agents.play.choices import action_in_words
-from cluedo_agents.play.odds import certain_odds, reading_of
-from cluedo_agents.play.review import Regret, Review, review
-from cluedo_agents.play.saved import SavedGame
+from cluedo_agents.play.choices import action_in_words, is_walk, square_in_words
+from cluedo_agents.play.odds import odds_in_figures, read_beliefs, reading_of
+from cluedo_agents.play.playouts import Plan
+from cluedo_agents.play.review import Regret, SeatReview
+from cluedo_agents.play.saved import SavedGame, positions
 from cluedo_agents.play.scene import ending_of, scene_of, seat_in_full
 from cluedo_agents.play.sheets import exact_sheet
-from cluedo_agents.play.words import Teller, in_percent
+from cluedo_agents.play.words import Teller, agent_in_words
 from cluedo_env import Game, Rules, View
-from cluedo_env.game.record import read as read_record
 from cluedo_env.render.layout import piece_positions
 from cluedo_env.render.story import Happening, happenings
 from cluedo_env.variant.names import display_name
@@ -25,16 +25,6 @@ MAX_READINGS = 400
 _MOVE_PIECES = ("move", "suggest", "send")
 _TELL_EVERYBODY = ("suggest", "name", "accuse")
 Json = dict[str, Any]
-
-
-def positions(finished: Game) -> Iterator[Game]:
-    """One game object, before the first action and after each."""
-    rules, script, actions = read_record(finished.record())
-    game = Game(rules, 0, **script)
-    yield game
-    for action in actions:
-        game.apply(action)
-        yield game
 
 
 def all_happenings(game: Game) -> list[Happening]:
@@ -66,13 +56,14 @@ def _learners(event: Happening, rules: Rules) -> Sequence[int]:
     return [event.seat] if event.kind == "peek" else []
 
 
-def _steps(finished: Game, events: Sequence[Happening], teller: Teller, on_step: Callable[[int], None]) -> Json:
+def _steps(saved: SavedGame, events: Sequence[Happening], teller: Teller, on_step: Callable[[int], None]) -> Json:
     """For each step, its position and each seat's sheet and reading; and the story, with each accusation's odds."""
-    rules, story = finished.rules, teller.story(events)
+    rules = saved.game.rules
+    story = teller.story(events, saved.stood_in_at)
     places, sheets, readings, steps = _Pool(), _Pool(), _Pool(), []
     position, sheet, reading = 0, [0] * rules.players, [readings.number(None)] * rules.players
     heard, question, readings_left = set(), None, MAX_READINGS
-    for step, (game, event) in enumerate(zip(positions(finished), [None, *events], strict=True)):
+    for step, (game, event) in enumerate(zip(positions(saved.game), [None, *events], strict=True)):
         if rules.floor_plan and (event is None or event.kind in _MOVE_PIECES):
             position = places.number(piece_positions(rules.floor_plan, game.view(0).places))
         # Counting is the slow part, so it is left out for evidence that is heard again, and for a full sheet.
@@ -82,11 +73,11 @@ def _steps(finished: Game, events: Sequence[Happening], teller: Teller, on_step:
                 sheet[seat] = sheets.number(exact_sheet(game.view(seat)))
             readings_left -= 1
             is_read = step > 0 and readings_left > 0 and not game.is_over
-            reading[seat] = readings.number(reading_of(teller, game.view(seat)) if is_read else None)
+            reading[seat] = readings.number(reading_of(teller, read_beliefs(game.view(seat))) if is_read else None)
         heard.add((question, event))
         steps.append({"position": position, "sheets": list(sheet), "readings": list(reading)})
         if step < len(events) and events[step].kind == "accuse":
-            _add_odds(story[step], teller, game.view(events[step].seat), readings_left > 0)
+            _add_odds(story[step], teller, game.view(events[step].seat))
         on_step(step)
     pools = {"positions": places.values, "sheets": sheets.values, "readings": readings.values}
     return pools | {"steps": steps, "story": story}
@@ -96,48 +87,82 @@ def _is_full(sheet: Any) -> bool:
     return sheet is not None and all(100 in row for row in sheet)
 
 
-def _add_odds(line: Json, teller: Teller, view: View, is_read: bool) -> None:
-    """To the story's line of an accusation, from the accuser's view before it."""
-    if (odds := certain_odds(view, line["cards"])) is not None:
-        line["text"] += " " + teller.say("accusation_odds", odds=in_percent(odds))
-    if is_read:
+def _add_odds(line: Json, teller: Teller, view: View) -> None:
+    """Add an accusation's odds to its line of the story, from the accuser's view before it."""
+    if belief := read_beliefs(view):
         accusation = view.action(" ".join(["accuse", *(view.rules.cards[card] for card in line["cards"])]))
-        line["read"] = (reading_of(teller, view, accusation) or {}).get("gamble")
+        odds = odds_in_figures(belief, accusation)
+        line["text"] += " " + teller.say("accusation_odds", odds=odds["certain"])
+        if odds["read"] != odds["certain"]:
+            line["read"] = teller.say("read_accusation", odds=odds["read"])
 
 
-def review_of(saved: SavedGame, on_search: Callable[[int], None] = lambda _: None) -> Review:
-    """Of the person's decisions, or in a game of agents everybody's."""
-    actions = [event.action or 0 for event in saved.game.history()]
-    return review(positions(saved.game), actions, saved.seat, on_search)
+def _plan_in_words(plan: Plan, regret: Regret, teller: Teller) -> str:
+    """A plan in quotation marks. An accusation is named with its odds, and a square by its row and column."""
+    if plan.accusation is not None:
+        odds = odds_in_figures(regret.belief, plan.accusation)
+        key = "plan_known" if odds["read"] == odds["certain"] else "plan_gamble"
+        return teller.say(key, plan=action_in_words(teller, plan.accusation), **odds)
+    if is_walk(teller.rules, plan.action):
+        return teller.say("plan", plan=square_in_words(teller, plan.action))
+    return teller.say("plan", plan=action_in_words(teller, plan.action))
 
 
 def _regret_in_words(regret: Regret, teller: Teller) -> Json:
-    chosen, better = action_in_words(teller, regret.chosen), action_in_words(teller, regret.better)
-    figures = {"cost": round(100 * regret.cost), "margin": max(math.ceil(100 * regret.margin), 1)}
-    better = teller.say("other_square") if better == chosen else better
-    text = teller.say("regret", regret.seat, chosen=chosen, better=better, **figures)
-    return {"step": regret.step, "seat": regret.seat, "text": text}
+    text = teller.say(
+        "regret",
+        regret.choice.view.seat,
+        chosen=_plan_in_words(regret.choice.plan, regret, teller),
+        better=_plan_in_words(regret.better, regret, teller),
+        gain=math.floor(100 * regret.gain),
+    )
+    better = teller.rules.action_table[regret.better.action]
+    return {"step": regret.choice.step, "text": text, "place": better.place if better.kind == "move" else None}
+
+
+def _review_in_words(seat: int, reviews: Sequence[SeatReview], saved: SavedGame, teller: Teller) -> Json:
+    """One seat's review: whose decisions were looked at and how many, what was found, and how it was measured."""
+    found = reviews[seat]
+    key = "review_all" if found.judged == found.decisions else "review_latest"
+    scope = teller.say(key, seat, judged=found.judged, decisions=found.decisions)
+    if seat in saved.forfeited:
+        scope += " " + teller.say("review_stand_in")
+    players = ", ".join(agent_in_words(each.played_on_by, teller.language) for each in reviews)
+    return {
+        "scope": scope,
+        "regrets": [_regret_in_words(regret, teller) for regret in found.regrets],
+        "method": teller.say("review_method", players=players),
+    }
 
 
 def replay_page(
     saved: SavedGame,
     title: str,
     teller: Teller,
-    found: Review | None = None,
+    reviews: Sequence[SeatReview] = (),
     review_address: str | None = None,
     on_step: Callable[[int], None] = lambda _: None,
 ) -> str:
-    """A server's page has the address of the same page with a review, until it has been `found`."""
+    """Write the page of a game.
+
+    Args:
+        saved: The game.
+        title: The page's heading.
+        teller: Gives the language, and the seat that is spoken to.
+        reviews: Each seat's review, if the game has been reviewed.
+        review_address: Where a server has the same page with a review.
+        on_step: Hears how many steps are done.
+    """
     game, deal, words = saved.game, saved.game.deal, teller.words
     events, seats = all_happenings(game), [seat_in_full(saved, seat, teller) for seat in range(game.rules.players)]
-    data = _steps(game, events, teller, on_step)
+    data = _steps(saved, events, teller, on_step)
     forfeits = [
         asdict(each if teller.you is None else replace(each, error=""))  # an agent's error is not for the player
         | {"text": teller.say("forfeit", who=seats[each.seat], step=each.step)}
         for each in saved.forfeits
     ]
     piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
-    data["regrets"] = [_regret_in_words(each, teller) for each in found.regrets] if found else []
+    data["reviews"] = [_review_in_words(seat, reviews, saved, teller) for seat in range(len(reviews))]
     data |= {"scene": scene_of(game.view(0), saved, teller), "winner": saved.winner}
     return render_page(
         "play/templates/replay/replay.html",
@@ -145,7 +170,6 @@ def replay_page(
         title=title,
         ending=ending_of(saved, teller),
         seats=seats,
-        review_about=found and teller.say("review_about", count=found.judged),
         review_address=review_address,
         deal=[
             (holder, ", ".join(display_name(card, teller.language) for card in cards))

@@ -1,7 +1,8 @@
-"""The decisions that cost a player most, by the chances to win that `sleuth`'s search gives each action.
+"""The decisions that cost each player most.
 
-The search is noisy, and the largest of many noisy differences is too large. So a first pass only picks the suspects.
-Each is then measured afresh, several times, and kept if its cost stands clear of the spread between those times.
+A quick search shortlists the decisions that look costly. The largest of many noisy differences is too large, so its
+figures are never shown. Each decision on the list is played out afresh to the game's end instead, and is reported only
+if the other plan clearly wins more.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,73 +11,147 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cluedo_agents.registry import make_agent
-from cluedo_env import CluedoError, Game, View
+from cluedo_agents.inference.belief import Posterior
+from cluedo_agents.play.choices import commits
+from cluedo_agents.play.odds import chance_of, likeliest_accusation, read_beliefs
+from cluedo_agents.play.playouts import Plan, gains_of
+from cluedo_agents.play.saved import SavedGame, positions
+from cluedo_agents.registry import is_built_in, make_agent
+from cluedo_env import Agent, Policy, View
 
-JUDGE = "sleuth:search=128"
-MAX_DECISIONS, MAX_SUSPECTS, MAX_REGRETS = 40, 6, 3
-_REPEATS, _T_95 = 5, 2.776  # Student's t, for one degree of freedom fewer than the repeats
-_LEAST_COST = 0.02
-_UNJUDGED = ("show", "peek")  # what they give away or gain lies beyond the round that the search plays out
-MAX_SEARCHES = MAX_DECISIONS + MAX_SUSPECTS * _REPEATS
+SEARCH = "sleuth:search=64"
+SUBSTITUTE = "sleuth"
+"""In the games that are played out, it takes the seat of a person, or of an agent that is not a built-in `Policy`."""
+MAX_DECISIONS = 40
+"""For each player. Of more, the latest are judged."""
+MAX_SUSPECTS = 3
+_TRIAL_GAMES = 150  # enough to drop most suspects cheaply
+_GAMES = 1000
+_STANDARD_ERRORS = 2.6  # taken off a measured gain, since several are measured in each game
+_LEAST_GAIN = 0.05
+_UNJUDGED = ("show", "peek")  # what they give away or gain lies beyond the one round that the search plays
+
+
+class Choice(NamedTuple):
+    """A decision that a player made, with what they knew."""
+
+    step: int
+    view: View
+    plan: Plan
 
 
 class Regret(NamedTuple):
-    step: int
-    seat: int
-    chosen: int
-    better: int
-    cost: float
+    """A decision, and a plan that wins more."""
+
+    choice: Choice
+    belief: Posterior
+    better: Plan
+    gain: float
     """In the chance to win."""
-    margin: float
-    """Half of the 95% interval. It covers the search's noise, and not the errors of its judgement."""
 
 
-class Review(NamedTuple):
+class SeatReview(NamedTuple):
+    """What was found for one player."""
+
+    decisions: int
+    """How many decisions the player made, without shows, peeks and a stand-in's."""
     judged: int
-    """So many of the latest decisions were looked at."""
     regrets: list[Regret]
+    """The costliest first."""
+    played_on_by: str
+    """The agent that took this seat in the games that were played out."""
 
 
 def can_review() -> bool:
+    """Say whether the review's network can be run."""
     return find_spec("torch") is not None
 
 
-def _decisions(positions: Iterable[Game], actions: list[int], seat: int | None) -> list[tuple[int, View, int]]:
-    """The latest that had a choice: the seat's, or everybody's."""
-    found: list[tuple[int, View, int]] = []
-    for step, (game, action) in enumerate(zip(positions, actions, strict=False)):
-        is_open = len(game.legal_actions()) > 1 and game.rules.action_table[action].kind not in _UNJUDGED
-        if is_open and game.to_move is not None and seat in (None, game.to_move):
-            found = [*found[1 - MAX_DECISIONS :], (step, game.view(game.to_move), action)]
-    return found
-
-
-def review(
-    positions: Iterable[Game], actions: list[int], seat: int | None, on_search: Callable[[int], None] = lambda _: None
-) -> Review:
-    """Each decision is judged from its maker's view alone. The same game gives the same review."""
-    decisions, rng, searches = _decisions(positions, actions, seat), np.random.default_rng(0), iter(range(MAX_SEARCHES))
-    judge: Any = make_agent(JUDGE) if decisions else None
-
-    def values(view: View, *wanted: int) -> dict[int, float]:
-        on_search(next(searches))
-        return judge.action_values(view, wanted, rng)
-
-    suspects, judged = [], 0
-    for step, view, chosen in decisions:
-        try:
-            found = values(view, chosen)
-        except CluedoError:  # past the limit of what can be counted
+def choices_in(saved: SavedGame) -> list[list[Choice]]:
+    """List each seat's own decisions. Deciding to accuse and naming the three cards count as one."""
+    rules = saved.game.rules
+    actions = [event.action or 0 for event in saved.game.history()]
+    choices: list[list[Choice]] = [[] for _ in range(rules.players)]
+    for step, (game, action) in enumerate(zip(positions(saved.game), actions, strict=False)):
+        seat, kind = game.to_move, rules.action_table[action].kind
+        if seat is None or kind in _UNJUDGED or seat in saved.stood_in_at(step):
             continue
-        better, judged = max(found, key=found.__getitem__), judged + 1
-        if found[better] - found[chosen] >= _LEAST_COST:
-            suspects.append((found[better] - found[chosen], step, view, chosen, better))
+        if kind == "accuse" and step > 0 and commits(rules, actions[step - 1]):
+            commitment = choices[seat][-1]
+            choices[seat][-1] = commitment._replace(plan=Plan(commitment.plan.action, action))
+        elif kind == "accuse":
+            choices[seat].append(Choice(step, game.view(seat), Plan(action, action)))
+        elif commits(rules, action) or len(game.legal_actions()) > 1:
+            choices[seat].append(Choice(step, game.view(seat), Plan(action)))
+    return choices
 
-    regrets = []
-    for _, step, view, chosen, better in sorted(suspects, key=lambda each: -each[0])[:MAX_SUSPECTS]:
-        costs = [found[better] - found[chosen] for found in (values(view, chosen, better) for _ in range(_REPEATS))]
-        cost, margin = float(np.mean(costs)), float(_T_95 * np.std(costs, ddof=1) / np.sqrt(_REPEATS))
-        if cost >= _LEAST_COST and cost > margin:
-            regrets.append(Regret(step, view.seat, chosen, better, cost, margin))
-    return Review(judged, sorted(regrets, key=lambda each: -each.cost)[:MAX_REGRETS])
+
+def review(saved: SavedGame, on_decision: Callable[[int], None] = lambda _: None) -> list[SeatReview]:
+    """Judge every player's decisions, each from its maker's view alone. The same game gives the same review.
+
+    Args:
+        saved: The game, which need not be over.
+        on_decision: Hears how many decisions have been looked at so far.
+
+    Returns:
+        A review for each seat.
+    """
+    rng = np.random.default_rng(0)
+    search = make_agent(SEARCH)
+    names = [_who_plays_on(name) for name in saved.agents]
+    agents = {name: make_agent(name) for name in names}
+    table = [agents[name] for name in names]
+    reviews, looked_at = [], 0
+    for name, choices in zip(names, choices_in(saved), strict=True):
+        suspects = []
+        for choice in choices[-MAX_DECISIONS:]:
+            if belief := read_beliefs(choice.view):
+                suspects.append(_best_alternative(choice, belief, search, rng))
+            looked_at += 1
+            on_decision(looked_at)
+        regrets = [_played_out(suspect, table, rng) for suspect in _costliest(suspects)]
+        reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), name))
+    return reviews
+
+
+def _who_plays_on(name: str | None) -> str:
+    """A record must not make us run a user's code, and a search is too slow for thousands of games."""
+    if name is not None and is_built_in(name) and isinstance(make_agent(name), Policy):
+        return name
+    return SUBSTITUTE
+
+
+def _costliest(regrets: Iterable[Regret]) -> list[Regret]:
+    costly = [each for each in regrets if each.gain >= _LEAST_GAIN]
+    return sorted(costly, key=lambda each: -each.gain)[:MAX_SUSPECTS]
+
+
+def _best_alternative(choice: Choice, belief: Posterior, search: Any, rng: np.random.Generator) -> Regret:
+    """The plan that the quick search likes best, with its rough gain."""
+    view, chosen = choice.view, choice.plan
+    accusation = likeliest_accusation(belief)
+    values: dict[Plan, float] = {}
+    if view.phase == "accuse":
+        values[Plan(accusation, accusation)] = chance_of(belief, accusation)
+    else:
+        for action, value in search.action_values(view, [chosen.action], rng).items():
+            if not commits(view.rules, action):
+                values[Plan(action)] = value
+        for action in view.legal_actions():
+            if commits(view.rules, action):
+                values[Plan(action, accusation)] = chance_of(belief, accusation)
+    if chosen.accusation is not None:
+        values[chosen] = chance_of(belief, chosen.accusation)
+    better = max(values, key=values.__getitem__)
+    # The chosen plan has no value if the record ends between deciding to accuse and naming the cards.
+    return Regret(choice, belief, better, values[better] - values.get(chosen, values[better]))
+
+
+def _played_out(suspect: Regret, table: list[Agent], rng: np.random.Generator) -> Regret:
+    """The suspect with a lower bound on its gain, from games played to their end."""
+    plans = suspect.better, suspect.choice.plan
+    if gains_of(*plans, suspect.belief, table, _TRIAL_GAMES, rng).mean() < _LEAST_GAIN:
+        return suspect._replace(gain=0.0)
+    gains = gains_of(*plans, suspect.belief, table, _GAMES, rng)
+    margin = _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
+    return suspect._replace(gain=float(gains.mean() - margin))

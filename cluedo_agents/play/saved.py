@@ -1,6 +1,7 @@
 """A record as people's commands keep it: the game, who played it, when, and with what help."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from cluedo_agents.play.sheets import MARKS, SHEETS, holders
 from cluedo_env import CluedoError, Game, checks
 from cluedo_env.files import blaming, read_json
 from cluedo_env.game.record import MAX_BYTES as MAX_RECORD_BYTES
+from cluedo_env.game.record import read as read_record
 
 FILE_NAME = "cluedo-game-{}.json"
 _MOST = 1_000_000
@@ -29,26 +31,38 @@ class Decision:
     at: str
     """When it was played, by the server's clock."""
     seconds: float | None
-    """How long it had been on the person's screen. None if they had no choice, or left it to the page."""
+    """How long it had been on screen since the last reload. None if they had no choice, or left it to the page."""
 
 
 @dataclass
 class Person:
-    """The record's `person`: who played, when, and with what help."""
+    """The record's `person`: who played, when, and with what help.
+
+    A step is the number of actions played before it, and times are in UTC. An older record may lack any of these keys.
+
+    Attributes:
+        label: The participant of a study, or None.
+        started: The time of the deal.
+        versions: Each rival's version, by seat.
+        decisions: The step and the timing of each of the person's actions.
+        sheet: The clue sheet last chosen.
+        sheets_used: All that were chosen. The terminal always prints the exact one, and lists none.
+        marks: The person's own marks, by card and holder: `yes`, `no` or `maybe`.
+        hints: The steps at which they asked for a hint.
+        shown_for: By seat, why the table chose the cards that it showed.
+        condition: For a participant, what their link allows: the strongest `sheet`, and the `adviser` or None.
+    """
 
     label: str | None = None
     started: str | None = None
     versions: list[str | None] = field(default_factory=list)
-    """Of the agents, by seat."""
     decisions: list[Decision] = field(default_factory=list)
     sheet: str = "filled"
     sheets_used: list[str] = field(default_factory=list)
     marks: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By card and holder."""
     hints: list[int] = field(default_factory=list)
-    """The steps at which one was asked for."""
     shown_for: dict[str, str] = field(default_factory=dict)
-    """Why the table chooses the cards that a seat shows, by seat."""
+    condition: dict[str, str | None] | None = None
 
     def use_sheet(self, sheet: str) -> None:
         self.sheet = sheet
@@ -77,6 +91,10 @@ class SavedGame:
     def forfeited(self) -> list[int]:
         return [forfeit.seat for forfeit in self.forfeits]
 
+    def stood_in_at(self, step: int) -> list[int]:
+        """List the seats that a stand-in had taken over when so many actions had been played."""
+        return [forfeit.seat for forfeit in self.forfeits if forfeit.step <= step]
+
     @property
     def winner(self) -> int | None:
         """A stand-in wins nothing."""
@@ -86,6 +104,16 @@ class SavedGame:
         forfeits = {"forfeits": list(map(asdict, self.forfeits))} if self.forfeits else {}
         person = {"person": asdict(self.person)} if self.person != Person() else {}
         return self.game.record() | {"agents": self.agents} | forfeits | person
+
+
+def positions(finished: Game) -> Iterator[Game]:
+    """Yield one game object, before the first action and after each."""
+    rules, script, actions = read_record(finished.record())
+    game = Game(rules, 0, **script)
+    yield game
+    for action in actions:
+        game.apply(action)
+        yield game
 
 
 def now() -> str:
@@ -141,7 +169,14 @@ def _person(content: object, game: Game) -> Person:
         marks,
         [checks.whole(step, "a hint's step", 0, _MOST) for step in checks.items(found["hints"], "hints", 0, _MOST)],
         {seat: str(why) for seat, why in checks.fields(found["shown_for"], "shown_for", [], columns).items()},
+        None if found["condition"] is None else _condition(found["condition"]),
     )
+
+
+def _condition(content: object) -> dict[str, str | None]:
+    found = checks.fields(content, "the person's condition", ["sheet", "adviser"])
+    adviser = None if found["adviser"] is None else str(found["adviser"])
+    return {"sheet": checks.choice(found["sheet"], "sheet", SHEETS), "adviser": adviser}
 
 
 def claim_file(folder: Path) -> Path:

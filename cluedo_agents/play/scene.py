@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cluedo_agents.play.saved import SavedGame
-from cluedo_agents.play.sheets import holders
+from cluedo_agents.play.sheets import holder_sizes, holders
 from cluedo_agents.play.words import Teller, agent_in_words, variant_in_words
 from cluedo_env import Rules, View
 from cluedo_env.render.artwork import card_colours, seat_colours
@@ -17,8 +17,6 @@ def scene_of(view: View, saved: SavedGame, teller: Teller) -> dict[str, Any]:
     rules, language = view.rules, teller.language
     pawns = [rules.cards.index(pawn) for pawn in view.characters]
     letters = initials(teller.seats, 3) if pawns else [str(seat + 1) for seat in range(rules.players)]
-    sizes: dict[int | str, int] = {"face_up": len(view.face_up), "face_down": rules.row_length, "envelope": 3}
-    sizes.update(enumerate(view.hand_sizes))
     seats = [
         {
             "short": teller.seats[seat],
@@ -35,7 +33,7 @@ def scene_of(view: View, saved: SavedGame, teller: Teller) -> dict[str, Any]:
         "seats": seats,
         "you": teller.you,
         "holders": holders(view),
-        "sizes": [sizes[holder] for holder in holders(view)],
+        "sizes": holder_sizes(view),
         "board": _board(rules, language),
     }
 

@@ -14,8 +14,18 @@ Cells = list[list[int | str | None]]
 
 
 def holders(view: View) -> list[int | str]:
-    piles = ["face_up"] * bool(view.face_up) + ["face_down"] * bool(view.rules.row_length)
-    return [*range(view.rules.players), *piles, "envelope"]
+    """List the sheet's columns: the seats, the piles that this variant has, and last the envelope."""
+    return [*range(view.rules.players), *_piles(view)]
+
+
+def holder_sizes(view: View) -> list[int]:
+    """List how many cards each of the `holders` has."""
+    return [*view.hand_sizes, *_piles(view).values()]
+
+
+def _piles(view: View) -> dict[str, int]:
+    sizes = {"face_up": len(view.face_up), "face_down": view.rules.row_length, "envelope": 3}
+    return {pile: size for pile, size in sizes.items() if size}
 
 
 def manual_sheet(view: View) -> Cells:
@@ -24,7 +34,7 @@ def manual_sheet(view: View) -> Cells:
 
 
 def filled_sheet(view: View) -> Cells:
-    """What a careful player would write down, with nothing deduced from it."""
+    """What a careful player writes down: cards seen, passes, unseen answers, and what they leave to the envelope."""
     cells = _with_holders(view, view.seen)
 
     def write(cards: tuple[int, ...], seats: tuple[int, ...], value: int | str) -> None:
@@ -42,7 +52,35 @@ def filled_sheet(view: View) -> Cells:
         write(asked, event.passed_next, 0)
         if event.kind == "name" and event.other is None:
             write(event.cards, tuple(range(view.rules.players)), 0)
+    _close_full_hands(view, cells)
+    _fill_in_envelope(view, cells)
     return cells
+
+
+def _close_full_hands(view: View, cells: Cells) -> None:
+    """A holder whose cards have all been seen has no others."""
+    for column, size in enumerate(holder_sizes(view)[:-1]):
+        if sum(row[column] == 100 for row in cells) == size:
+            for row in cells:
+                if row[column] != 100:
+                    row[column] = 0
+
+
+def _fill_in_envelope(view: View, cells: Cells) -> None:
+    """Tick the envelope's card of each kind where plain elimination finds it, and cross out the others of that kind.
+
+    Such a card is one that no other holder can have, or the last of its kind that is not ruled out.
+    """
+    for kind in view.rules.card_set.kinds:
+        rows = [cells[view.rules.cards.index(card)] for card in kind]
+        possible = [row for row in rows if row[-1] != 0]
+        held_by_nobody = [row for row in possible if set(row[:-1]) == {0}]
+        candidates = held_by_nobody or possible
+        if len(candidates) == 1:
+            for row in rows:
+                row[-1] = 0
+            found = candidates[0]
+            found[:] = [0] * (len(found) - 1) + [100]
 
 
 def _with_holders(view: View, seen: dict[str, int | str]) -> Cells:

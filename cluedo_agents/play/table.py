@@ -1,5 +1,6 @@
 """Running one person's game against agents, for the terminal and for the browser alike."""
 
+import atexit
 import multiprocessing
 import sys
 import time
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cluedo_agents.inference.belief import Posterior
 from cluedo_agents.play.choices import commits
+from cluedo_agents.play.odds import likeliest_accusation, read_beliefs
 from cluedo_agents.play.saved import Decision, Forfeit, SavedGame, claim_file, now
 from cluedo_agents.registry import is_built_in, make_agent, version_of
 from cluedo_env import Agent, CluedoError, Game, IllegalActionError, StopRun, View
@@ -37,6 +40,17 @@ class Options:
     adviser: str | None = DEFAULT_AGENT
     seed: int | None = None
     show_seconds: float = SHOW_SECONDS
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Advice for the person's decision."""
+
+    action: int
+    accusation: int | None
+    """The accusation that the action makes or commits to, if any."""
+    belief: Posterior | None
+    """The read odds, or None if the deals are too many to count."""
 
 
 def check_trusted(names: Sequence[str], trusted: Sequence[str], source: str, flag: str = "--against") -> None:
@@ -110,8 +124,9 @@ class Table:
         """Make the agents now, so that one that cannot play is refused before the game has a file."""
         if self._options.adviser:
             self._agent(self.seat)
+        stored = dict(enumerate(self.saved.person.versions))
         self.saved.person.versions = [
-            name if name is None or seat in self.saved.forfeited else version_of(self._agent(seat))
+            stored.get(seat, name) if name is None or seat in self.saved.forfeited else version_of(self._agent(seat))
             for seat, name in enumerate(self.saved.agents)
         ]
         if not self.step:
@@ -180,14 +195,25 @@ class Table:
         time.sleep(max(deadline - time.monotonic(), 0))
         return action
 
-    def hint(self, game: Game) -> list[int]:
-        """What the adviser would do in a position, and the accusation if that commits to one. It may take long."""
-        advice = [self._decide(self._agent(self.seat), game.view(self.seat))]
-        if commits(game.rules, advice[0]):
-            committed = game.copy()
-            committed.apply(advice[0])  # which reveals nothing
-            advice.append(self._decide(self._agent(self.seat), committed.view(self.seat)))
-        return advice
+    def hint(self, game: Game) -> Hint:
+        """Ask what the adviser would do in a position. It may take long.
+
+        The adviser decides when to accuse, but the three cards are always those with the best read odds, so that a
+        hint never contradicts the figures beside it.
+        """
+        adviser, view = self._agent(self.seat), game.view(self.seat)
+        action = self._decide(adviser, view)
+        belief = read_beliefs(view)
+        if view.phase == "accuse":
+            accusation = action if belief is None else likeliest_accusation(belief)
+            return Hint(accusation, accusation, belief)
+        if not commits(game.rules, action):
+            return Hint(action, None, belief)
+        if belief is not None:
+            return Hint(action, likeliest_accusation(belief), belief)
+        committed = game.copy()
+        committed.apply(action)  # which reveals nothing
+        return Hint(action, self._decide(adviser, committed.view(self.seat)), None)
 
     def note_hint(self, step: int) -> None:
         if step not in self.saved.person.hints:
@@ -199,7 +225,9 @@ class Table:
         game = self.saved.game.copy()
         game.apply(action)
         person = self.saved.person
-        decisions = person.decisions + [Decision(self.step, now(), seconds)] * (self.view.to_move == self.seat)
+        decisions = list(person.decisions)
+        if self.view.to_move == self.seat:
+            decisions.append(Decision(self.step, now(), seconds))
         self._write(replace(self.saved, game=game, person=replace(person, decisions=decisions)))
         person.decisions = decisions
         self.saved.game, self.view, self.step = game, game.view(self.seat), self.step + 1
@@ -238,8 +266,10 @@ class Table:
 
 @cache
 def _show_threads() -> ThreadPool:
-    """A fixed number, since each maps scratch memory. They are daemons, so a hung agent cannot hold up an exit."""
-    return ThreadPool(5)
+    """The threads on which rivals choose a card to show. Their number is fixed, since each maps scratch memory."""
+    pool = ThreadPool(5)
+    atexit.register(pool.terminate)  # this does not wait for the threads, so a hung agent cannot hold up an exit
+    return pool
 
 
 def _safest_show(view: View) -> int:

@@ -56,10 +56,13 @@ class Terminal:
         return f"peek {action.place + 1}" if action.kind == "peek" else f"move {teller.place(action.place)}"
 
     def _catch_up(self, view: View) -> None:
-        events = happenings(view)
-        for event in events[self._told :]:
-            print(f"  {self._teller.tell(event)}")
-        self._told = len(events)
+        story = self._story(view)
+        for sentence in story[self._told :]:
+            print(f"  {sentence}")
+        self._told = len(story)
+
+    def _story(self, view: View) -> list[str]:
+        return [line["text"] for line in self._teller.story(happenings(view), self._table.saved.stood_in_at)]
 
     def _seats(self, view: View) -> str:
         """A number in brackets is the seat's pawn on the board."""
@@ -84,13 +87,17 @@ class Terminal:
         return "\n".join(name.ljust(first) + "".join(each.rjust(width) for each in row) for name, row in lines)
 
     def _hint(self, view: View) -> None:
-        advice, teller = self._table.hint(self._table.saved.game), self._teller
+        teller = self._teller
+        hint = self._table.hint(self._table.saved.game)
         self._table.note_hint(self._table.step)
-        lines = [f"{teller.say('hint')}: {self._as_typed(advice[0])}"]
-        lines += [f"{action_in_words(teller, accusation)}." for accusation in advice[1:]]
-        print(*lines, *filter(None, [risk_in_words(teller, view, advice[-1])]), sep="\n", flush=True)
-        if (reading := reading_of(teller, view, advice[-1])) and (reading["gamble"] or reading["reasons"]):
-            print(f"{teller.say('read')}.", *filter(None, [reading["gamble"], *reading["reasons"]]), sep="\n  ")
+        print(f"{teller.say('hint')}: {self._as_typed(hint.action)}")
+        if hint.accusation is not None:
+            if hint.accusation != hint.action:
+                print(f"{action_in_words(teller, hint.accusation)}.")
+            print(*filter(None, risk_in_words(teller, hint.belief, hint.accusation).values()))
+        reading = reading_of(teller, hint.belief)
+        if reading and reading["reasons"]:
+            print(f"{teller.say('read')}.", *reading["reasons"], sep="\n  ")
 
     def _show(self, view: View, what: str) -> None:
         if what == "board":
@@ -98,7 +105,7 @@ class Terminal:
         elif what == "sheet":
             print(f"\n{self._sheet(view)}\n")
         elif what == "story":
-            print("\n".join(map(self._teller.tell, happenings(view))))
+            print("\n".join(self._story(view)))
         elif what == "hint":
             self._hint(view)
         else:

@@ -1,7 +1,8 @@
 """A game in a person's words, in each language. The sentences are in words.toml."""
 
+import copy
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -77,8 +78,22 @@ class Teller:
         assert self.rules.floor_plan is not None
         return display_name(self.rules.floor_plan.place_names[place], self.language)
 
-    def story(self, events: Iterable[Happening]) -> list[dict[str, Any]]:
-        return [event._asdict() | {"text": self.tell(event)} for event in events]
+    def story(self, events: Iterable[Happening], stood_in_at: Callable[[int], list[int]]) -> list[dict[str, Any]]:
+        """Tell a game from its first event. `stood_in_at(step)` gives the seats that a stand-in was playing then."""
+        lines = []
+        for step, event in enumerate(events):
+            teller = self._naming_stand_ins(stood_in_at(step))
+            lines.append(event._asdict() | {"text": teller.tell(event)})
+        return lines
+
+    def _naming_stand_ins(self, seats: list[int]) -> "Teller":
+        if not seats:
+            return self
+        teller = copy.copy(self)
+        teller.seats = [
+            f"{name} ({self.words['stood_in']})" if seat in seats else name for seat, name in enumerate(self.seats)
+        ]
+        return teller
 
     def tell(self, event: Happening) -> str:
         kind, centre, blanks = event.kind, len(self.rules.card_set.rooms), {"result": event.result}

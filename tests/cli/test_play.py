@@ -126,10 +126,8 @@ def test_face_down_cards_count_from_one(cluedo):
 
 def test_a_hint_to_accuse_says_how_likely_it_is(cluedo):
     played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse").save("game.json")
-    assert (
-        "a gamble: on the facts that you have, its chance is <1%"
-        in cluedo("play", "--resume", "game.json", typed="hint").out
-    )
+    out = cluedo("play", "--resume", "game.json", typed="hint").out
+    assert "This is a gamble: <1% on the facts. Reading the rivals puts it at ~1%." in out
 
 
 def test_a_run_is_played_on_its_own_rules(cluedo):

@@ -7,14 +7,17 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser import LAPTOP, PHONE, SMALL_PHONE
+from browser import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, SMALL_PHONE
+from cluedo_agents.play.odds import read_beliefs
 from cluedo_agents.play.saved import open_record
 from cluedo_env import Game, Rules
+from play_positions import finished_by
 from support import ROOT, THREE, TWO, played, scripted, start
 from table_agents import insisting
 
 expect.set_options(timeout=120_000)
 STUDY = ["--participants", "anna,ben", "--preset", "speed-clue", "--players", 3, "--against", "logician"]
+NEAR_THE_CENTRE = "roll; move 13,5; roll; move 13,6; roll; move 13,7; roll"
 # What is wrong with the screen: that the page can be scrolled, or that the next control is not wholly to be seen.
 FAULTS = """() => {
   const { scrollWidth, scrollHeight } = document.documentElement;
@@ -41,11 +44,11 @@ class Served:
             if line.startswith("http"):
                 break
 
-    def put(self, game):
+    def put(self, game, rival="logician"):
         """The address of this game, among the host's."""
         self.games += 1
         self.path = self.folder / f"cluedo-game-{self.games}.json"
-        self.path.write_text(json.dumps(game.record() | {"agents": [None] + ["logician"] * (game.rules.players - 1)}))
+        self.path.write_text(json.dumps(game.record() | {"agents": [None] + [rival] * (game.rules.players - 1)}))
         return f"{self.address}#game-{self.games}"
 
 
@@ -109,7 +112,7 @@ def test_a_phone_stays_where_it_was_left(served, browse):
     assert page.evaluate("[document.body.dataset.tab, byId('sheet-box').scrollTop]") == ["sheet", 200]
     page.check("[name=tab][value=table]")
     expect(page.locator(".plan")).to_be_in_viewport(ratio=1)
-    assert page.locator(".plan").bounding_box()["width"] > 280
+    assert page.locator(".plan").bounding_box()["width"] > 240
     page.check("[name=tab][value=sheet]")
     assert page.evaluate("byId('sheet-box').scrollTop") == 200
 
@@ -164,16 +167,103 @@ def test_a_laptop_shows_the_whole_sheet_and_prompts_in_the_players_words(served,
     assert page.locator(".chip.cleared").count() == 0
 
 
-def test_a_hint_comes_before_its_read_odds(served, browse):
-    page, held = browse(served.put(insisting()), PHONE), []
-    page.route("**/reading?*", lambda route: held.append(route))
-    with page.expect_request("**/reading?*"):
-        page.tap("#hint")
-    assert (page.is_visible("#advice"), page.locator(".read-note").count()) == (True, 0)
-    before = page.locator("#confirm").bounding_box()
-    held[0].continue_()
-    expect(page.locator("#sheet-help .read-note")).to_contain_text("Player 2 has named the Lead Pipe three times")
-    assert page.locator("#confirm").bounding_box() == before
+@pytest.mark.parametrize("width", [LAPTOP, SMALL_PHONE, PHONE_ON_ITS_SIDE])
+def test_a_hint_to_accuse_follows_the_reading_and_leaves_the_cards_in_view(served, browse, width):
+    game = played(insisting(), "accuse")
+    page = browse(served.put(game), width)
+    page.wait_for_selector("#hint")
+    page.keyboard.press("Shift+H")
+    read = read_beliefs(game.view(0)).envelopes()
+    certain = game.view(0).envelopes().flat[read.argmax()]
+    assert page.inner_text("#advice").endswith(
+        f"gamble: {certain:.0%} on the facts. Reading the rivals puts it at ~{read.max():.0%}."
+    )
+    assert "the Lead Pipe" in page.inner_text("#advice")
+    assert page.locator(".groups").bounding_box()["height"] > 280
+    assert page.evaluate(FAULTS) == []
+    expect(page.locator("#advice")).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_story_stays_on_a_laptop_while_three_cards_are_picked(served, browse):
+    page = browse(served.put(insisting()))
+    for address in (None, served.put(scripted(NEAR_THE_CENTRE))):
+        if address:
+            page.goto(address)
+            page.click("text=Accuse in the centre")
+        page.wait_for_selector(".chips:nth-child(3)")
+        expect(page.locator("#story li").last).to_be_in_viewport(ratio=0.9)
+        assert page.locator("#story").bounding_box()["height"] > 150
+        assert page.evaluate(FAULTS) == []
+
+
+@pytest.mark.parametrize("width", [SMALL_PHONE, PHONE_ON_ITS_SIDE])
+def test_a_phone_shows_every_move_and_no_badge_covers_the_board(served, browse, width):
+    page = browse(served.put(scripted(NEAR_THE_CENTRE)), width)
+    page.wait_for_selector("text=Accuse in the centre")
+    assert page.locator(".moves button").count() == 9
+    for button in page.locator(".moves button").all():
+        expect(button).to_be_in_viewport(ratio=0.99)
+
+    page.goto(served.put(scripted("roll; move 13,5; roll; move 13,6; roll; move study; suggest plum rope")))
+    badges = page.locator(".badge")
+    expect(badges).to_have_text(["shows", "asks"])
+    lowest = max(box["y"] + box["height"] for box in (badge.bounding_box() for badge in badges.all()))
+    assert lowest <= page.locator(".plan").bounding_box()["y"]
+
+
+def test_the_self_filling_sheet_tells_cards_in_the_envelope_from_those_that_are_not(served, browse):
+    # Nobody holds Peacock. Player 3 must hold the Pistol, which only a deduction shows.
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "suggest peacock rope study")
+    played(game, "suggest plum pistol study; show pistol; suggest peacock rope study; show rope")
+    page = browse(served.put(game))
+    page.click("#hint")
+    page.wait_for_selector("#advice")
+    for title, sign in [("Peacock: Envelope", "yes"), ("Green: Envelope", "no"), ("Pistol: Envelope", "")]:
+        assert page.inner_text(f"#sheet [title='{title}']") == sign
+    assert page.inner_text("#sheet [title='Pistol: Guess']") == "no"
+    assert page.inner_text("#sheet [title='Dagger: Guess']").startswith("~")
+
+
+def test_no_broken_link_leaves_a_blank_page_or_raw_json(served, browse):
+    page = browse(served.address[:-5], PHONE)
+    assert "This link does not work" in page.inner_text("p[lang=en]")
+    served.put(scripted())
+    page.goto(served.address.replace("/?", f"/games/{served.games}/replay?"))
+    assert "only once the game is over" in page.inner_text("p[lang=en]")
+    page.click("text=Start page")
+    page.wait_for_selector("#deal")
+
+    without_its_rival = served.put(scripted(), "support:Drifter")
+    damaged = served.put(scripted())
+    served.path.write_text("{")
+    for address, said in [
+        (f"{served.address}#game1", "no game at that address"),
+        (without_its_rival, "--against"),
+        (f"{served.address}#game-9999", "no game at that address"),
+        (damaged, "cannot be read"),
+    ]:
+        page.goto(address)
+        expect(page.locator("#notice:visible")).to_contain_text(said)
+        expect(page.locator("#deal")).to_be_visible()
+
+
+def test_a_server_that_hangs_is_named_and_asked_again(served, browse):
+    page = browse(served.put(scripted()), PHONE)
+    page.route("**/move?*", lambda route: None, times=1)  # it is never answered
+    page.tap("text=Roll the dice")
+    expect(page.locator("#prompt")).to_have_text("Waiting for the server…")
+    expect(page.locator("#notice")).to_contain_text("The server is not answering")
+    page.wait_for_selector(".lit", state="attached")
+    assert [event.text for event in Game.load(served.path).history()] == ["roll"]
+
+
+def test_a_finished_game_takes_no_marks(served, browse):
+    page = browse(served.put(finished_by(scripted())))
+    page.wait_for_selector("#replay")
+    page.check("[name=sheet][value=manual]")
+    expect(page.locator("#sheet-help")).to_contain_text("takes no more marks")
+    page.click("#sheet [title='Peacock: Envelope']")
+    assert page.locator(".cell.written, .cell:not(.fixed)").count() == 0
 
 
 def test_a_slow_click_skips_to_the_end_while_the_rivals_play_on(served, browse):

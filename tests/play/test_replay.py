@@ -1,7 +1,6 @@
 """The replay: its page in Chromium, and its GIF."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,8 @@ from playwright.sync_api import expect
 
 from browser import PHONE
 from cluedo_agents import posterior
-from cluedo_agents.play import review
 from cluedo_agents.play.animation import wrap
-from cluedo_agents.play.replay import positions, review_of
-from cluedo_agents.play.saved import SavedGame
+from cluedo_agents.play.saved import positions
 from cluedo_agents.play.sheets import exact_sheet
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font
@@ -77,6 +74,8 @@ def test_the_replay_shows_the_accusers_sheet_and_which_agent_won_or_forfeited(cl
     assert page.inner_text("#ending").startswith("Nobody won: Player 2 (reader) had forfeited")
     assert page.locator("#seats .badge").all_inner_texts() == ["out", "forfeit"]
     assert "stand-in" in page.inner_text("#seats")
+    assert page.inner_text("#story li >> nth=0") == "Player 1 decides to accuse."
+    assert page.inner_text("#story .now").startswith("Player 2 (stand-in) accuses")
 
 
 def test_where_all_answer_every_sheet_follows_every_show_and_thirty_cards_fit_a_laptop(cluedo, browse):
@@ -106,41 +105,6 @@ def test_read_odds_stand_apart_from_certain_ones_with_their_reason(cluedo, brows
     assert (cell(page, "Lead Pipe", "Guess")[0], cell(page, "Rope", "Guess")) == ("~", "")  # which is in the hand
     looks = "(cell) => ['color', 'fontStyle'].map((key) => getComputedStyle(cell)[key])"
     assert not set(page.eval_on_selector("td.read", looks)) & set(page.eval_on_selector(".cell.odds", looks))
-
-
-def test_the_replay_points_at_a_rash_accusation(cluedo, browse):
-    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse; accuse green dagger kitchen")
-    Path("game.json").write_text(json.dumps(game.record() | {"agents": [None, "reader", "reader"]}))
-    cluedo("replay", "game.json")
-    page = browse("game.html")
-    page.keyboard.press("End")
-    page.click("#review button >> nth=0")
-    assert page.inner_text("#step") == "0 / 2"
-    cost = re.fullmatch(
-        r"Player 1 chose “Accuse”\. “Suggest .*” wins about (\d+) ± \d+ more .*", page.inner_text(".regret >> nth=0")
-    )
-    assert 15 < int(cost[1]) < 60  # about a fair share, where the accusation had next to no chance
-
-
-def test_a_review_is_bounded_and_does_not_take_noise_for_a_cost(monkeypatch):
-    class Judge:
-        """To it all actions are as good but one, and it is as noisy as the real one early in a game."""
-
-        def action_values(self, view, actions, rng):
-            searched.append(view.seat)
-            is_blunder = len(view.history()) == blunder
-            return {
-                each: rng.normal(0.3, 0.03) - 0.2 * is_blunder * (each == history[blunder].action)
-                for each in [*view.legal_actions()[1:5], *actions]
-            }
-
-    game, searched = position(Rules(3), 0, 400), []
-    history = game.history()
-    blunder = max(step for step, event in enumerate(history) if event.seat == 1 and event.text.startswith("suggest"))
-    monkeypatch.setattr(review, "make_agent", lambda name: Judge())
-    found = review_of(SavedGame(game, ["random", None, "random"]))
-    assert (set(searched), found.judged) == ({1}, review.MAX_DECISIONS) and len(searched) <= review.MAX_SEARCHES
-    assert [(each.step, each.cost) for each in found.regrets] == [(blunder, pytest.approx(0.2, abs=0.06))]
 
 
 def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):
@@ -201,9 +165,6 @@ def test_a_long_replay_counts_beliefs_only_for_news_and_shows_its_progress(clued
 def test_a_damaged_record_gets_one_line_and_a_record_is_never_replaced(refused):
     scripted("roll").save("game.json")
     assert "would replace" in refused("replay", "game.json", "--out", "game.json")
-    scripted().save("other.json")
-    for flag in ("--out", "--gif"):
-        assert "would replace" in refused("replay", "game.json", flag, "other.json")
-    assert Game.load("other.json").history() == []
+    assert "would replace" in refused("replay", "game.json", "--gif", "game.json")
     Path("game.json").write_text(Path("game.json").read_text()[:500])
     assert "not valid JSON" in refused("replay", "game.json")

@@ -21,7 +21,7 @@ from cluedo_agents.play.web.routes import MAX_REQUEST, make_app
 from cluedo_agents.play.web.server import Guard
 from cluedo_env import Game, Rules
 from random_variants import random_rules
-from support import DATA, THREE, played, scripted
+from support import DATA, ROOT, THREE, played, scripted, start
 from table_agents import Guest, Ponderer, Sleeper
 
 NEW_GAME = {"key": "a", "variant": "mansion", "rivals": ["gambler", "logician"], "sheet": "manual"}
@@ -67,7 +67,8 @@ def gambled(rules, seed, name="gambler"):
     "rules", [Rules(2), Rules(4, bonus_cards=True), Rules(6, "classic-1949", answers="all"), random_rules(1)]
 )
 def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, monkeypatch, rules):
-    monkeypatch.setattr(table_module.Table, "hint", lambda table, game: game.legal_actions()[:1])  # no adviser's luck
+    # The adviser has random numbers of its own.
+    monkeypatch.setattr(table_module.Table, "_decide", lambda table, agent, view: view.legal_actions()[0])
 
     def everything(game, name):
         site = Site(tmp_path / name, game)
@@ -80,7 +81,7 @@ def test_no_response_before_the_end_depends_on_hidden_cards(tmp_path, monkeypatc
         refused = [number for number in shows if number not in game.view(0).legal_actions()]
         responses += [site("/games/1/move", {"step": step, "action": number}, 400) for number in refused[::5]]
         responses += [site("/games/1/rival", {"step": step - 1})]
-        responses += [site("/games/1/hint", {"step": step}), site("/games/1/reading", {"step": step})]
+        responses += [site("/games/1/hint", {"step": step})]
         return [(response.data, [each for each in response.headers if each[0] != "Date"]) for response in responses]
 
     games = (game.copy() for seed in range(20) for game in gambled(rules, seed))
@@ -134,6 +135,12 @@ def test_a_rival_that_answers_in_time_chooses_its_own_card(tmp_path, monkeypatch
     assert site("/games/1/rival", {"step": 3}).json["story"][-1]["text"] == "Scarlet shows you the Kitchen."
 
 
+def test_the_threads_that_choose_cards_end_quietly():
+    code = "from cluedo_agents.play import table; import time; table._show_threads().apply_async(time.sleep, [600])"
+    process = start("-W", "always::ResourceWarning", "-c", code, cwd=ROOT)
+    assert process.communicate(timeout=120) == ("", "")
+
+
 def test_a_repeated_request_starts_one_game_and_plays_one_move(tmp_path):
     site = Site(tmp_path, scripted())
     assert [site("/games", NEW_GAME).json["number"] for _ in range(2)] == [2, 2]
@@ -168,6 +175,7 @@ def test_a_rival_that_stops_tells_only_the_terminal_and_a_stand_in_can_go_on(tmp
     site("/games/1/retry", {"step": 2, "stand_in": True})
     response = site("/games/1/rival", {"step": 2})
     assert (response.json["step"], response.json["forfeited"]) == (3, [1])
+    assert response.json["story"][-1]["text"].startswith("White (stand-in) rolls")
     assert "I hold" not in response.text + site("/lobby").text + site("/games/1/scene").text
     assert open_record(tmp_path / "cluedo-game-1.json").agents[1] == "table_agents:Blabber"  # it was that one's forfeit
 
@@ -260,6 +268,7 @@ def test_a_participant_has_their_own_games_on_the_studys_terms(tmp_path, monkeyp
     saved = open_record(tmp_path / "anna" / "cluedo-game-1.json")
     assert (saved.game.rules, saved.agents) == (STUDY.rules, [None, "logician", "stranger"])
     assert (saved.person.label, saved.person.versions) == ("anna", [None, "logician-v1", "stranger-v1"])
+    assert saved.person.condition == {"sheet": "filled", "adviser": None}
     mine = [step for step, event in enumerate(saved.game.history()) if event.seat == 0]
     assert [(each.step, each.seconds) for each in saved.person.decisions] == [(step, 1.5) for step in mine]
     times = [began, *map(datetime.fromisoformat, [saved.person.started, *(each.at for each in saved.person.decisions)])]
@@ -270,7 +279,6 @@ def test_a_study_gives_no_hints_unless_it_has_an_adviser(tmp_path):
     site = Site(tmp_path, invite=["anna"])
     Site(tmp_path / "anna", scripted())
     assert "no hints" in site("/games/1/hint", {"step": 0}, 400, site.tokens["anna"]).json["error"]
-    assert site("/games/1/reading", {"step": 0}, token=site.tokens["anna"]).json == {"reading": None}
 
 
 def test_a_restart_keeps_every_link_and_deals_no_game_twice(tmp_path):
@@ -310,6 +318,7 @@ def test_a_finished_record_never_changes_and_its_rivals_are_told_and_closed(tmp_
     for each in (site, Site(tmp_path)):
         assert each("/games/1/sheet", {"mode": "exact"}).json["sheet"]["mode"] == "exact"
         each("/games/1/mark", {"card": 2, "holder": 1, "mark": "no"})
+        assert each("/games/1").json["sheet"]["marks"] == {}
         assert each("/games/1/record").data == record
     assert Guest.left.acquire(timeout=60) and Guest.left.acquire(timeout=60)
     assert (sorted(Guest.heard[:2]), Guest.heard[2:]) == ([(1, True), (2, True)], ["closed", "closed"])
@@ -320,11 +329,7 @@ def test_a_hint_to_accuse_says_whether_it_is_certain(tmp_path):
     games = (each for seed in range(20) for each in gambled(Rules(2, "none"), seed, "logician"))
     sure = next(each for each in games if (each.to_move, each.view(0).phase) == (0, "accuse"))
     site = Site(tmp_path, game, sure)
-    assert (
-        site("/games/1/hint", {"step": 1})
-        .json["risk"]
-        .endswith("a gamble: on the facts that you have, its chance is <1%.")
-    )
+    assert site("/games/1/hint", {"step": 1}).json["risk"] == "This is a gamble: <1% on the facts."
     assert site("/games/2/hint", {"step": len(sure.history())}).json["risk"] == "This is certain."
 
 
@@ -352,7 +357,7 @@ def test_where_all_answer_the_sheet_notes_each_of_them():
     assert filled_sheet(view)[view.rules.cards.index("rope")] == ["maybe", None, 0, None]
 
 
-@pytest.mark.parametrize("sample", ["people-1", "people-2"])
+@pytest.mark.parametrize("sample", ["people-1", "people-2", "people-3"])
 def test_a_stored_browser_game_opens_whole(sample):
     path = DATA / sample / "cluedo-game-1.json"
     stored, opened = json.loads(path.read_text()), open_record(path).to_json()

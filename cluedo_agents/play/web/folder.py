@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cluedo_agents.play.saved import FILE_NAME, Person, SavedGame, open_record
-from cluedo_agents.play.table import Options, Table, seat_person
+from cluedo_agents.play.table import Hint, Options, Table, seat_person
 from cluedo_agents.play.web.links import Link, Links
 from cluedo_env import CluedoError, Game, Rules
 
@@ -25,6 +25,10 @@ class NoSuchGame(CluedoError):
     pass
 
 
+class MissingAgent(CluedoError):
+    """A game's rival is not built in, and the server was started without it."""
+
+
 class Damaged(CluedoError):
     """A record cannot be opened. The message may name hidden cards."""
 
@@ -36,7 +40,7 @@ class Sitting:
     """Held while one of its agents decides."""
     trouble: str | None = None
     """Why the rival who is to move has stopped. It is not for the browser."""
-    hints: dict[int, list[int]] = field(default_factory=dict)
+    hints: dict[int, Hint] = field(default_factory=dict)
     """The adviser's latest advice, by its step."""
 
     def __post_init__(self) -> None:
@@ -77,7 +81,10 @@ class Folder:
                 raise CluedoError(f"the folder holds the limit of {MAX_GAMES:,} games; move some away")
             seed = None if self._options.seed is None else self.links.take_seed(self._options.seed + games)
             (folder := self.path / (link.label or "")).mkdir(parents=True, exist_ok=True)
-            saved = SavedGame(Game(rules, seed), [None, *rivals], person=Person(link.label, sheet=sheet))
+            person = Person(link.label, sheet=sheet)
+            if link.label:
+                person.condition = {"sheet": link.setup.sheet, "adviser": link.setup.adviser}
+            saved = SavedGame(Game(rules, seed), [None, *rivals], person=person)
             sitting = Sitting(Table(saved, replace(self._options, seed=seed, adviser=link.setup.adviser), folder))
             sitting.table.seat_agents()
             sitting.table.save()
@@ -100,7 +107,10 @@ class Folder:
             saved = open_record(path)
         except CluedoError as error:
             raise Damaged(str(error)) from None
-        seat_person(saved, trusted=link.setup.against)
+        try:
+            seat_person(saved, trusted=link.setup.against)
+        except CluedoError as error:
+            raise MissingAgent(f"{path}: {error}") from None
         return Table(saved, replace(self._options, seed=None, adviser=link.setup.adviser), path)
 
     def adopt(self, table: Table) -> None:

@@ -12,18 +12,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from flask import Flask, Request, Response, g, jsonify, request
-from werkzeug.exceptions import Forbidden, HTTPException, TooManyRequests
+from werkzeug.exceptions import HTTPException, TooManyRequests
 
 from cluedo_agents.pages import render_page
 from cluedo_agents.play.choices import choice_of
 from cluedo_agents.play.odds import reading_of, risk_in_words
-from cluedo_agents.play.replay import replay_page, review_of
-from cluedo_agents.play.review import can_review
+from cluedo_agents.play.replay import replay_page
+from cluedo_agents.play.review import can_review, review
 from cluedo_agents.play.saved import checked_seconds
 from cluedo_agents.play.scene import ending_of, scene_of
 from cluedo_agents.play.sheets import MARKS, holders
 from cluedo_agents.play.table import Table
-from cluedo_agents.play.web.folder import Damaged, Folder, NoSuchGame, Sitting
+from cluedo_agents.play.web.folder import Damaged, Folder, MissingAgent, NoSuchGame, Sitting
 from cluedo_agents.play.web.links import Link
 from cluedo_agents.play.web.lobby import choose, lobby_of, sheets_for
 from cluedo_agents.play.web.state import state_of
@@ -42,7 +42,12 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_WORD_FOR_STATUS = {403: "refused_link", 404: "refused_game", 429: "refused_busy"}
 Json = dict[str, Any]
+
+
+class NotOver(CluedoError):
+    """The record or the replay of a game was asked for before its end."""
 
 
 def _body(*keys: str, optional: Sequence[str] = ()) -> Json:
@@ -189,22 +194,13 @@ class Routes:
                 sitting.hints = {now: table.hint(game)}
                 with self._lock:
                     table.note_hint(now)
-            advice, teller = sitting.hints[now], _teller(table)
-        return {
-            "action": advice[0],
-            "advised": choice_of(teller, advice[-1]),
-            "risk": risk_in_words(teller, view, advice[-1]),
-        }
-
-    def reading(self, number: int) -> Json:
-        """The second part of a hint, which the first does not wait for."""
-        step, sitting = _body("step")["step"], self._sitting(number)
-        with self._lock:
-            view, advice = sitting.table.view, sitting.hints.get(sitting.table.step)
-            if step != sitting.table.step or advice is None:
-                return {"reading": None}
-        with self._spare_thread():
-            return {"reading": reading_of(_teller(sitting.table), view, advice[-1])}
+            hint = sitting.hints[now]
+        teller = _teller(table)
+        answer: Json = {"action": hint.action, "reading": reading_of(teller, hint.belief)}
+        if hint.accusation is None:
+            return answer | {"advised": choice_of(teller, hint.action)}
+        answer["advised"] = choice_of(teller, hint.accusation)
+        return answer | risk_in_words(teller, hint.belief, hint.accusation)
 
     def sheet(self, number: int) -> Json:
         mode = checks.choice(_body("mode")["mode"], "sheet", sheets_for(g.link))
@@ -222,21 +218,22 @@ class Routes:
             cards, columns = table.view.rules.cards, holders(table.view)
             card = cards[checks.whole(body["card"], "the card", 0, len(cards) - 1)]
             holder = str(columns[checks.whole(body["holder"], "the holder", 0, len(columns) - 1)])
-            table.saved.person.mark(card, holder, mark)
-            table.save()
+            if not table.view.is_over:  # the record of a finished game never changes
+                table.saved.person.mark(card, holder, mark)
+                table.save()
         return {}
 
     def _finished(self, number: int) -> Table:
         table = self._sitting(number).table
         if not table.view.is_over:
-            raise Forbidden("a record holds every hand, so it is given out only once the game is over")
+            raise NotOver("a record holds every hand, so it is given out only once the game is over")
         return table
 
     def replay(self, number: int) -> str:
         table = self._finished(number)
         with self._spare_thread():
             if can_review() and "review" in request.args:
-                return replay_page(table.saved, table.path.stem, _teller(table), review_of(table.saved))
+                return replay_page(table.saved, table.path.stem, _teller(table), review(table.saved))
             address = f"?{request.query_string.decode(errors='replace')}&review" if can_review() else None
             return replay_page(table.saved, table.path.stem, _teller(table), review_address=address)
 
@@ -244,14 +241,21 @@ class Routes:
         return Response(self._finished(number).path.read_bytes(), mimetype="application/json")
 
 
-def _refusal(reason: str, status: int) -> Response:
-    """The page has words of its own for each status. A person who opened the address itself gets those."""
-    if request.accept_mimetypes.best == "text/html":
-        key = {403: "refused_link", 404: "refused_game", 429: "refused_busy"}.get(status, "refused")
-        sentences = {language: words_in(language)[key] for language in LANGUAGES}
-        page = render_page("play/templates/game/refusal.html", sentences=sentences)
+def _refusal(reason: str, status: int, word: str | None = None) -> Response:
+    """Refuse a request: with a page if a person opened the address itself, and else with JSON.
+
+    `word` names the sentence of words.toml that a person is shown. By default it follows from the status.
+    """
+    word = word or _WORD_FOR_STATUS.get(status, "refused")
+    if request.accept_mimetypes.best_match(["application/json", "text/html"]) == "text/html":
+        page = render_page(
+            "play/templates/game/refusal.html",
+            languages={language: words_in(language) for language in LANGUAGES},
+            word=word,
+            token=g.link.token if "link" in g else None,
+        )
         return Response(page, status, {"Refresh": "3"} if status == 429 else {})
-    response = jsonify(error=reason)
+    response = jsonify(error=reason, word=word)
     response.status_code = status
     return response
 
@@ -266,7 +270,7 @@ def make_app(folder: Folder, admit: Callable[[Request], Link]) -> Flask:
     app.get("/games/<int:number>")(routes.state)
     for asking in (routes.scene, routes.replay, routes.record):
         app.get(f"/games/<int:number>/{asking.__name__}")(asking)
-    for changing in (routes.move, routes.rival, routes.retry, routes.hint, routes.reading, routes.sheet, routes.mark):
+    for changing in (routes.move, routes.rival, routes.retry, routes.hint, routes.sheet, routes.mark):
         app.post(f"/games/<int:number>/{changing.__name__}")(changing)
 
     @app.after_request
@@ -279,9 +283,14 @@ def make_app(folder: Folder, admit: Callable[[Request], Link]) -> Flask:
     def refuse(error: Exception) -> Response:
         if isinstance(error, NoSuchGame):
             return _refusal(str(error), 404)
+        if isinstance(error, NotOver):
+            return _refusal(str(error), 403, "refused_early")
         _tell_host(f"warning: {error}")
-        reason = "the game cannot be opened; the server's terminal says why" if isinstance(error, Damaged) else error
-        return _refusal(str(reason), 500 if isinstance(error, OSError) else 400)
+        if isinstance(error, Damaged):
+            return _refusal("the game cannot be opened; the server's terminal says why", 400, "refused_damaged")
+        if isinstance(error, MissingAgent):
+            return _refusal("the game needs an agent that must be given with --against", 400, "refused_agent")
+        return _refusal(str(error), 500 if isinstance(error, OSError) else 400)
 
     app.register_error_handler(HTTPException, lambda error: _refusal(error.description, error.code))
     return app

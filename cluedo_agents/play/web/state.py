@@ -27,7 +27,7 @@ def state_of(table: Table, teller: Teller) -> dict[str, Any]:
         "hand": [rules.cards.index(card) for card in view.hand],
         "room": rules.cards.index(here) if here in rules.card_set.rooms else None,
         "pieces": piece_positions(rules.floor_plan, view.places) if rules.floor_plan else {},
-        "story": teller.story(happenings(view)),
+        "story": teller.story(happenings(view), table.saved.stood_in_at),
         "sheet": _sheet(view, table.saved.person),
         "choices": [choice_of(teller, action) for action in view.legal_actions()],
         "towards": [{"place": goal, "action": way} for goal, way in ways_towards(view).items() if is_walk(rules, way)],

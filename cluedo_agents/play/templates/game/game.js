@@ -126,7 +126,7 @@ class GameScreen {
   // `next(state)` may find a second action that follows at once.
   async play(choice, next = null) {
     const { step } = this.state, seconds = this.automatic ? null : (performance.now() - this.drawnAt) / 1000;
-    this.prompt.clear();
+    this.prompt.awaitServer();
     try {
       let state = await this.ask("/move", { step, action: choice.action, seconds });
       if (next?.(state)) state = await this.ask("/move", { step: state.step, action: next(state).action, seconds: 0 });
@@ -138,7 +138,7 @@ class GameScreen {
   }
 
   async retry(standIn) {
-    this.prompt.clear();
+    this.prompt.awaitServer();
     try {
       this.receive(await this.ask("/retry", { step: this.state.step, stand_in: standIn }), true);
     } finally {
@@ -148,7 +148,7 @@ class GameScreen {
   }
 
   mark(row, column) {
-    if (typeof this.state.sheet.cells[row][column] === "number") return;
+    if (this.state.ending || typeof this.state.sheet.cells[row][column] === "number") return;
     const marks = this.state.sheet.marks, mark = NEXT_MARK[marks[`${row},${column}`] ?? ""];
     marks[`${row},${column}`] = mark;
     this.drawSheet();
@@ -178,8 +178,11 @@ class GameScreen {
   receive(state, redraw = false) {
     const old = this.state;
     if (!this.open || state.step < old?.step) return;
-    if (old && state.edits !== this.edits) state.sheet = { ...(state.sheet.mode === old.sheet.mode ? state : old).sheet, marks: old.sheet.marks };
-    Object.assign(state.sheet.marks, recall(this.path));
+    // Marks that are still on their way are shown too, unless the game is over and its record takes no more.
+    if (!state.ending) {
+      if (old && state.edits !== this.edits) state.sheet = { ...(state.sheet.mode === old.sheet.mode ? state : old).sheet, marks: old.sheet.marks };
+      Object.assign(state.sheet.marks, recall(this.path));
+    }
     this.state = state;
     if (redraw || JSON.stringify(state.sheet) !== JSON.stringify(old?.sheet) || state.step !== old.step) this.drawSheet();
     if (!redraw && old?.step === state.step && old.trouble === state.trouble) return;
@@ -190,12 +193,13 @@ class GameScreen {
   }
 
   drawSheet() {
-    const { sheet, story, step } = this.state, question = latestQuestion(story, step);
-    this.sheet.show(sheet.cells, { marks: sheet.marks, named: question?.fresh ? question.cards : [] });
+    const { sheet, story, step, ending } = this.state, question = latestQuestion(story, step);
+    this.sheet.show(sheet.cells, { marks: sheet.marks, named: question?.fresh ? question.cards : [], closed: Boolean(ending) });
     check("sheet", sheet.mode);
     const reading = this.reading?.step === step ? this.reading : null;
     this.sheet.read(reading);
-    byId("sheet-help").replaceChildren(reading ? readNote(reading.gamble, ...reading.reasons) : html("small", {}, say(sheet.uncountable ? "uncountable" : `help_${sheet.mode}`)));
+    const help = sheet.uncountable ? "uncountable" : ending && sheet.mode !== "exact" ? "help_over" : `help_${sheet.mode}`;
+    byId("sheet-help").replaceChildren(reading ? readNote(...reading.reasons) : html("small", {}, say(help)));
     this.prompt.annotate();
   }
 

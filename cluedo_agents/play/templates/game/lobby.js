@@ -4,7 +4,7 @@ const check = (name, value) => document.getElementsByName(name).forEach((radio) 
 
 async function showLobby() {
   const { variants, agents, first, showcase, games } = await request("lobby");
-  if (location.hash.length > 1) return;
+  if (current) return; // a game has been opened meanwhile
   const form = byId("setup"), value = (name) => new FormData(form).get(name);
   const radio = (name, value, ...label) => html("label", {}, html("input", { type: "radio", name, value }), html("span", {}, ...label));
   // A form that is on the screen is being drawn anew in another language, and keeps what was chosen.

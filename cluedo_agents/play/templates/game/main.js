@@ -16,16 +16,36 @@ function applyPreferences() {
   for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = say(node.dataset.label);
 }
 
+// Show the game that the address names, or else the start page. No address leaves the page blank.
 async function route() {
   const number = location.hash.match(/^#game-(\d+)$/)?.[1];
+  const game = switchTo(number ? new GameScreen(number) : null);
+  notify(null);
+  if (!game) return location.hash.length > 1 ? backToLobby("refused_game") : showLobby();
+  try {
+    await game.begin();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (game.open) await backToLobby(error.message);
+  }
+}
+
+function switchTo(game) {
   if (current) current.open = false;
-  current = number && new GameScreen(number);
+  current = game;
   byId("lobby").hidden = byId("game").hidden = true;
   byId("variant").textContent = "";
-  document.body.classList.toggle("playing", Boolean(number));
-  notify(null);
+  document.body.classList.toggle("playing", Boolean(game));
   showTab("table");
-  await (current ? current.begin() : showLobby());
+  return game;
+}
+
+// The start page, with the word that says why the game could not be opened.
+async function backToLobby(word) {
+  history.replaceState(null, "", location.pathname + location.search);
+  switchTo(null);
+  await showLobby();
+  notify(word);
 }
 
 byId("settings").onchange = ({ target }) => {
@@ -38,7 +58,7 @@ byId("notes").onchange = ({ target }) => current.useSheet(target.value);
 byId("to-table").onclick = () => showTab("table");
 byId("skip").onclick = () => current.skip();
 document.addEventListener("keydown", (event) => {
-  if (event.key === "h" && !event.ctrlKey && !event.metaKey && !event.altKey && current) byId("hint")?.click();
+  if (event.key.toLowerCase() === "h" && !event.ctrlKey && !event.metaKey && !event.altKey && current) byId("hint")?.click();
 });
 followEnd(byId("story"));
 window.onhashchange = route;

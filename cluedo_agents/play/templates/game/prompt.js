@@ -21,6 +21,13 @@ class Prompt {
     this.picking = this.commitment = null;
   }
 
+  // The choices go at once, so that none is made twice. Words take their place only if the answer is late.
+  awaitServer() {
+    const line = html("p", { class: "waiting" });
+    this.clear(line);
+    setTimeout(() => (line.textContent = say("waiting_for_server")), 1000);
+  }
+
   // A function that puts back what has been picked so far, once the prompt has been drawn anew.
   kept() {
     const { commitment } = this, picks = [...new FormData(this.form)];
@@ -149,7 +156,7 @@ class Prompt {
   async hint() {
     const { step } = this.game.state, button = byId("hint");
     button.disabled = true;
-    const { action, advised, risk } = await request(`${this.game.path}/hint`, { step }).finally(() => (button.disabled = false));
+    const { action, advised, risk, read, reading } = await request(`${this.game.path}/hint`, { step }).finally(() => (button.disabled = false));
     const choice = step === this.game.state.step && this.game.state.choices.find((each) => each.action === action);
     if (!choice || !button.isConnected) return;
     if (choice.commits) this.pickAccusation(choice);
@@ -161,15 +168,14 @@ class Prompt {
       this.form.onchange();
     }
     const text = advised.kind === "move" && !this.placeName(advised) ? say("marked_square") : advised.text;
-    const advice = html("p", { id: "advice", role: "status" }, html("b", {}, say("hint")), ` · ${text}. `, html("b", {}, risk));
-    this.form.firstChild.after(advice);
+    const figures = [html("b", {}, risk), read && html("b", { class: "read-words" }, ` ${read}`)];
+    this.form.firstChild.after(html("p", { id: "advice", role: "status" }, html("b", {}, say("hint")), ` · ${text}. `, figures));
     (this.form.querySelector(".hinted") ?? targets[0] ?? byId("confirm")).focus();
 
-    // The read odds follow when they are ready. A phone cannot show the sheet too, so it has them above the cards.
-    const { reading } = await request(`${this.game.path}/reading`, { step });
-    if (!reading || !advice.isConnected) return;
+    if (!reading) return;
     this.game.reading = { ...reading, step };
     this.game.drawSheet();
-    if (this.picking && (reading.gamble || reading.reasons.length)) this.form.append(readNote(reading.gamble, reading.reasons[0]));
+    // A phone cannot show the sheet too, so it has the first reason beside the cards.
+    if (this.picking && reading.reasons.length) byId("advice").after(readNote(reading.reasons[0]));
   }
 }

@@ -4,6 +4,7 @@ const data = JSON.parse(byId("data").textContent);
 const token = new URLSearchParams(location.search).get("token");
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const RETRY_AFTER = 1000;
+const FIRST_PATIENCE = 5000; // milliseconds to wait for an answer; it doubles with each attempt that gets none
 
 // Each link has a memory of its own, so the next person at this browser inherits nothing.
 const recall = (name) => JSON.parse(localStorage.getItem(`cluedo ${data.profile} ${name}`) ?? "{}");
@@ -29,33 +30,35 @@ function notify(word, seconds = null) {
   if (seconds) notice.timer = setTimeout(() => notify(null), 1000 * seconds);
 }
 
+// Its message is the word that the server chose for it.
 class Refusal extends Error {
-  constructor(status) {
-    super({ 403: "refused_link", 404: "refused_game" }[status] ?? "refused");
-  }
-
   tell() {
     notify(this.message, this.message === "refused" ? 8 : null);
   }
 }
 
-// GET, or POST if there is a body. Every POST is safe to repeat, so a server that is away or busy is asked again.
-// Each attempt first waits for `before()`.
+// GET, or POST if there is a body. Every POST is safe to repeat, so a server that is away, silent or busy is asked
+// again. Each attempt first waits for `before()`.
 async function request(path, body, before = () => {}) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  for (; ; await sleep(RETRY_AFTER)) {
+  // An agent may think for long, but a healthy server answers the repeat of such a request at once.
+  const awaitsAgent = /\/(rival|hint)$/.test(path);
+  for (let patience = FIRST_PATIENCE; ; await sleep(RETRY_AFTER)) {
     let response, content;
     await before();
+    const signal = AbortSignal.timeout(patience);
     try {
-      response = await fetch(address(path), options);
+      response = await fetch(address(path), { ...options, signal });
       content = await response.json();
     } catch {
-      notify("server_away");
+      if (!signal.aborted) notify("server_away");
+      else if (!awaitsAgent || patience > FIRST_PATIENCE) notify("server_silent");
+      if (signal.aborted) patience *= 2;
       continue;
     }
-    if (byId("notice").dataset.word === "server_away") notify("server_back", 2);
+    if (["server_away", "server_silent"].includes(byId("notice").dataset.word)) notify("server_back", 2);
     if (response.ok) return content;
-    if (response.status !== 429) throw new Refusal(response.status);
+    if (response.status !== 429) throw new Refusal(content.word);
     notify("refused_busy", 2);
   }
 }

@@ -1,14 +1,15 @@
 // Stepping through a recorded game. All follows from the step, and from the seat whose sheet is wanted.
 
 const data = JSON.parse(byId("data").textContent);
-const { scene, story, positions, sheets, readings, steps, forfeits } = data;
+const { scene, story, positions, sheets, readings, steps, forfeits, reviews } = data;
 words = data.words;
 
 const slider = byId("slider"), picker = byId("seat"), list = byId("story");
 const board = scene.board && new Board(byId("board"), scene);
 const sheet = new Sheet(byId("sheet"), scene);
 const blankSheet = scene.cards.map(() => scene.holders.map(() => null));
-let timer = null, wantedSeat = data.first_sheet;
+let timer = null, wantedSeat = data.first_sheet, reviewedSeat = data.first_sheet;
+const regretsAt = (step) => reviews[reviewedSeat]?.regrets.filter((each) => each.step === step) ?? [];
 
 // The tab remembers its place through a reload. A page in a sandboxed frame has no storage, and does without.
 function storage(use) {
@@ -29,7 +30,7 @@ function listStory(step) {
   list.replaceChildren();
   for (let index = first; index <= end; index++) {
     list.append(...forfeits.filter((each) => each.step === index).map((each) => html("li", { class: "forfeit" }, each.text)));
-    list.append(...data.regrets.filter((each) => each.step === index).map((each) => html("li", { class: "regret" }, each.text)));
+    list.append(...regretsAt(index).map((each) => html("li", { class: "regret" }, each.text)));
     if (index < end) list.append((lines[index] = fill(storyLine(scene, story[index]), { onclick: () => show(index + 1) }, [])));
   }
 }
@@ -41,11 +42,12 @@ function show(wanted, seat = null) {
   const active = line?.kind === "show" ? line.other : line?.seat;
   slider.value = step;
   picker.value = seat ??= accusing ? line.seat : wantedSeat;
-  storage((store, key) => store.setItem(key, JSON.stringify([step, wantedSeat])));
+  storage((store, key) => store.setItem(key, JSON.stringify([step, wantedSeat, reviewedSeat])));
   byId("step").textContent = `${step} / ${story.length}`;
   byId("now").replaceChildren(html("span", {}, line ? lineText(line) : say("dealt")));
 
   board?.show(positions[steps[step].position], scene.cards[scene.seats[active]?.pawn]?.id);
+  board?.point(regretsAt(step)[0]?.place);
   showQuestion(byId("question"), scene, question);
   showSeats(byId("seats"), scene, {
     active,
@@ -70,6 +72,23 @@ function show(wanted, seat = null) {
   if (timer && last) togglePlay();
 }
 
+// The review is of one player at a time. A costly decision is shown as it lay before its maker.
+function showReview() {
+  const { scope, regrets, method } = reviews[reviewedSeat];
+  const button = (regret) => html("button", { onclick: () => visit(regret) }, regret.text);
+  const visit = (regret) => {
+    show(regret.step, (wantedSeat = reviewedSeat));
+    (document.querySelector(".lit") ?? byId("board")).scrollIntoView({ block: "center" });
+  };
+  byId("reviewed").value = reviewedSeat;
+  byId("findings").replaceChildren(
+    html("p", {}, scope, !regrets.length && ` ${say("review_nothing")}`),
+    ...regrets.map(button),
+    html("small", { hidden: !regrets.length }, method),
+  );
+  chapter = null; // the story lists this player's regrets, so it is drawn anew
+}
+
 const move = (by) => show(Number(slider.value) + by);
 
 function togglePlay() {
@@ -80,10 +99,11 @@ function togglePlay() {
 
 slider.oninput = () => move(0);
 picker.onchange = () => show(Number(slider.value), (wantedSeat = Number(picker.value)));
-// A costly decision is shown as it lay before its maker.
-for (const button of document.querySelectorAll("#review button")) {
-  button.onclick = () => show(Number(button.dataset.step), (wantedSeat = Number(button.dataset.seat)));
-}
+byId("reviewed")?.addEventListener("change", ({ target }) => {
+  reviewedSeat = Number(target.value);
+  showReview();
+  move(0);
+});
 byId("ask-review")?.addEventListener("click", ({ target }) => (target.textContent = say("review_wait")));
 byId("back").onclick = () => move(-1);
 byId("on").onclick = () => move(1);
@@ -94,6 +114,7 @@ document.onkeydown = (event) => {
   event.preventDefault();
   move(by);
 };
-const [firstStep, firstSeat] = storage((store, key) => JSON.parse(store.getItem(key))) ?? [0, wantedSeat];
-wantedSeat = Math.min(firstSeat, scene.seats.length - 1);
+const [firstStep, ...firstSeats] = storage((store, key) => JSON.parse(store.getItem(key))) ?? [0, wantedSeat, reviewedSeat];
+[wantedSeat, reviewedSeat = wantedSeat] = firstSeats.map((seat) => Math.min(seat, scene.seats.length - 1));
+if (reviews.length) showReview();
 show(firstStep);

@@ -72,15 +72,26 @@ class Board {
     }
   }
 
+  // The shape of a room or a square, and its middle.
+  outline(place) {
+    const area = this.plan.areas.find((each) => each.place === place);
+    const square = this.plan.squares.find((each) => each.place === place);
+    const [x, y, across, down] = area?.box ?? [square.x, square.y, 1, 1];
+    const shape = area ? svg("path", { d: area.outline }) : svg("rect", { x: x + 0.1, y: y + 0.1, width: 0.8, height: 0.8, rx: 0.16 });
+    return { shape, x: x + across / 2, y: y + down / 2 };
+  }
+
+  // Mark one place, or none.
+  point(place) {
+    this.lights.replaceChildren(...(place == null ? [] : [fill(this.outline(place).shape, { class: "lit hinted" }, [])]));
+  }
+
   // Light the places that the pawn may move to. Each of `moves` has a `place` and a `text`.
   light(moves, onPick) {
     const targets = moves.map((move) => {
-      const area = this.plan.areas.find((each) => each.place === move.place);
-      const square = this.plan.squares.find((each) => each.place === move.place);
-      const [x, y, across, down] = area?.box ?? [square.x, square.y, 1, 1];
-      const shape = area ? svg("path", { d: area.outline }) : svg("rect", { x: x + 0.1, y: y + 0.1, width: 0.8, height: 0.8, rx: 0.16 });
+      const { shape, x, y } = this.outline(move.place);
       fill(shape, { class: "lit", role: "button", tabindex: -1, "aria-label": move.text, "data-action": move.action }, [svg("title", {}, move.text)]);
-      return { move, shape, x: x + across / 2, y: y + down / 2 };
+      return { move, shape, x, y };
     });
     const unlit = this.plan.areas.filter((area) => moves.length && !moves.some((move) => move.place === area.place));
     this.lights.replaceChildren(...unlit.map((area) => svg("path", { class: "shade", d: area.outline })), ...targets.map((target) => target.shape));

@@ -56,20 +56,25 @@ class Sheet {
   }
 
   // Read odds have a column of their own, which is there only while there is a reading.
+  // A card that the facts settle gets its sign there, since a plain sheet may not show whether it is in or out.
   read(reading) {
     this.table.classList.toggle("has-reading", Boolean(reading));
-    this.rows.forEach((row, card) => (row.lastChild.textContent = reading?.odds[card] ?? ""));
+    this.rows.forEach((row, card) => {
+      const odds = reading?.odds[card] ?? "", settled = ["yes", "no"].includes(odds);
+      row.lastChild.replaceChildren(settled ? html("span", { class: `cell settled ${odds}` }, html("span", { class: "unseen" }, say(odds))) : odds);
+    });
   }
 
   // `marks` are a person's own, by "row,column". They show wherever the sheet itself knows nothing certain.
-  show(values, { marks = {}, named = [] } = {}) {
+  // A `closed` sheet takes no more of them.
+  show(values, { marks = {}, named = [], closed = false } = {}) {
     const written = { yes: 100, no: 0, maybe: "maybe" };
     this.verdicts = values.map((known, row) => {
       const shown = known.map((value, column) => {
         const mark = typeof value === "number" ? undefined : marks[`${row},${column}`];
         const cell = this.cells[row][column], seen = mark ? written[mark] : value;
         const sign = { 100: "yes", 0: "no", maybe: "maybe" }[seen];
-        cell.className = `cell ${sign ?? (seen === null ? "" : "odds")} ${mark ? "written" : ""} ${typeof value === "number" ? "fixed" : ""}`;
+        cell.className = `cell ${sign ?? (seen === null ? "" : "odds")} ${mark ? "written" : ""} ${closed || typeof value === "number" ? "fixed" : ""}`;
         cell.style.setProperty("--heat", typeof seen === "number" ? seen : 0);
         cell.replaceChildren(sign ? html("span", { class: "unseen" }, say(sign)) : seen === null ? "" : `${seen}%`);
         return seen;
