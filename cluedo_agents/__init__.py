@@ -7,6 +7,7 @@ from cluedo_agents.arena.match import evaluate
 from cluedo_agents.exact.response import exact_exploitability
 from cluedo_agents.inference.posterior import posterior, posteriors
 from cluedo_agents.registry import make_agent
+from cluedo_agents.tasks.scoring import score_task
 from cluedo_env.envs.episodes import KEYWORDS
 from cluedo_env.envs.keywords import takes_keywords
 from cluedo_env.errors import require_extra
@@ -20,6 +21,7 @@ __all__ = [
     "make_sb3_env",
     "posterior",
     "posteriors",
+    "score_task",
 ]
 
 # These are imported on first use, so that everything else works without torch.
