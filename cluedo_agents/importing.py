@@ -8,8 +8,13 @@ from typing import Any
 QUALIFIED_NAME = r"[^\W\d][\w.]*:[^\W\d][\w.]*"
 
 
-def imported(name: str) -> Any:
-    # The `cluedo` script does not have the current folder on its path, as `python` does.
+def search_current_folder() -> None:
+    """Let imports find modules in the current folder. The `cluedo` script does not have it on its path."""
     if "" not in sys.path and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+
+
+def imported(name: str) -> Any:
+    """Import and return what `module:name` stands for."""
+    search_current_folder()
     return pkgutil.resolve_name(name.replace(".py:", ":"))

@@ -19,11 +19,12 @@ from cluedo_env import Agent, checks
 from cluedo_env.agents.traits import find_agent as find_in_any_package
 from cluedo_env.agents.traits import reraise_if_stopping
 from cluedo_env.errors import CluedoError, brief, printable, require_extra, unknown
+from cluedo_env.files import user_path
 
 MAX_NAME = 1000
+_ZIP_SETTINGS = ("trust", "greedy", "actions", "beliefs", "events", "tallies")
 SHIPPED = {path.name: path for path in sorted(Path(__file__).with_name("players").glob("weights/*-v*"))}
 """The folders of the networks that come with the package, by version, each name's newest last."""
-CHAMPION = SHIPPED["champion-v1"]
 
 _PROGRAM = re.compile(r"(process|contest)(?:-v1)?\s*(?::(.*?)(?:\bcommand\s*=(.*))?)?", re.DOTALL | re.I)
 _SETTINGS = re.compile(r"(.*?):\s*(\w+\s*=[^:/\\]*)", re.DOTALL)
@@ -42,6 +43,21 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     rollouts = checks.whole(given.pop("search", 0), "search (the number of rollouts)", 0, MAX_ROLLOUTS)
     policy = load_agent(path, path.name if path in SHIPPED.values() else None, **given)
     return Lookahead(policy, rollouts) if rollouts else policy
+
+
+def _stored_model(path: Path, /, **settings: Any) -> Agent:
+    """A run folder, a checkpoint or a Stable-Baselines3 zip."""
+    if path.suffix.lower() != ".zip" or path.is_dir():
+        return _network(path, **settings)
+    given = checks.fields(settings, "the settings of a Stable-Baselines3 model", [], _ZIP_SETTINGS)
+    if not checks.flag(given.pop("trust", False), "trust"):
+        raise CluedoError(
+            f"loading {path} unpickles it, which can run any code; if you trust the file, name it as {path}:trust=true"
+        )
+    require_extra("train", "a Stable-Baselines3 model")
+    from cluedo_agents.sb3.agent import load_zip
+
+    return load_zip(path, **given)
 
 
 _HEURISTICS = (Random, Notetaker, Logician, Bayesian, Gambler, Reader, Stranger, Search)
@@ -132,7 +148,7 @@ def find_agent(text: str) -> Agent:
     if is_built_in(text):
         return _RELEASES[_version_named(name)](**settings)
     if path := run_path(text):
-        return _network(path, **settings)
+        return _stored_model(path, **settings)
     if _is_llm(name):
         return _language_agent(settings)
     if _version_named(name.partition(":")[0]) in _RELEASES and ":" in name:
@@ -141,22 +157,29 @@ def find_agent(text: str) -> Agent:
         return _users_agent(match[1], match[2], settings)
     if _is_llm(name.partition(":")[0]):
         raise CluedoError("cannot read the settings of llm; write them like llm:model=NAME,url=URL")
-    if "/" in name or os.sep in name:
-        raise CluedoError(f"there is no run folder or checkpoint at {brief(name)}; check the path")
+    if "/" in name or os.sep in name or name.lower().endswith(".zip"):
+        raise CluedoError(f"there is no run folder, checkpoint or model at {brief(name)}; check the path")
     raise unknown("agent", name, [*BUILT_IN, "llm", *PROGRAMS, "a run folder", "module:Class"])
 
 
 def checkpoint_path(name: str) -> Path:
     """Where the weights of a shipped network, a run folder or a checkpoint are."""
-    return SHIPPED.get(_version_named(name), Path(name))
+    return SHIPPED.get(_version_named(name), user_path(name))
 
 
 def run_path(text: str) -> Path | None:
-    """The run folder or checkpoint of the user's that a name stands for, if it does."""
+    """The run folder, checkpoint or model file of the user's that a name stands for, if it does."""
+    name, _ = _name_and_settings(text)
+    if not name or is_built_in(text) or is_language_model(text):
+        return None
+    path = user_path(name)
+    return path if os.path.exists(path) else None  # noqa: PTH110 - unlike `path.exists()`, it never raises
+
+
+def is_language_model(text: str) -> bool:
+    """Whether the name is `llm:...`, and not that of a run folder called llm."""
     name, settings = _name_and_settings(text)
-    is_model = _is_llm(name) and (settings.keys() - {"greedy"} or not Path(name).is_dir())  # else a run called llm
-    is_path = name and not (is_built_in(text) or is_model) and os.path.exists(name)  # noqa: PTH110 - never raises
-    return Path(name) if is_path else None
+    return _is_llm(name) and bool(settings.keys() - {"greedy"} or not Path(name).is_dir())
 
 
 def is_harmless(text: str) -> bool:
@@ -169,7 +192,29 @@ def is_built_in(text: str) -> bool:
 
 
 def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
-    """The agent for a built-in name with optional settings, a run folder or checkpoint, or `module:Class`."""
+    """Make the agent that a name stands for.
+
+    Settings follow the name after a colon, as in `gambler:threshold=0.3,drag=0`.
+
+    Args:
+        name: One of the following, or a live agent, which is returned as it is.
+
+            - A built-in name such as `gambler`, which means its newest version, or a version such as `gambler-v2`.
+            - A run folder or a checkpoint in one. `greedy` overrides whether it plays its likeliest action, and
+              `trust=true` lets it import a network class that is not built in.
+            - `model.zip:trust=true`, a saved MaskablePPO. It also takes the keywords of `SB3Agent`.
+            - `module:Class`, for a module in the current folder or an installed one. Its settings are the class's
+              keywords.
+            - `llm:...`, a language model, or `process:command=...` or `contest:command=...`, an outside program.
+            - A name that an installed package adds, through the entry-point group `cluedo.agents`. Such an entry
+              point is a function from a name to an agent, or to None if the name is not its own.
+
+    Returns:
+        A new agent.
+
+    Raises:
+        CluedoError: If the name is unknown, a setting is wrong, or the agent cannot be loaded.
+    """
     return find_in_any_package(name)
 
 
@@ -178,14 +223,6 @@ def is_ours(text: str) -> bool:
     name, settings = _name_and_settings(text)
     keys = set(map(str.lower, settings))
     return is_built_in(text) or (_is_llm(name) and "model" in keys and "function" not in keys)
-
-
-def module_named(text: str) -> str | None:
-    """The module in a name of the form module:Class, or llm:function=module:name."""
-    name, settings = _name_and_settings(text)
-    functions = [value for key, value in settings.items() if key.lower() == "function" and _is_llm(name)]
-    match = _CLASS.fullmatch(functions[0] if functions else name)
-    return match[1].removesuffix(".py") if match else None
 
 
 def version_of(agent: object) -> str:
