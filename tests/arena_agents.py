@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import os
+import random
 import sys
 import time
 from collections import Counter
@@ -32,13 +33,16 @@ class Pooler:
         return first_legal(view)
 
 
-class ClassPooler(Pooler):
-    """The common slip: its notes belong to the class."""
+MET = set()
 
-    met: ClassVar = set()
+
+class ModulePooler(Pooler):
+    """Its notes are a global of its module, which only a process of its own keeps apart."""
 
     def __init__(self):
         pass
+
+    met = property(lambda self: MET)
 
 
 class Listener:
@@ -70,6 +74,18 @@ class Weighted:
         return view.legal_actions()[self.choice]
 
 
+class OwnChance:
+    """Ignores the generator that it is given, and counts the seats that it takes in this process."""
+
+    stateless, games = True, 0
+
+    def reset(self, seat, rng):
+        OwnChance.games += 1
+
+    def act(self, view):
+        return random.choice(view.legal_actions())
+
+
 class ResetPooler(Pooler):
     def reset(self, seat, rng):
         pass
@@ -79,7 +95,7 @@ class BatchPooler(Pooler):
     sizes: ClassVar = []
 
     def act_batch(self, views):
-        self.sizes.append(len(views))
+        BatchPooler.sizes.append(len(views))
         return [self.act(view) for view in views]
 
 
@@ -151,7 +167,7 @@ class Outage:
     def act(self, view):
         Outage.decisions += 1
         if Outage.decisions > 40 and Path("down").exists():
-            raise StopRun("the service is down; run the same command later")
+            raise StopRun("the service is down")
         return first_legal(view)
 
 
@@ -206,19 +222,21 @@ class Diarist(ArrayAgent):
 
     actions, events, tallies, padded_events = "compact", 8, False, True
 
+    counts: ClassVar = Counter()
+
     def __init__(self):
-        self.diaries, self.games, self.continued = {}, 0, 0
+        self.diaries = {}
 
     def act_arrays(self, observations, masks, luck, context):
         assert observations.shape[1] == observation_slices(events=8, tallies=False)["events"].stop
         for game, seat, new, events, length in zip(*context[:5], strict=True):
             assert (events[length:] == -1).all()
             if new:
-                self.games += 1
+                Diarist.counts["games"] += 1
             else:
                 diary = self.diaries[game, seat]
                 assert len(diary) < length
                 assert np.array_equal(diary[:, :2], events[: len(diary), :2])
-                self.continued += 1
+                Diarist.counts["continued"] += 1
             self.diaries[game, seat] = events[:length]
         return Sampler.act_arrays(self, observations, masks, luck)

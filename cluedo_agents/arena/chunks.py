@@ -16,14 +16,14 @@ import numpy as np
 from cluedo_agents.arena import behaviour, readability
 from cluedo_agents.arena.entrants import Entrant
 from cluedo_agents.arena.plan import FORMAT, Block, Plan
-from cluedo_agents.arena.tables import Played, deal_seeds, play_tables
+from cluedo_agents.arena.tables import deal_seeds, play_tables
 from cluedo_env import CluedoError
 from cluedo_env.errors import enough_memory
 from cluedo_env.files import read_json, write_atomic, write_json
 from cluedo_env.rules.state import OUTCOMES
 
 _GRAIN = 2.0**-16  # multiples of it add up exactly, in any order, so totals do not depend on the chunks
-_GAME = np.dtype([("winners", "i1"), ("endings", "i1"), ("turns", "i2"), ("forfeited", "u1"), ("digests", "u4")])
+_GAME = np.dtype([("winners", "i1"), ("endings", "i1"), ("turns", "i2"), ("forfeited", "u1")])
 """What a chunk lists for each game. Before format 3 that is the winner alone, and the ending is then read as 0."""
 
 
@@ -51,16 +51,13 @@ def _one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def play_planned(plan: Plan, entrants: Sequence[Entrant], deals: Sequence[int], tables: Sequence[int]) -> Played:
-    with _one_torch_thread():
-        seatings = plan.seatings_at(deals, tables)
-        return play_tables(plan.rules, entrants, seatings, deal_seeds(plan.seed, np.array(deals)), tables=tables)
-
-
 def play_chunk(plan: Plan, entrants: Sequence[Entrant], block: Block) -> Chunk:
-    began, (tables, deals) = time.monotonic(), block
-    played = play_planned(plan, entrants, deals, tables)
-    seats = plan.seatings_at(deals, tables).reshape(-1, plan.rules.players)
+    began = time.monotonic()
+    tables, deals = block
+    seatings = plan.seatings_at(deals, tables)
+    with _one_torch_thread():
+        played = play_tables(plan.rules, entrants, seatings, deal_seeds(plan.seed, np.array(deals)), tables=tables)
+    seats = seatings.reshape(-1, plan.rules.players)
 
     def title(row: int) -> str:
         return f"deal-{deals[row // len(tables)]}-table-{tables[row % len(tables)]}"
@@ -89,7 +86,6 @@ def play_chunk(plan: Plan, entrants: Sequence[Entrant], block: Block) -> Chunk:
         "endings": played.outcomes.tolist(),
         "turns": played.table["turn"].tolist(),
         "forfeited": played.forfeited.tolist(),
-        "digests": played.digests,
         "outcomes": np.bincount(played.outcomes).tolist(),
         "conduct": [conduct[seats == agent].sum(axis=0).tolist() for agent in range(len(plan.agents))],
         "forfeits": list(forfeits.values()),

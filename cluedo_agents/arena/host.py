@@ -1,35 +1,36 @@
 """The far side of isolation: the process that plays one seat, and the host that such processes are forked from.
 
-The host is a new interpreter that never runs a user's code, so forking it is safe even if the arena's own process has
-threads or uses a GPU. Both read pickles from the arena, which they trust, and answer in lines of JSON, since the arena
-does not trust them.
+A tournament needs hundreds of them, and a new interpreter takes seconds to load the engine and torch. So the host loads
+those once. It is a new interpreter that never runs a user's code, which makes forking it safe. (The fork server of
+`multiprocessing` would run the user's script again in each child.)
+
+A seat reads pickles from the arena and answers in JSON, so that the arena never unpickles what an agent made.
 """
 
 import gc
 import importlib
-import io
 import json
 import os
 import pickle
 import signal
-import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from typing import Any
 
 import numpy as np
 
-from cluedo_agents.arena.profiles import Profile, describe_error, fresh_instance, made_for, plays_one_game
+from cluedo_agents.arena.profiles import Profile, describe_error
+from cluedo_agents.arena.sending import users_modules
+from cluedo_agents.registry import make_agent
 from cluedo_env import CluedoError, Context, Game, Rules, StopRun, View
-from cluedo_env.agents.traits import Traits, reraise_if_stopping
+from cluedo_env.agents.instances import Arguments, LocalInstance, LocalInstances
+from cluedo_env.agents.traits import reraise_if_stopping
 
-SLOW_TO_IMPORT = ("torch", "sb3_contrib")
-"""The host imports them for its children. Importing them opens no device and starts no thread."""
-_LONGEST_ORDER = 1 << 20
 _POLL_SECONDS = 0.1
 _rules: list[Rules] = []
 
@@ -39,8 +40,8 @@ def rules_in_play() -> Rules:
     return _rules[-1]
 
 
-def end_with(parent: int) -> None:
-    """End this process when that one ends, however it does."""
+def follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent process, and end when it ends, however it does."""
 
     def watch() -> None:
         if os.name == "nt":  # there an orphan keeps its parent's id
@@ -53,59 +54,16 @@ def end_with(parent: int) -> None:
                 time.sleep(_POLL_SECONDS)
         os._exit(1)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, name="cluedo-lifeline", daemon=True).start()
 
 
-def _reply(method: Callable[..., Any], arguments: list[Any]) -> bytes:
-    reply: dict[str, Any]
-    try:
-        try:
-            reply = {"value": method(*arguments)}
-        except BaseException as error:
-            reraise_if_stopping(error)
-            reply = {"error": describe_error(error), "refusal": str(error) if isinstance(error, CluedoError) else None}
-    except (StopRun, KeyboardInterrupt) as stop:
-        reply = {"stop": str(stop), "interrupt": isinstance(stop, KeyboardInterrupt)}
-    for stream in (sys.stdout, sys.stderr):
-        stream.flush()
-    return json.dumps(reply, default=repr).encode() + b"\n"
-
-
-def _plain(answer: Any) -> Any:
-    """An agent's answers as JSON can hold them. The arena judges them, as it does those of any agent."""
-    if isinstance(answer, BaseException):
-        reraise_if_stopping(answer)
-        return {"error": describe_error(answer)}
-    if hasattr(answer, "__array__"):
-        return np.asarray(answer).tolist()
-    if isinstance(answer, dict):
-        return repr(answer)
-    return [_plain(each) for each in answer] if np.iterable(answer) and not isinstance(answer, str) else answer
-
-
-def _load_kernels(rules: Rules, parts: list[Any]) -> None:
-    """Once before forking, rather than in every child and on the agent's clock."""
-    game = Game(rules, 0)
-    view = game.view(game.first)
-    for use in (view.observation, view.events, view.probabilities, view.envelopes, view.sample_deal):
-        use()
-    world = view.sample_game(0)
-    world.apply(world.legal_actions()[0])
-    view.legal_actions()
-    view.expand(int(view.action_mask("compact").argmax()))
-    for part in parts:
-        if Traits.of(part).compiled:
-            part.act(view)
-
-
 class _Seat:
-    """Its methods are what the arena can ask of a seat's process. A game is known by its row in the arena's batch."""
+    """Its methods are what the arena can ask of a seat's process."""
 
-    def __init__(self) -> None:
-        self.games: dict[int, Any] = {}
-        self.agent: Any = None
+    instances: LocalInstances
 
-    def start(self, folder: str, path: list[str], environment: dict[str, str], threads: int | None) -> None:
+    def prepare(self, folder: str, path: list[str], environment: dict[str, str], threads: int | None) -> None:
         """Be as the arena's process is now, which may not be as it was when the host began."""
         os.chdir(folder)
         sys.path[:] = path
@@ -118,119 +76,135 @@ class _Seat:
             torch.seed()
             torch.set_num_threads(threads or torch.get_num_threads())
 
-    def make(self, source: str | bytes, rules: bytes) -> list[str]:
-        """From the agent's name, or from the pickle of a live one. It returns the slow libraries that this needed."""
-        _rules[:] = _rules or [pickle.loads(rules)]
-        self.given = pickle.loads(source) if isinstance(source, bytes) else source
-        self.agent = made_for(self.given, rules_in_play())
-        self.traits = Traits.of(self.agent)
-        return [name for name in SLOW_TO_IMPORT if name in sys.modules]
+    def make(self, source: str | bytes, rules: bytes, one_game: bool) -> dict[str, Any]:
+        """Make the agent from its name or its pickle, and describe it."""
+        _rules.append(pickle.loads(rules))
+        given = pickle.loads(source) if isinstance(source, bytes) else source
+        instances = self.instances = LocalInstances(given, rules_in_play())
+        if instances.traits.compiled:  # its kernel cannot run in the arena, so it is asked through `act`
+            instances.traits = replace(instances.traits, compiled=False, resets=True)
+        if one_game or not instances.per_game:  # the process keeps it apart, so it needs no copy
+            instances.only = LocalInstance(instances.agent, instances.traits)
+        else:
+            instances.check_copies()
+            instances.renews = True
+        return asdict(replace(Profile.of(instances.agent), traits=instances.traits))
 
-    def describe(self) -> dict[str, Any]:
-        _load_kernels(rules_in_play(), list(getattr(self.agent, "__dict__", {}).values()))
-        on_gpu = "torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()
-        return {"profile": asdict(Profile.of(self.agent, self.given)), "can_fork": not on_gpu}
+    def begin(self, game: int, seat: int, seed: int) -> None:
+        self.instances.release([game])
+        self.instances.begin(game, seat, seed)
 
-    def begin(self, game: int, seat: int, rng: np.random.Generator, only_game: bool) -> None:
-        apart = plays_one_game(self.traits) and not only_game
-        self.games[game] = fresh_instance(self.given, rules_in_play(), True) if apart else self.agent
-        if self.traits.resets:
-            self.games[game].reset(seat, rng)
+    def decide(self, arguments: Arguments, context: Context) -> Any:
+        return _plain(self.instances.decide(arguments, context))
 
-    def decide(self, arguments: tuple[Any, ...], context: Context) -> Any:
-        if not self.traits.encoding:
-            arguments = (list(arguments[0]),)
-        if self.traits.batched:
-            return _plain(self.traits.call(self.agent, arguments, context))
-        answers = []
-        for game, view in zip(context.games.tolist(), arguments[0], strict=True):
-            try:
-                answers += _plain(self.traits.call(self.games.get(game, self.agent), ([view],)))
-            except BaseException as error:
-                answers.append(_plain(error))
-        return answers
+    def end(self, game: int, seat: int, view: View) -> None:
+        self.instances.end(game, seat, view)
 
-    def game_over(self, game: int, view: View) -> None:
-        self.games.pop(game).game_over(view)
+    def take_counts(self) -> dict[str, float]:
+        return self.instances.take_counts()
 
     def finish(self) -> None:
-        """The process is about to be killed, so write out what the agent has left in its files' buffers."""
-        for each in gc.get_objects():
-            if issubclass(type(each), io.IOBase):
-                with suppress(OSError, ValueError):
-                    each.flush()
+        """Let go of the agent and its modules before the process is killed, so that their files are closed."""
+        vars(self).clear()
+        for module in users_modules():
+            vars(module).clear()
+        gc.collect()
 
 
-def _play(requests: Any, replies: Any) -> bool:
-    """Answer until the arena hangs up, or asks this process to become a host, and say whether it did that."""
+def _plain(answer: Any) -> Any:
+    """An agent's answers as JSON can hold them. The arena judges them, as it does those of any agent."""
+    if isinstance(answer, BaseException):
+        reraise_if_stopping(answer)
+        return {"error": describe_error(answer)}
+    if hasattr(answer, "__array__"):
+        return np.asarray(answer).tolist()
+    if isinstance(answer, list):
+        return [_plain(each) for each in answer]
+    return repr(answer) if isinstance(answer, dict) else answer
+
+
+def _reply(seat: _Seat, request: bytes) -> dict[str, Any]:
+    try:
+        try:
+            method, *arguments = pickle.loads(request)
+            return {"value": getattr(seat, method)(*arguments)}
+        except BaseException as error:
+            reraise_if_stopping(error)
+            return {"error": describe_error(error), "refusal": str(error) if isinstance(error, CluedoError) else ""}
+    except (StopRun, KeyboardInterrupt) as stop:
+        return {"stop": str(stop), "interrupt": isinstance(stop, KeyboardInterrupt)}
+
+
+def serve_as_seat(arena: Connection, parent: int | None = None) -> None:
+    """Answer until the arena hangs up. A seat that has no host to end it follows its `parent`."""
+    if parent is not None:
+        follow_parent(parent)
     seat = _Seat()
-    while requests.peek(1):
-        method, *arguments = pickle.load(requests)
-        replies.write(b"{}\n" if method == "host" else _reply(getattr(seat, method), arguments))
-        replies.flush()
-        if method == "host":
-            return True
-    return False
+    with suppress(EOFError, OSError):
+        while True:
+            reply = _reply(seat, arena.recv_bytes())
+            sys.stdout.flush()
+            sys.stderr.flush()
+            arena.send_bytes(json.dumps(reply, default=repr).encode())
 
 
 class _Host:
     """Its methods are the orders that a host takes."""
 
-    def __init__(self, control: socket.socket, outermost: bool) -> None:
-        self.control, self.outermost = control, outermost
+    def __init__(self, arena: Connection) -> None:
+        self.arena = arena
         self.children: set[int] = set()
 
-    def serve(self) -> None:
-        try:
-            while (order := socket.recv_fds(self.control, _LONGEST_ORDER, 1))[0]:
-                method, *arguments = pickle.loads(order[0])
-                self.control.sendall(_reply(getattr(self, method), arguments + order[1]))
-        finally:
-            for child in list(self.children):
-                self.end(child)
-
-    def load(self, libraries: list[str], kernels: bool) -> None:
+    def load(self, libraries: list[str], takes_views: bool, heuristics: list[str]) -> None:
+        """Load these once, rather than in every child and on the agent's clock."""
         for library in libraries:
             importlib.import_module(library)
-        if kernels:
-            _load_kernels(Rules(), [])
+        if takes_views:
+            game = Game(Rules(), 0)
+            view = game.view(game.first)
+            for use in (view.observation, view.events, view.probabilities, view.envelopes, view.sample_deal):
+                use()
+            view.sample_game(0).apply(view.legal_actions()[0])
+            view.expand(int(view.action_mask("compact").argmax()))
+            for name in heuristics:
+                make_agent(name).act(view)
 
-    def fork(self, descriptor: int) -> int:
+    def fork(self) -> None:
         gc.freeze()  # or each child's collector would touch, and so copy, every page
-        with socket.socket(fileno=descriptor) as channel:
+        with Connection(recv_handle(self.arena)) as channel:
             if not (child := os.fork()):
                 try:
-                    self.control.close()
-                    if self.outermost:
-                        os.setpgid(0, 0)  # so that all that it starts can be ended with it
-                    channel.setblocking(True)
-                    if _play(channel.makefile("rb"), channel.makefile("wb")):
-                        _Host(channel, outermost=False).serve()
+                    self.arena.close()
+                    os.setpgid(0, 0)  # so that all that it starts can be ended with it
+                    serve_as_seat(channel)
                 finally:
                     os._exit(0)
         self.children.add(child)
-        return child
+        self.arena.send(child)
 
     def end(self, child: int) -> None:
+        self.arena.send(self._kill(child))
+
+    def _kill(self, child: int) -> int:
+        """Returns its exit code, which is its own if it had ended already."""
+        self.children.remove(child)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child, signal.SIGKILL)
         os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
-        self.children.remove(child)
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+    def serve(self) -> None:
+        """Take orders until the arena hangs up or dies, and then end all seats."""
+        try:
+            with suppress(EOFError, ConnectionError):
+                while True:
+                    method, *arguments = self.arena.recv()
+                    getattr(self, method)(*arguments)
+        finally:
+            for child in list(self.children):
+                self._kill(child)
 
 
-def serve_as_host(descriptor: int, libraries: list[str]) -> None:
-    host = _Host(socket.socket(fileno=descriptor), outermost=True)
-    host.load(libraries, kernels=False)
-    with suppress(ConnectionError):  # the arena was killed
-        host.serve()
-    os._exit(0)
-
-
-def serve_as_seat(parent: int) -> None:
-    """Where nothing can fork, each seat is a new interpreter that talks on its standard streams."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    end_with(parent)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what the agent prints must not be taken for a reply
-    _play(sys.stdin.buffer, replies)
+def serve_as_host(descriptor: int) -> None:
+    _Host(Connection(descriptor)).serve()
+    os._exit(0)  # taking torch apart is slow

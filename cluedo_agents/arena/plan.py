@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cluedo_agents.arena.entrants import checked_isolation, deals_for, entered
+from cluedo_agents.arena.entrants import Entrant, checked_isolation, deals_for
 from cluedo_agents.arena.tables import MAX_DEALS, rotations
-from cluedo_agents.registry import is_ours
+from cluedo_agents.registry import is_built_in, is_language_model
 from cluedo_env import Rules, checks
 from cluedo_env.errors import printable
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import RULE_KEYWORDS
 
-FORMAT = 3
+FORMAT = 4
 USUAL_DEALS = 500
 MAX_AGENTS = 16
 TABLES = ("both", "mixed", "rest")
@@ -41,10 +41,10 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """All that fixes a tournament's games. It is stored as plan.json."""
+
     agents: tuple[str, ...]
     versions: tuple[str, ...]
-    code: tuple[str | None, ...]
-    """The digests of users' source files."""
     rules: Rules
     deals: int
     seed: int
@@ -54,52 +54,57 @@ class Plan:
     time_limit: float | None
 
     @classmethod
-    def checked(
+    def of(
         cls,
         agents: Sequence[str],
+        entrants: Sequence[Entrant],
         rules: Rules,
         deals: int | None,
-        seed: int,
-        tables: str,
-        record_deals: int,
+        seed: int = 0,
+        tables: str = "both",
+        record_deals: int = 0,
         isolate: bool | None = None,
         time_limit: float | None = None,
     ) -> "Plan":
-        names, isolation = checks.items(agents, "the agents", 2, MAX_AGENTS), checked_isolation(isolate, time_limit)
-        with entered(names, rules, *isolation) as entrants:
-            versions, code = zip(*((each.profile.version, each.profile.code) for each in entrants), strict=True)
-            deals = deals_for(entrants, USUAL_DEALS) if deals is None else deals
-        return cls(tuple(names), versions, code, rules, *_size(deals, seed, tables, record_deals), *isolation)
+        """The plan for these names, which have been entered as `entrants`."""
+        versions = tuple(each.profile.version for each in entrants)
+        size = _size(deals_for(entrants, USUAL_DEALS) if deals is None else deals, seed, tables, record_deals)
+        return cls(tuple(agents), versions, rules, *size, isolate, time_limit)
 
     @classmethod
     def from_json(cls, content: Any) -> "Plan":
-        """Format 1 has no isolation, and formats 1 and 2 have no digests that can be compared with today's."""
+        """Format 1 has no isolation. Formats 2 and 3 have digests of users' `code`, which nothing reads."""
         checks.version(content, "the plan", FORMAT)
         required = ["format", "agents", "versions", "deals", "seed", "tables", "record_deals", "rules"]
         found = checks.fields(content, "the plan", required, ["code", "isolate", "time_limit"])
         count = len(checks.items(found["agents"], "the plan's agents", 2, MAX_AGENTS))
-        code = found.get("code") if found["format"] >= 3 else [None] * count
         keywords = [key for key in RULE_KEYWORDS if key != "preset"]
         return cls(
             tuple(map(str, found["agents"])),
             tuple(printable(str(each)) for each in checks.items(found["versions"], "its versions", count, count)),
-            tuple(each and str(each) for each in checks.items(code, "its code", count, count)),
             Rules(**checks.fields(found["rules"], "the plan's rules", [], keywords)),
             *_size(found["deals"], found["seed"], found["tables"], found["record_deals"]),
             *checked_isolation(found.get("isolate", False), found.get("time_limit")),
         )
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **{each.name: getattr(self, each.name) for each in fields(self)}} | {
-            "rules": self.rules.to_json()
-        }
+        content = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {"format": FORMAT, **content, "rules": self.rules.to_json()}
 
     @property
     def identity(self) -> dict[str, Any]:
-        """What stored games must agree in. The version of one of our agents says all, however its name is spelled."""
-        names = [None if is_ours(name) else name for name in self.agents]
-        content = self.to_json() | {"agents": names, "isolate": bool(self.isolate)}
-        return {key: value for key, value in content.items() if key not in ("format", "code")}
+        """The names, versions and settings that resuming compares.
+
+        The version of a built-in agent or a language model says all about it, however its name is spelled.
+        """
+        identity = self.to_json()
+        del identity["format"]
+        identity["agents"] = [
+            version if is_built_in(name) or is_language_model(name) else name
+            for name, version in zip(self.agents, self.versions, strict=True)
+        ]
+        identity["isolate"] = bool(self.isolate)
+        return identity
 
     @cached_property
     def labels(self) -> list[str]:

@@ -111,7 +111,7 @@ def play_tables(
         for index, entrant in enumerate(entrants):
             entrant.keep_tables(set(numbers))
             if (seatings == index).any():
-                slots[index] = entrant.sit(batch, np.tile(numbers, deals))
+                slots[index] = batch.add_agent(entrant.instances, np.tile(numbers, deals))
                 waves = deals if entrant.one_game_at_a_time else waves
                 if entrant.searches:
                     batch.least_rows = 1  # one such game is worth a thread
@@ -136,4 +136,4 @@ def play_digest(agent: Any, rules: Rules, deals: int = 16) -> str:
     with entered([agent], rules) as entrants:
         seatings, seeds = np.zeros((deals, 1, rules.players), int), deal_seeds(0, np.arange(deals), "digest")
         games, profile = play_tables(rules, entrants, seatings, seeds).digests, entrants[0].profile
-    return f"{zlib.crc32(repr((games, profile.version, profile.code)).encode()):08x}"
+    return f"{zlib.crc32(repr((games, profile.version)).encode()):08x}"

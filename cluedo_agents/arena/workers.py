@@ -2,10 +2,9 @@
 
 import logging
 import os
-import signal
 import socket
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -16,16 +15,17 @@ from joblib.externals import loky
 
 from cluedo_agents.arena.chunks import Chunk, play_chunk
 from cluedo_agents.arena.entrants import Entrant, enter
-from cluedo_agents.arena.host import end_with
+from cluedo_agents.arena.host import follow_parent
 from cluedo_agents.arena.plan import Block, Plan
 from cluedo_agents.arena.schedule import Schedule
+from cluedo_agents.workspace import RUN_VARIABLES
 from cluedo_env.errors import CluedoError, StopRun, require_extra
 
 Chunks = Generator[Chunk, None, None]
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _RETRIES = 10
 _WORKER_START_SECONDS = 2.0
-_DIED = "a worker process died, perhaps in an agent's own code; run the same command again, or anew with --isolate"
+_DIED = "a worker process died, perhaps in an agent's own code; go on with --resume, or begin anew with --isolate"
 
 
 @cache
@@ -34,20 +34,23 @@ def _workers_entrants(plan: Plan, folder: str) -> list[Entrant]:
     with suppress(OSError):
         os.chdir(folder)  # run folders and users' modules are named from there
     entrants = [enter(name, plan.rules, plan.isolate, plan.time_limit) for name in plan.agents]
-    for name, entrant, *planned in zip(plan.labels, entrants, plan.versions, plan.code, strict=True):
-        if [entrant.profile.version, entrant.profile.code] != planned:
+    for name, entrant, version in zip(plan.labels, entrants, plan.versions, strict=True):
+        if entrant.profile.version != version:
             raise StopRun(f"{name} is not as it was at the start; give every machine the same, unchanging agent")
     return entrants
 
 
-def secrets_of(entrants: Sequence[Entrant]) -> dict[str, str]:
-    """The keys that the agents read from the environment. Give them to Ray as an argument, which it never logs."""
-    names = [name for each in entrants for name in each.profile.environment_variables]
-    return {name: os.environ[name] for name in names if name in os.environ}
+def environment_for(agents: Iterable[Any]) -> dict[str, str]:
+    """The variables that a Ray worker needs of ours: this run's, and the keys that these agents or profiles declare.
+
+    Give them to Ray as a task's argument, which it never logs.
+    """
+    names = [name for agent in agents for name in getattr(agent, "environment_variables", ())]
+    return {name: os.environ[name] for name in [*RUN_VARIABLES, *names] if name in os.environ}
 
 
-def _play_in_worker(plan: Plan, block: Block, folder: str, secrets: dict[str, str]) -> Chunk:
-    os.environ.update(secrets)
+def _play_in_worker(plan: Plan, block: Block, folder: str, environment: dict[str, str]) -> Chunk:
+    os.environ.update(environment)
     return play_chunk(plan, _workers_entrants(plan, folder), block)
 
 
@@ -66,15 +69,10 @@ def _hand_out(schedule: Schedule, submit: Callable[[Block], Future[Chunk]], slot
         finished, running = wait(running, return_when=FIRST_COMPLETED)
 
 
-def _start_worker(parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends Ctrl-C to all, but the parent ends them
-    end_with(parent)
-
-
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
     """Processes that end with the block, or with this process if it is killed."""
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(workers, initializer=follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield pool
     finally:
@@ -145,8 +143,9 @@ def on_ray(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, address:
     with ray_cluster(address) as ray:
         task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_play_in_worker)
         shared, folder = ray.put(plan), str(Path.cwd())
+        environment = environment_for(each.profile for each in entrants)
         yield from _hand_out(
             schedule,
-            lambda block: task.remote(shared, block, folder, secrets_of(entrants)).future(),
+            lambda block: task.remote(shared, block, folder, environment).future(),
             lambda: 2 * int(ray.cluster_resources().get("CPU", 0)) or 1,
         )

@@ -22,6 +22,6 @@ def export(
 
     if out.exists():
         raise CluedoError(f"{out} exists; remove it, or choose another name")
-    common.check_output(out, "policy.pth")
+    common.check_writable(out)
     write_atomic(out, sb3_zip(checkpoint_path(run), trust))
     print(f"Wrote {out}")

@@ -1,4 +1,4 @@
-"""The exact best response to an agent in a small game. docs/openspiel.md has the method.
+"""The exact best response to an agent in a small game. docs/methods.md has the method.
 
 A *plan* gives each sequence the probability that its seat plays all of it, if chance and the rivals allow.
 """
@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from cluedo_agents.exact.tree import Tree, build_tree, in_batches
-from cluedo_agents.registry import make_agent, version_of
+from cluedo_agents.registry import version_of
 from cluedo_agents.versions import package_versions
 from cluedo_env import CluedoError, Rules, checks
-from cluedo_env.agents.sampled import SAMPLES, as_policy
+from cluedo_env.agents.instances import LocalInstances
+from cluedo_env.agents.sampled import SAMPLES, policy_of
 from cluedo_env.batch.core import BatchCore
 from cluedo_env.batch.policies import action_probabilities, check_policy
 from cluedo_env.encodings.encoding import Encoding
@@ -34,11 +35,41 @@ _TIE_BREAK = 1e-9
 def exact_exploitability(
     agent: Any, rules: Any = None, progress: Progress | None = None, *, samples: int | None = None, seed: int = 0
 ) -> dict[str, Any]:
-    """What a best response gains against an agent, as JSON-ready data. The last game's tree is kept for the next call.
+    """Compute what a best response gains against an agent, in a game without a board.
 
-    `agent` is a name, a live agent or an OpenSpiel policy, and `rules` a `Rules` or a game that OpenSpiel has loaded.
-    `progress` hears how many information states are done, and of how many. An agent that gives no probabilities is
-    asked `samples` times in each.
+    The agent plays every seat, each with an instance of its own, and a response takes one seat at a time. Returns are
+    1 for a win and 0 otherwise, or 1 and -1 with two players and `last_player_wins`. The game may have up to 200,000
+    deals and 30 million nodes. Its tree is kept for the next call.
+
+    Args:
+        agent: An agent's name, a live agent, or an OpenSpiel policy of our game, whose rules and actions then hold.
+        rules: A `Rules`, or a game that OpenSpiel has loaded. A C++ policy does not know its game, so give it here.
+        progress: Is called with the number of information states that are done, and the number of all.
+        samples: How often an agent that is no `Policy` is asked in each information state; 32 by default. Unless it
+            declares `stateless`, each answer comes from a new copy that is first led through the seat's earlier
+            decisions, which takes several times as long.
+        seed: Fixes those samples.
+
+    Returns:
+        A dict that can be written as JSON, with these keys.
+
+        - `nash_conv`: the sum over the seats of what a best response gains over the agent's own play. It is 0 at an
+          equilibrium.
+        - `exploitability`: that sum over the number of seats. If `zero_sum` is true, it is OpenSpiel's figure.
+        - `best_response_values`, `agent_values`: the expected returns, by seat.
+        - `best_response_win_rate`, `agent_win_rate`: the share of games won by the response, and by the agent against
+          itself, with the first seat drawn as in the arena.
+        - `highest_win_rate`: the same for a response that prefers any guess to a draw. No measured win rate against
+          the agent exceeds it, except by chance.
+        - `samples`, `seed`: as given. `samples` is None if the agent gave its probabilities.
+        - `held_out_exploitability`: what the same response gains against fresh samples, or None if none varied. A
+          response also exploits the noise of its own samples, so expect the true figure between this and
+          `exploitability`.
+        - `tree`: the numbers of `deals`, `nodes` and `information_states`.
+        - `format`, `method`, `agent`, `rules`, `versions`: 1, `"exact"`, and what was measured.
+
+    Raises:
+        CluedoError: If the game is too large, if the agent fails, or if it is an outside program or plain `stranger`.
     """
     seed, samples = checks.seed(seed), SAMPLES if samples is None else samples
     asks: list[Ask]
@@ -49,10 +80,10 @@ def exact_exploitability(
         rules, encoding, asks = game.rules, game.spec.encoding, [partial(policy_probabilities, agent, game)]
     else:
         rules = checked_rules(getattr(rules, "rules", rules) if _is_from_openspiel(rules) else rules)
-        agent, encoding = make_agent(agent), Encoding()
-        policies = [as_policy(agent, samples, derive_seed(seed, use)) for use in ("response", "held out")]
-        check_policy(policies[0])
-        asks = [partial(_probabilities, policy) for policy in policies[: 1 if policies[0] is agent else 2]]
+        instances = LocalInstances(agent, rules)
+        agent, encoding = instances.agent, Encoding()
+        uses = ["response"] if instances.traits.is_policy else ["response", "held out"]
+        asks = [_asking(instances, rules.players, samples, derive_seed(seed, use)) for use in uses]
 
     with enough_memory("the game's tree"):
         tree = build_tree(rules, encoding)
@@ -83,8 +114,20 @@ def _is_zero_sum(rules: Rules) -> bool:
     return rules.players == 2 and rules.last_player_wins
 
 
-def _probabilities(policy: Any, games: BatchCore) -> Array:
-    return action_probabilities(policy, games, games.rows)
+def _asking(instances: LocalInstances, players: int, samples: int, seed: int) -> Ask:
+    """Each seat's positions go to that seat's own instance."""
+    policies = [policy_of(instances, samples, seed) for _ in range(players)]
+    check_policy(policies[0])
+
+    def ask(games: BatchCore) -> Array:
+        chances = np.zeros((len(games.rows), len(games.rules.action_table)))
+        seats = games.states["table"]["to_move"]
+        for seat in np.unique(seats).tolist():
+            rows = np.flatnonzero(seats == seat)
+            chances[rows] = action_probabilities(policies[seat], games, rows)
+        return chances
+
+    return ask
 
 
 def plan_of(tree: Tree, ask: Ask, progress: Progress | None = None) -> Array:

@@ -1,10 +1,7 @@
-"""A Policy made of an agent that only acts, by asking it again and again."""
+"""Any agent as a policy for each seat, which solvers can ask about any position in any order."""
 
-import inspect
-import io
-import pickle
-import random
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -12,26 +9,39 @@ import numpy as np
 
 from cluedo_env import checks
 from cluedo_env.agents.arrays import ArrayAgent
+from cluedo_env.agents.copies import copies_of
+from cluedo_env.agents.instances import LocalInstances
 from cluedo_env.agents.interface import Policy
-from cluedo_env.agents.traits import Traits, check_plays
+from cluedo_env.agents.traits import check_plays
 from cluedo_env.errors import CluedoError, brief
-from cluedo_env.game.game import View
+from cluedo_env.game import record
+from cluedo_env.game.game import Game, View
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import Rules
 
-SAMPLES, MAX_SAMPLES = 32, 1_000_000
-_WATCHED_FIRST, _WATCHED_EVERY = 64, 64  # the views at which an agent is watched for a memory
+SAMPLES = 32
+MAX_SAMPLES = 1_000_000
 
 
-def as_policy(agent: Any, samples: int = SAMPLES, seed: int = 0) -> Any:
-    """A Policy as it is. Any other agent's probabilities are the shares of `samples` answers, alike at each visit."""
-    traits, samples, seed = Traits.of(agent), checks.whole(samples, "samples", 1, MAX_SAMPLES), checks.seed(seed)
+def policy_of(instances: LocalInstances, samples: int = SAMPLES, seed: int = 0) -> Any:
+    """A policy for one seat, which shares no notes with another seat's.
+
+    A `Policy` gives its own probabilities. Those of any other agent are the shares of `samples` answers, which are
+    the same at each visit.
+    """
+    traits = instances.traits
+    samples = checks.whole(samples, "samples", 1, MAX_SAMPLES)
+    seed = checks.seed(seed)
     if traits.is_policy:
-        return agent
+        return instances.new_agent()
     if traits.runs_program:
         raise CluedoError("a program follows one game at a time, so it is no policy; measure it by playing games")
-    kind = _SampledArrays if traits.encoding and not traits.takes_context else _SampledViews
-    return kind(agent, traits, samples, seed)
+    if traits.encoding and not (traits.takes_context or traits.resets):
+        return _SampledArrays(instances.new_agent(), traits, samples, seed)
+    if traits.stateless:
+        return _SampledViews(instances.new_agent(), samples, seed)
+    instances.check_copies()
+    return _SampledWithMemory(instances.agent, samples, seed)
 
 
 class _SampledArrays(ArrayAgent):
@@ -58,55 +68,51 @@ class _SampledArrays(ArrayAgent):
 
 
 class _SampledViews(Policy):
-    def __init__(self, agent: Any, traits: Traits, samples: int, seed: int) -> None:
+    def __init__(self, agent: Any, samples: int, seed: int) -> None:
         self._agent, self._samples, self._seed = agent, samples, seed
-        self._stateless, self._views_seen = traits.stateless, 0
 
     def action_probabilities(self, view: View) -> dict[int, float]:
         rng = np.random.default_rng(derive_seed(self._seed, f"{view.seat} {view.hand} {view.events().tobytes()!r}"))
-        self._views_seen += 1
-        if not self._stateless and (self._views_seen <= _WATCHED_FIRST or self._views_seen % _WATCHED_EVERY == 0):
-            self._refuse_a_memory(view)
-        counts = Counter[int]()
-        for _ in range(self._samples):
-            self._reset(view, rng)
-            counts[view.action(self._agent.act(view))] += 1
+        counts = Counter(view.action(agent.act(view)) for agent in self._ready_for(view, rng))
         return {action: count / self._samples for action, count in counts.items()}
 
-    def _reset(self, view: View, rng: np.random.Generator) -> None:
-        if hasattr(self._agent, "reset"):
-            self._agent.reset(view.seat, rng)
-
-    def _refuse_a_memory(self, view: View) -> None:
-        """Solvers ask about information states out of order, which is right only if the view alone decides."""
-        self._reset(view, rng := np.random.default_rng(self._views_seen))
-        before = _attributes(self._agent)
-        for step in (lambda: self._agent.act(view), lambda: self._reset(view, rng)):
-            step()
-            if changed := [name for name, value in _attributes(self._agent).items() if value != before.get(name)]:
-                raise CluedoError(
-                    f"the agent has a memory (its {brief(changed[0])} changes), and a policy's play must follow from "
-                    "the view alone; give it action_probabilities(view), or `stateless = True` if that attribute does "
-                    "not affect its play"
-                )
+    def _ready_for(self, view: View, rng: np.random.Generator) -> Iterator[Any]:
+        """For each sample, the agent to ask."""
+        for _ in range(self._samples):
+            yield _reset(self._agent, view.seat, rng)
 
 
-class _WithoutGenerators(pickle.Pickler):
-    """Drawing a random number is no memory."""
+class _SampledWithMemory(_SampledViews):
+    """Each sample comes from a new copy, which has been led through the seat's earlier decisions.
 
-    def persistent_id(self, value: object) -> str | None:
-        return "generator" if isinstance(value, np.random.Generator | np.random.RandomState | random.Random) else None
+    So it has the notes that it would have in this game, and none from any other. Copies that would have played
+    otherwise on the way are replaced by copies of those that agree, as in a particle filter.
+    """
+
+    def _ready_for(self, view: View, rng: np.random.Generator) -> Iterator[Any]:
+        agents = [_reset(agent, view.seat, rng) for agent in copies_of(self._agent, self._samples)]
+        for earlier, played in _earlier_decisions(view):
+            agreeing = [agent for agent in agents if earlier.action(agent.act(earlier)) == played]
+            if 0 < len(agreeing) < len(agents):  # if none agrees, its own play all but never leads here
+                places = np.array_split(np.arange(self._samples), len(agreeing))
+                agents = []
+                for agent, share in zip(agreeing, places, strict=True):
+                    agents += [agent, *copies_of(agent, len(share) - 1)] if len(share) > 1 else [agent]
+        yield from agents
 
 
-def _attributes(agent: object) -> dict[str, bytes | int]:
-    """Each as bytes that change when it does. They are only compared, never loaded."""
-    found: dict[str, bytes | int] = {}
-    for name, value in inspect.getmembers_static(agent):
-        if not name.startswith("__") and not inspect.isroutine(value):
-            try:
-                is_slot = inspect.ismemberdescriptor(value)
-                _WithoutGenerators(written := io.BytesIO()).dump(getattr(agent, name) if is_slot else value)
-                found[name] = written.getvalue()
-            except Exception:  # a lock or a connection, say
-                found[name] = id(value)
-    return found
+def _reset(agent: Any, seat: int, rng: np.random.Generator) -> Any:
+    if hasattr(agent, "reset"):
+        agent.reset(seat, rng)
+    return agent
+
+
+def _earlier_decisions(view: View) -> Iterator[tuple[View, int]]:
+    """The seat's view at each of its decisions so far, and what it played. Any deal that fits gives the same."""
+    rules, script, actions = record.read(view.sample_game(0).record())
+    game = Game(rules, 0, **script)
+    for action in actions:
+        if game.to_move == view.seat:
+            earlier = game.view(view.seat)
+            yield earlier, earlier.action(action)
+        game.apply(action)

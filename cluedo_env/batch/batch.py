@@ -11,7 +11,7 @@ from cluedo_env import checks
 from cluedo_env.batch import kernels
 from cluedo_env.batch.core import BatchCore, Results
 from cluedo_env.batch.records import CALLER, FINISHED, HISTORY_FULL, LEARNER, LINEUP, MAX_SLOTS
-from cluedo_env.batch.seated import Failure, Seated, Supply
+from cluedo_env.batch.seated import Failure, Seated
 from cluedo_env.beliefs.scratch import thread_scratch
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.errors import CluedoError, enough_memory
@@ -41,7 +41,7 @@ class Batch(BatchCore):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         for slot, seated in self._seated.items():
-            self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
+            self.arrays.slots[slot] = seated.slot()[0]
 
     def skip_forced(self, encoding: Encoding) -> None:
         """Ask the caller only where it has a choice in this action space."""
@@ -56,13 +56,13 @@ class Batch(BatchCore):
                 return slot
         return self.add_agent(given)
 
-    def add_agent(self, given: object, supply: Supply | None = None) -> int:
-        """A new slot. With `supply`, the agent only shows how to ask the instances that play."""
-        seated = Seated(given, self, supply)
+    def add_agent(self, given: object, tables: Array | None = None) -> int:
+        """Give an agent a new slot, and return that. The arguments are those of `Seated`."""
+        seated = Seated(given, self, tables)
         slot = next((free for free in range(CALLER + 1, MAX_SLOTS) if free not in self._seated), CALLER)
         if slot == CALLER:
             raise CluedoError(f"at most {MAX_SLOTS - 1} different agents can be in play at once; name fewer")
-        self.arrays.slots[slot] = seated.traits.slot(seated.agent)[0]
+        self.arrays.slots[slot] = seated.slot()[0]
         self._seated[slot] = seated
         self._has_listeners |= seated.traits.hears_game_over
         return slot
@@ -97,6 +97,10 @@ class Batch(BatchCore):
             names[slot] = seated.given
         return names
 
+    def asked(self) -> Array:
+        """By [row, seat], whether a Python agent has been asked there. This serves batches that deal each row once."""
+        return np.any([seated.asked for seated in self._seated.values()], axis=0)
+
     def begin(self, rows: Array, script: Array = NO_SCRIPT, lineup: Array = NO_LINEUP) -> None:
         """Deal the next game of each row's seed, in place of the one that is there."""
         self.announce_ends(rows)
@@ -105,7 +109,7 @@ class Batch(BatchCore):
             if seated.hears_of_new_games:
                 indices, seats = np.nonzero(self.seatings["slot"][rows] == slot)
                 taken = seats < self.states["table"]["players"][rows[indices]]
-                seated.begin(self, rows[indices[taken]], seats[taken], self._fail)
+                seated.begin(self, rows, rows[indices[taken]], seats[taken], self._fail)
 
     def _fail(self, row: int, seat: int, error: BaseException) -> None:
         if self.on_error is None:

@@ -12,6 +12,7 @@ from cluedo_agents import evaluate, make_agent
 from cluedo_agents.arena.entrants import enter
 from cluedo_env import CluedoError, Game, Rules, StopRun
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited every game")
 SHORT = Rules(max_turns=8)
 POOLERS = ["Pooler", "ResetPooler", "BatchPooler", "ArrayPooler"]
 
@@ -48,13 +49,12 @@ def test_copies_still_batch_across_deals_and_our_agents_are_not_copied():
     assert all(enter(name, Rules()).shared for name in ("gambler", "search", "champion"))
 
 
-def test_an_agent_that_cannot_be_copied_is_refused_unless_isolation_is_turned_off():
+@pytest.mark.parametrize(("isolate", "cause"), [(None, "cannot be sent"), (False, "cannot be copied")])
+def test_an_agent_that_cannot_be_sent_or_copied_is_told_what_to_declare(isolate, cause):
     agent = Pooler()
     agent.lock = threading.Lock()
-    with pytest.raises(CluedoError, match=r"cannot be sent.*isolate=False"):
-        evaluate(agent, "logician", SHORT, deals=1)
-    with pytest.warns(UserWarning, match="cannot be copied.*could learn the cards"):
-        assert evaluate(agent, "logician", SHORT, deals=1, isolate=False)["forfeits"]["agent"] == 3
+    with pytest.raises(CluedoError, match=f"{cause}.*lock.*stateless = True"):
+        evaluate(agent, "logician", SHORT, deals=1, isolate=isolate)
 
 
 @pytest.mark.parametrize(

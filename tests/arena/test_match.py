@@ -93,8 +93,8 @@ def test_a_run_is_judged_on_its_own_rules_unless_flags_say_otherwise(cluedo, ref
 
 def test_no_file_of_another_kind_or_run_is_destroyed(cluedo, refused):
     board = Path(shutil.copy(DATA / "format-1" / "board.json", "f.json"))
-    assert "another kind" in refused("evaluate", "logician", "--board", board, "--json", board)
-    assert board.read_bytes() == (DATA / "format-1" / "board.json").read_bytes()
+    cluedo("evaluate", "logician", "--deals", 1, "--board", board, "--json", board)
+    assert Path("f.1.json").read_bytes() == (DATA / "format-1" / "board.json").read_bytes()
     command = ["evaluate", "logician", "--deals", 2, "--json", "r.json", "--records"]
     cluedo(*command, "games")
     first = {path: path.read_bytes() for path in Path().rglob("*.json")}

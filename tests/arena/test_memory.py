@@ -14,14 +14,20 @@ from support import ROOT
 RULES = Rules(max_turns=10)
 
 
-def test_a_memory_follows_its_game_and_seat_in_a_vector_environment():
+@pytest.fixture(autouse=True)
+def _no_counts():
+    Diarist.counts.clear()
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_memory_follows_its_game_and_seat_in_a_vector_environment(mode):
     agent = Diarist()
-    envs = gymnasium.make_vec("Cluedo-v1", 5, opponents=agent, players=[3, 4], max_turns=10)
+    envs = gymnasium.make_vec("Cluedo-v1", 5, vectorization_mode=mode, opponents=agent, max_turns=10)
     for _ in range(2):  # the same seed deals the same games, which are new all the same
         info = envs.reset(seed=0)[1]
         for _ in range(25):
             info = envs.step(info["action_mask"].argmax(axis=1))[-1]
-    assert len(agent.diaries) < agent.games < agent.continued
+    assert 5 * 3 < Diarist.counts["games"] < Diarist.counts["continued"]
 
 
 def test_a_memory_follows_its_game_and_seat_in_games():
@@ -29,18 +35,19 @@ def test_a_memory_follows_its_game_and_seat_in_games():
     games = Games(RULES, 5, 0, opponents={agent: 1, None: 1})
     for _ in range(60):
         games.step(games.masks.argmax(axis=1))
-    assert len(agent.diaries) < agent.games < agent.continued
+    assert 5 * 3 < Diarist.counts["games"] < Diarist.counts["continued"]
 
 
 def test_a_memory_follows_its_game_and_seat_in_the_arena_and_through_act():
     assert evaluate(Diarist(), Diarist(), RULES, deals=8, isolate=False)["forfeits"]["examples"] == []
     agent = Diarist()
+    Diarist.counts.clear()
     for seed in range(2):
         game = Game(RULES, seed)
         agent.reset(0, np.random.default_rng(seed))
         while not game.is_over:
             game.apply(agent.act(game.view(game.to_move)))
-    assert agent.games == 8 < agent.continued
+    assert Diarist.counts["games"] == 8 < Diarist.counts["continued"]
 
 
 def test_the_context_of_act_batch_agrees_with_its_views():

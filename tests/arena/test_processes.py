@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from arena_agents import FAULTS, ClassPooler, Diarist, Nasty, Pooler, failing, throw
+import arena_agents
+from arena_agents import FAULTS, Diarist, ModulePooler, Nasty, Pooler, failing, throw
 from cluedo_agents import evaluate
 from cluedo_agents.arena import isolation
 from cluedo_env import Rules, StopRun
 from support import start
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited every game")
 SHORT, TWO = Rules(3, max_turns=12), Rules(2, max_turns=4)
 PATIENCE = 120  # the agents here would take hours
 
@@ -47,7 +49,7 @@ def test_an_isolated_agent_that_hangs_or_dies_forfeits_that_game_alone():
     records = play(Nasty(), "logician", deals=1, time_limit=2)
     hang, death, error, illegal = (forfeit["error"] for record in records for forfeit in record["forfeits"])
     assert "time limit of 2 s" in hang
-    assert "its process ended" in death
+    assert "its process ended with status 0" in death
     assert error.startswith("RuntimeError: in process")
     assert "Nasty played 'stay'" in illegal
     child = int(error.split()[-1])
@@ -56,19 +58,18 @@ def test_an_isolated_agent_that_hangs_or_dies_forfeits_that_game_alone():
     assert Nasty.seen == []
 
 
-@pytest.mark.parametrize("agent", ["arena_agents:ClassPooler", ClassPooler()])
-def test_notes_in_a_class_reach_no_other_seat_or_table_or_match(agent):
+@pytest.mark.parametrize("agent", ["arena_agents:ModulePooler", ModulePooler()])
+def test_notes_in_a_module_reach_no_other_seat_or_table_or_match(agent):
     for _ in range(2):
         assert evaluate(agent, agent, SHORT, deals=3)["forfeits"]["examples"] == []
-    assert not ClassPooler.met
+    assert not arena_agents.MET
     assert evaluate(agent, "logician", SHORT, deals=1, isolate=False)["forfeits"]["agent"] == 2
-    ClassPooler.met.clear()
+    arena_agents.MET.clear()
 
 
-def test_nor_do_they_in_a_tournament_or_when_it_is_checked(cluedo):
-    command = ["tournament", "arena_agents:ClassPooler", "logician", "--deals", 2, "--players", 2, "--max-turns", 4]
-    for _ in range(2):
-        assert "warning" not in cluedo(*command, "--workers", 1, "--out", "t").err
+def test_nor_do_they_in_a_tournament(cluedo):
+    command = ["tournament", "arena_agents:ModulePooler", "logician", "--deals", 2, "--players", 2, "--max-turns", 4]
+    assert "warning" not in cluedo(*command, "--workers", 1, "--out", "t").err
 
 
 def test_a_live_agent_plays_with_its_class_as_it_is_now(monkeypatch):
@@ -117,7 +118,7 @@ def test_faults_cross_from_a_seats_process_as_they_are():
         assert play(*match) == play(*match, isolate=False)
     with pytest.raises(StopRun, match="later"):
         evaluate(failing("act", lambda: throw(StopRun("later")))[0], "logician", TWO, 1)
-    with pytest.raises(StopRun, match="a process of Failing died"):
+    with pytest.raises(StopRun, match=r"a process of Failing died \(it ended with status 1\)"):
         evaluate(failing("act", lambda: os._exit(1))[0], "logician", TWO, 1)
 
 
@@ -192,4 +193,4 @@ def test_a_tiny_tournament_uses_all_workers_and_sigterm_ends_them(tmp_path):
     finally:
         process.kill()
     wait_until(lambda: not any(is_running(file.stem) for file in tmp_path.glob("*.pid")))
-    assert "the same command continues" in process.communicate()[1]
+    assert "repeat the command with --resume" in process.communicate()[1]

@@ -1,17 +1,14 @@
-"""Stored games are reused only for the agents that played them."""
+"""Stored games are used only with --resume, which compares names, versions and settings."""
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import pandas
 import pytest
 
-from arena_agents import Outage
+from arena_agents import Outage, OwnChance
 from cluedo_agents.arena import tournament
-from cluedo_agents.arena.tables import play_digest
-from cluedo_env import Rules
 from support import DATA
 
 QUICK = ["--deals", 1, "--max-turns", 8, "--workers", 1]
@@ -33,71 +30,78 @@ def files(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*.*") if path.name != ".lock"}
 
 
-def test_the_games_of_other_weights_are_never_reused(cluedo, refused):
+def test_the_same_command_plays_anew_and_says_what_it_could_have_used(cluedo):
     command = ["tournament", "arena_agents:Weighted", "logician", *QUICK, "--players", 2, "--no-isolate"]
     Path("weights.txt").write_text("0")
-    cluedo(*command)
+    assert "note" not in cluedo(*command).err
     (first,) = Path("tournaments").iterdir()
-    stored, digest = files(first), play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2)
-    assert "games" not in cluedo(*command).err
-    assert play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2) == digest
-    Path("weights.txt").write_text("-1")
-    assert play_digest("arena_agents:Weighted", Rules(2, max_turns=8), 2) != digest
-    assert "games 8 of 8" in cluedo(*command).err
-    assert "games" not in cluedo(*command).err
-    assert sorted(Path("tournaments").iterdir()) == [first, Path(f"{first}-2")]
-    assert "differently now" in refused(*command, "--out", first)
+    stored = files(first)
+    Path("weights.txt").write_text("99")  # no game has so many actions, so it now forfeits
+    assert f"--resume --out {first}" in cluedo(*command).err
     assert files(first) == stored
-    assert "note: keeping the games" in cluedo(*command, "--out", first, "--accept-changes").err
+    assert (results(first)["forfeits"], results(f"{first}-2")["forfeits"][0]["count"]) == ([], 8)
+    assert "games" not in cluedo(*command, "--resume").err
+    assert sorted(Path("tournaments").iterdir()) == [first, Path(f"{first}-2")]
 
 
-def test_nor_are_those_of_edited_code(cluedo, refused, monkeypatch, tmp_path):
-    source = Path("edited.py")
-    source.write_text("class Agent:\n stateless = True\n def act(self, view):\n  return view.legal_actions()[0]\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    command = ["tournament", "edited:Agent", "logician", *QUICK, "--out", "t"]
+def test_a_named_folder_is_left_alone_without_resume_or_with_other_settings(cluedo, refused):
+    def command(*agents):
+        return ["tournament", *(agents or ("gambler", "logician")), *QUICK, "--out", "t"]
+
+    cluedo(*command())
+    stored = files("t")
+    assert "add --resume" in refused(*command())
+    assert "isolate = False" in refused(*command(), "--resume", "--time-limit", 5)
+    assert "rules.players = 4" in refused(*command(), "--resume", "--players", 3)
+    assert "'gambler-v1'" in refused(*command("gambler-v1", "logician"), "--resume")
+    assert files("t") == stored
+    assert "games" not in cluedo(*command("Gambler-v2", "logician"), "--resume").err
+
+
+def test_resuming_plays_nothing_twice_even_for_an_agent_with_chance_of_its_own(cluedo):
+    command = ["tournament", "arena_agents:OwnChance", "logician", *QUICK, "--players", 2, "--out", "t"]
     cluedo(*command)
-    source.write_text(source.read_text() + "RARE_BRANCH = True\n")
-    assert "the code of edited:Agent has changed" in refused(*command)
-    del sys.modules["edited"]
+    lost = json.loads((path := min(Path("t/chunks").iterdir())).read_text())
+    path.unlink()
+    kept = files("t/chunks")
+    OwnChance.games = 0
+    cluedo(*command, "--resume")
+    assert OwnChance.games == len(lost["winners"])
+    assert files("t/chunks").items() > kept.items()
 
 
-def test_games_without_isolation_are_not_reused_with_it(cluedo, refused):
-    command = ["tournament", "gambler", "logician", *QUICK, "--out", "t"]
-    cluedo(*command)
-    assert "other isolate" in refused(*command, "--time-limit", 5)
-
-
-@pytest.mark.parametrize("command", [["tournament", "logician", "gambler", "--deals", 4, "--out"], ["report"]])
+@pytest.mark.parametrize(
+    "command", [["tournament", "logician", "gambler-v1", "--deals", 4, "--resume", "--out"], ["report"]]
+)
 def test_a_tournament_of_format_1_opens_whole(cluedo, command):
     shutil.copytree(DATA / "format-1" / "tournament", "t")
     before = files("t")
-    assert ("an earlier release played" in cluedo(*command, "t").err) == (command != ["report"])
+    cluedo(*command, "t")
     stored, found = results(DATA / "format-1" / "tournament"), results("t")
     assert found.keys() >= stored.keys()
     for part in ("agents", "matchups", "differences"):
         for old, new in zip(stored[part], found[part], strict=True):
-            assert all(new[key] == pytest.approx(value) for key, value in old.items() if "interval" not in key)
+            same = [key for key in old if "interval" not in key and not isinstance(old[key], str)]
+            assert all(new[key] == pytest.approx(old[key]) for key in same)
     assert all(path.read_bytes() == data for path, data in before.items() if path.name != "results.json")
     assert len(pandas.read_csv("t/games.csv").dropna(subset="winner")) == 64
 
 
-def test_one_of_format_2_opens_under_other_spellings_and_is_never_mixed_with_todays_play(cluedo, refused):
+def test_one_of_format_2_opens_and_is_not_resumed_by_newer_agents(cluedo, refused):
     shutil.copytree(DATA / "tournament-2", "t")
-    command = ["tournament", "Logician", "search-v1:rollouts=2", "--deals", 2, "--workers", 1, "--out", "t"]
-    cluedo(*command)
+    cluedo("report", "t")
     assert sorted(each["win_rate"] for each in results("t")["matchups"]) == [0.125, 0.625]
     Path("t/chunks/0000000-0002.json").unlink()
-    assert "lacks 1 of its games" in refused("report", "t")
-    assert "other versions" in refused(*command)
+    assert "lacks 1 of its games; repeat the tournament's command with --resume" in refused("report", "t")
+    assert "search-v1" in refused("tournament", "logician", "search:rollouts=2", "--deals", 2, "--out", "t", "--resume")
 
 
-def test_an_unfinished_one_whose_agents_keep_their_versions_is_not_mixed_either(cluedo, refused):
-    plan = Path(shutil.copytree(DATA / "format-1" / "tournament", "t"), "plan.json")
-    plan.write_text(json.dumps(json.loads(plan.read_text()) | {"deals": 5}))
-    command = ["tournament", "logician", "gambler-v1", "--deals", 5, "--workers", 1, "--out", "t"]
-    assert "differently now" in refused(*command)
-    assert "games 80 of 80" in cluedo(*command, "--accept-changes").err
+def test_one_of_format_3_can_be_resumed(cluedo):
+    shutil.copytree(DATA / "tournament-3", "t")
+    min(Path("t/chunks").iterdir()).unlink()
+    flags = ["--preset", "small", "--max-turns", 4, "--deals", 50, "--tables", "mixed", "--no-isolate", "--workers", 1]
+    cluedo("tournament", "logician", "notetaker", "support:Cheat", *flags, "--out", "t", "--resume")
+    assert results("t")["games"] == results(DATA / "tournament-3")["games"]
 
 
 def test_one_of_format_3_opens_whole(cluedo):
@@ -114,10 +118,11 @@ def test_stop_run_keeps_the_finished_games_and_forfeits_nothing(cluedo):
     command = ["tournament", "arena_agents:Outage", "logician", *QUICK, "--out"]
     Outage.decisions = 0
     Path("down").touch()
-    assert "error: the service is down" in cluedo(*command, "stopped", code=2).err
+    error = cluedo(*command, "stopped", code=2).err
+    assert "error: the service is down; to go on, repeat the command with --resume" in error
     saved = {path: path.read_bytes() for path in Path("stopped/chunks").iterdir()}
     Path("down").unlink()
-    cluedo(*command, "stopped")
+    cluedo(*command, "stopped", "--resume")
     cluedo(*command, "whole")
     assert saved
     assert saved == {path: path.read_bytes() for path in saved}

@@ -11,7 +11,8 @@ from cluedo_env import Rules
 
 
 def planned(names, deals, tables="both"):
-    return Plan.checked(names, Rules(), deals, 0, tables, 0, False), [enter(name, Rules(), False) for name in names]
+    entrants = [enter(name, Rules(), False) for name in names]
+    return Plan.of(names, entrants, Rules(), deals, tables=tables), entrants
 
 
 def settled(agent, seconds):

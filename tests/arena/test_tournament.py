@@ -10,7 +10,7 @@ import pytest
 
 from cluedo_agents.arena.plan import Plan
 from cluedo_agents.arena.standings import Tally
-from cluedo_agents.registry import CHAMPION
+from cluedo_agents.registry import SHIPPED
 from cluedo_env import Game, Rules
 from support import Raiser, start
 
@@ -24,9 +24,8 @@ def results(folder):
 
 @pytest.mark.parametrize(("agents", "players"), [(2, 6), (3, 2), (5, 4)])
 def test_every_agent_has_every_seat_equally_often_on_each_deal(agents, players):
-    seatings = Plan.checked(["random"] * agents, Rules(players), 5, 0, "both", 0).seatings_at(
-        [3], range(players * agents**2)
-    )[0]
+    plan = Plan(("random",) * agents, ("random-v1",) * agents, Rules(players), 5, 0, "both", 0, None, None)
+    seatings = plan.seatings_at([3], range(players * agents**2))[0]
     assert {tuple(np.bincount(column)) for column in seatings.T} == {(len(seatings) // agents,) * agents}
 
 
@@ -72,13 +71,13 @@ def test_a_killed_tournament_resumes_to_the_same_results_on_any_number_of_cores(
     process.communicate()
     assert not Path("killed/results.json").exists()
     min(Path("killed/chunks").glob("0*.json")).write_text("{}")
-    cluedo(*command, "killed", "--workers", 2)
+    cluedo(*command, "killed", "--workers", 2, "--resume")
     cluedo(*command, "whole", "--workers", 1)
     for name in ("results.json", "agents.csv", "games.csv", "report.html"):
         assert Path("killed", name).read_bytes() == Path("whole", name).read_bytes()
-    assert "other seed" in refused(*command, "whole", "--seed", 1)
+    assert "seed = 0" in refused(*command, "whole", "--seed", 1, "--resume")
     shutil.copy(min(Path("whole/chunks").iterdir()), "whole/chunks/9.json")
-    assert "a game twice" in refused(*command, "whole")
+    assert "a game twice" in refused(*command, "whole", "--resume")
     assert "not empty" in refused(*command, ".")
 
 
@@ -94,7 +93,7 @@ def test_a_faulty_agent_is_named_with_a_record_that_reproduces_the_fault(cluedo)
 
 
 def test_a_name_like_a_formula_stays_text(cluedo):
-    shutil.copytree(CHAMPION, "=1+1")
+    shutil.copytree(SHIPPED["champion-v1"], "=1+1")
     cluedo("tournament", "=1+1", "logician", "--deals", 2, "--out", "t")
     for name in ("agents", "matchups", "differences", "games"):
         cells = {cell for row in csv.reader(Path(f"t/{name}.csv").read_text().splitlines()) for cell in row}

@@ -368,12 +368,11 @@ def test_bots_of_one_live_agent_share_no_memory_and_hear_the_end():
 @pytest.mark.parametrize(
     ("agent", "advice"),
     [
-        (Diarist(print), "has a memory"),
         ("stranger", "stranger:seed=N"),
         ("process:command=python", "one game at a time"),
     ],
 )
-def test_an_agent_with_a_memory_is_no_policy(agent, advice):
+def test_an_agent_that_is_no_one_policy_is_refused(agent, advice):
     game = load(preset="tiny")
     with pytest.raises(CluedoError, match=advice):
         AgentPolicy(game, agent)(dealt(game))

@@ -14,7 +14,9 @@ from cluedo_agents import evaluate, exact_exploitability
 from cluedo_agents.exact import tree as exact_tree
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_agents.training.config import validate
-from cluedo_env import ArrayAgent, CluedoError, Rules
+from cluedo_env import ArrayAgent, CluedoError, Game, Rules
+from cluedo_env.agents.instances import LocalInstances
+from cluedo_env.agents.sampled import policy_of
 from cluedo_env.encodings.encoding import Encoding
 from cluedo_env.openspiel import AgentPolicy
 from support import ROOT
@@ -169,33 +171,47 @@ def test_fresh_samples_show_how_much_of_an_estimate_is_noise():
     assert sampled["held_out_exploitability"] < given["exploitability"] < sampled["exploitability"]
 
 
-class Remembers(LastLegal):
-    def reset(self, seat, rng):
-        self.notes = {"asked": []}
+class CountsItsDecisions:
+    """Plays its last legal action, and from its second decision on its first."""
+
+    decisions = 0
 
     def act(self, view):
-        self.notes["asked"].append(view.turn)
-        return super().act(view)
+        self.decisions += 1
+        return view.legal_actions()[-1 if self.decisions == 1 else 0]
 
 
-class DrawsAPlan(LastLegal):
-    __slots__ = ("plan",)
+class DrawsAPlan:
+    """Plays its first legal action all through a game, or its last."""
 
     def reset(self, seat, rng):
-        self.plan = rng.integers(2)
+        self.plan = -rng.integers(2)
+
+    def act(self, view):
+        return view.legal_actions()[self.plan]
 
 
-class TakesContext(ArrayAgent):
-    def act_arrays(self, observations, masks, luck, context):
-        return masks.argmax(1)
+def has_decided(view):
+    return any(event.seat == view.seat for event in view.history())
 
 
-@pytest.mark.parametrize("kind", [Remembers, DrawsAPlan, TakesContext])
-def test_a_memory_is_refused_unless_the_agent_vouches_for_it(kind):
-    with pytest.raises(CluedoError, match="has a memory"):
-        exact_exploitability(agent := kind(), SHORT)
-    agent.stateless = True
-    assert exact_exploitability(agent, SHORT, samples=1)["samples"] == 1
+def test_an_agent_with_a_memory_is_measured_with_that_memory():
+    same = Uniform()
+    same.action_probabilities = lambda view: {view.legal_actions()[0 if has_decided(view) else -1]: 1}
+    found, expected = (exact_exploitability(agent, SHORT, samples=2) for agent in (CountsItsDecisions(), same))
+    assert found["best_response_values"] == expected["best_response_values"]
+    assert found["agent_values"] == expected["agent_values"]
+
+
+def test_a_memory_that_began_by_chance_agrees_with_the_seats_earlier_play():
+    policy = policy_of(LocalInstances(DrawsAPlan(), None))
+    for plan in (0, -1):
+        game = Game(Rules(board="speed-clue"), 0, first=0)
+        game.apply(game.legal_actions()[plan])
+        while game.to_move != 0:
+            game.apply(game.legal_actions()[0])
+        assert len(game.legal_actions()) > 1
+        assert policy.action_probabilities(game.view(0)) == {game.legal_actions()[plan]: 1}
 
 
 @pytest.mark.parametrize(
@@ -265,8 +281,6 @@ def test_the_command_refuses_a_style_that_is_drawn_for_each_game(refused):
 
 
 def test_the_command_destroys_no_file(cluedo, refused, tmp_path):
-    (tmp_path / "notes.json").write_text("{}")
-    assert "another kind" in refused("exploit", "random", "--preset", "tiny", "--exact", "--json", "notes.json")
     for agent in ("random", "logician"):
         cluedo("exploit", agent, "--preset", "tiny", "--exact", "--json", "result.json")
     assert json.loads((tmp_path / "result.1.json").read_text())["agent"].startswith("random")
