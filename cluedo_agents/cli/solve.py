@@ -11,13 +11,13 @@ from typer import Argument, Option
 from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
 from cluedo_env import checks
+from cluedo_env.errors import printable
 from cluedo_env.files import blaming
 from cluedo_env.render.text import percent
 from cluedo_env.variant.names import LANGUAGES, display_name
 
 _QUIET_SECONDS = 1.0
 _REASONS_LISTED = 5
-_TIMES = ("once", "twice", "three times", "four times", "five times")
 
 
 class _Progress:
@@ -36,7 +36,7 @@ class _Progress:
                 self.due = min(self.due, time.process_time() + _QUIET_SECONDS)
 
 
-def _print_result(result: dict[str, Any], names: dict[str, str], suspects: Sequence[str]) -> None:
+def _print_result(result: dict[str, Any], names: dict[str, str]) -> None:
     def listed(cards: list[str]) -> str:
         return ", ".join(names[card] for card in cards)
 
@@ -55,11 +55,10 @@ def _print_result(result: dict[str, Any], names: dict[str, str], suspects: Seque
     )
     if is_read:
         print("The figures with ~ are estimates, read from what the players chose to ask. A bluff can mislead them.")
-        for card, player, times in map(dict.values, result["reasons"][:_REASONS_LISTED]):
-            what = f"{'the ' * (card not in suspects)}{names[card]}"
-            often = _TIMES[times - 1] if times <= len(_TIMES) else f"{times} times"
+        for reason in result["reasons"][:_REASONS_LISTED]:
+            card = reason["card"]
             chances = f"{read[card]} to be in the envelope, where the count gives {percent(sheet[card]['envelope'])}"
-            print(f"  {player} has named {what} {often}: {chances}.")
+            print(printable(f"  {names[card]}: {reason['words']}. It is {chances}."))
         print()
     envelopes = [(listed(each["cards"]), percent(each["probability"])) for each in result["envelopes"][:5]]
     common.print_table("The likeliest envelopes", ["cards", "chance"], envelopes)
@@ -82,7 +81,7 @@ def solve(
     from cluedo_agents.solver.solve import read_file, solve_case
 
     language = checks.choice(language, "language", LANGUAGES)
-    common.check_output(json_file, '"probabilities":', file)
+    common.check_writable(json_file, file)
     case = read_file(file)
     names = case.card_names.typed or [display_name(card, language) for card in case.cards]
     if explain:  # before solving, since it is most wanted when no deal fits
@@ -90,6 +89,6 @@ def solve(
     with blaming(file):
         result = solve_case(case, _Progress(), read_rivals=True)
     print(*report.summary(case, whole=explain), sep="\n", end="\n\n")
-    _print_result(result, dict(zip(case.cards, names, strict=True)), case.cards[: case.edition.shape[0]])
+    _print_result(result, dict(zip(case.cards, names, strict=True)))
     if json_file:
         common.write_output(json_file, result)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cluedo_agents.inference.posterior import posterior
-from cluedo_agents.inference.reading import UNREADABLE
+from cluedo_agents.inference.rivals import UNREADABLE
 from cluedo_env import Game
 
 ROUNDS = 3

@@ -1,7 +1,7 @@
 """A network that looks ahead: it tries its likeliest actions in sampled worlds, and plays the best of log π + ηQ.
 
-The worlds come from the posterior, with each rival taken to be a stranger or to play as the network does. In a rollout
-the network plays every seat for one round, and the critic then says what the position is worth.
+The worlds come from the default posterior. In a rollout the network plays every seat for one round, and the critic
+then says what the position is worth.
 """
 
 import hashlib
@@ -12,11 +12,9 @@ import numpy as np
 import torch
 
 from cluedo_agents.inference.belief import Posterior
-from cluedo_agents.inference.posterior import posterior
-from cluedo_agents.inference.reading import SMOOTHING
 from cluedo_agents.networks.distribution import sample
+from cluedo_agents.players.detective import Detective, Place
 from cluedo_agents.players.network import NetworkAgent
-from cluedo_agents.players.reading_network import ReadingNetwork
 from cluedo_env import IllegalActionError, Rules, View
 from cluedo_env.agents.interface import check_to_move
 from cluedo_env.batch.batch import Batch
@@ -30,7 +28,6 @@ from cluedo_env.rules.state import ACCUSING, STATE
 Array = np.ndarray
 MAX_ROLLOUTS = 100_000
 _CANDIDATES = 4
-_DEALS, _DEALS_EARLY = 4000, 600  # that a posterior weighs: all when so few are left, and else a sample
 _MOST_ROWS = 4096  # rollouts at a time
 # η grows with the number of worlds toward this, and is half of it at _HALF_TRUST worlds.
 _ETA, _HALF_TRUST = 50.0, 32
@@ -49,51 +46,64 @@ def _generator(view: View) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.blake2b(known, digest_size=8).digest()))
 
 
-class Lookahead(ReadingNetwork):
+class Lookahead(Detective):
+    """`sleuth:search=N`: the detective, with N rollouts for each decision in which its network hesitates."""
+
     def __init__(self, policy: NetworkAgent, rollouts: int) -> None:
-        super().__init__(policy, {None: 0.7, policy: 0.3}, _DEALS, SMOOTHING)
-        self.version = f"{policy.version}{',' if ':' in policy.version else ':'}search={rollouts}"
-        self._rollouts, self._encoding = rollouts, policy.design.spec.encoding
+        super().__init__(policy, f"{policy.version}{',' if ':' in policy.version else ':'}search={rollouts}")
+        self._rollouts = rollouts
+        self._encoding = policy.design.spec.encoding
 
     def action_values(
-        self, view: View, actions: Iterable[Any] | None = None, rng: Randomness = None
+        self,
+        view: View,
+        actions: Iterable[Any] | None = None,
+        rng: Randomness = None,
+        belief: Posterior | None = None,
     ) -> dict[int, float]:
-        """By full action, the estimated chance to win: for the network's likeliest few, and for `actions`.
+        """Estimate the chance to win after the network's likeliest few actions, and after any others.
 
-        All meet the same worlds and dice. Those follow from the view, or else from `rng`.
+        All actions meet the same worlds and dice. The chance is `sleuth`'s own, against rivals like those that it
+        trained with, so it can be far above a fair share. An accusation is worth its chance in the posterior.
+
+        Args:
+            view: Of the seat that is to move.
+            actions: More legal actions to value, by number or text.
+            rng: A generator or a seed for the worlds and dice. By default they follow from the view.
+            belief: The posterior to draw worlds from. By default it is `posterior(view, deals=2000)`.
+
+        Returns:
+            By full action, its value.
         """
         check_to_move(view)
         wanted = [view.action(action) for action in actions or ()]
         for action in set(wanted) - set(view.legal_actions()):
             raise IllegalActionError(f"{view.describe(action)!r} is not legal now; choose from the legal actions")
-        beliefs = self.read([view], [None])
-        candidates = list(dict.fromkeys([*list(self.preferences([view], beliefs)[0])[:_CANDIDATES], *wanted]))
-        belief = beliefs[0] or posterior(view, deals=_DEALS_EARLY)
+        belief = belief or self.read([view], [None])[0]
+        likeliest = list(self.advice(view, belief))[:_CANDIDATES]
+        candidates = list(dict.fromkeys([*likeliest, *wanted]))
         if view.phase == "accuse":
             chances = dict(zip(view.legal_actions(), belief.envelopes().flatten().tolist(), strict=True))
             return {action: chances[action] for action in candidates}
         decision = _Decision(belief, candidates, _generator(view) if rng is None else np.random.default_rng(rng))
         return dict(zip(candidates, self._try_out(view.rules, [decision])[0].mean(1).tolist(), strict=True))
 
-    def choose(self, views: Sequence[View], beliefs: Sequence[Posterior | None]) -> list[int]:
+    def choose(self, views: Sequence[View], places: Sequence[Place]) -> list[int]:
+        """Choose among several legal actions, in views of one variant."""
+        beliefs = self.read(views, places)
         preferences = self.preferences(views, beliefs)
-        chosen, most = [next(iter(each)) for each in preferences], min(_CANDIDATES, self._rollouts)
+        chosen = [next(iter(each)) for each in preferences]
+        most = min(_CANDIDATES, self._rollouts)
         open_ones = [
             n for n, view in enumerate(views) if view.phase not in _UNSEARCHED and min(len(preferences[n]), most) > 1
         ]
         at_a_time = max(_MOST_ROWS // self._rollouts, 1)
         for start in range(0, len(open_ones), at_a_time):
             part = open_ones[start : start + at_a_time]
-            decisions = [
-                _Decision(
-                    beliefs[n] or posterior(views[n], deals=_DEALS_EARLY),
-                    list(preferences[n])[:most],
-                    _generator(views[n]),
-                )
-                for n in part
-            ]
+            decisions = [_Decision(beliefs[n], list(preferences[n])[:most], _generator(views[n])) for n in part]
             for index, decision, values in zip(part, decisions, self._try_out(views[0].rules, decisions), strict=True):
-                worlds, chances = values.shape[1], [preferences[index][action] for action in decision.actions]
+                worlds = values.shape[1]
+                chances = [preferences[index][action] for action in decision.actions]
                 merits = np.log(chances) + _ETA * worlds / (worlds + _HALF_TRUST) * values.mean(axis=1)
                 chosen[index] = decision.actions[int(merits.argmax())]
         return chosen

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Literal, NamedTuple
 
-from cluedo_agents.inference.strangers import Suggestion
+from cluedo_agents.inference.scripts import Suggestion
 from cluedo_agents.solver.card_names import Cards
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import brief

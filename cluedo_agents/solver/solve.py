@@ -23,7 +23,7 @@ from cluedo_env import CluedoError
 from cluedo_env.beliefs.by_hand import ALWAYS_FITS
 from cluedo_env.beliefs.counting import CountingLimitError
 from cluedo_env.beliefs.given import Counts, Evidence, exact_if_possible
-from cluedo_env.files import PathLike, blaming, parse_json, read_text
+from cluedo_env.files import PathLike, blaming, parse_json, read_text, user_path
 from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, MAX_ROW
 
 FORMAT = 1
@@ -122,7 +122,13 @@ def _read(case: Case, branches: Sequence[Branch], counted: np.ndarray) -> dict[s
     evidences = [branch.evidence(case) for branch in branches]
     reading = read_table(case.edition, evidences, case.suggestions, len(case.players), case.me, case.on_board)
     reasons = [
-        {"card": case.cards[each.card], "player": case.players[each.seat], "times": each.times}
+        {
+            "card": case.cards[each.card],
+            "player": case.players[each.seat],
+            "times": each.times,
+            "inference": each.inference,
+            "words": each.in_words(case.players[each.seat]),
+        }
         for each in reading.reasons()
     ]
     return {"read": _sheet(case, reading.marginals), "reasons": reasons}
@@ -153,16 +159,10 @@ def solve_case(case: Case, track: Tracker = iter, *, read_rivals: bool = False) 
 
 
 def read_file(path: PathLike) -> Case:
-    text, folder = read_text(path, MAX_BYTES), Path(path).parent
+    text, folder = read_text(path, MAX_BYTES), user_path(path).parent
     if _OPENS_AS_JSON.match(text) or Path(path).suffix.lower() == ".json":
         content = parse_json(text, path)
         with blaming(path):
             return from_json.read_case(content, folder)
     with blaming(path):
         return read.read_case(text, folder)
-
-
-def solve_file(path: PathLike) -> dict[str, Any]:
-    case = read_file(path)
-    with blaming(path):
-        return solve_case(case)

@@ -127,8 +127,12 @@ def test_the_read_odds_stand_apart_from_the_certain_ones(cluedo):
         assert sum(odds.values()) == pytest.approx(1)
         for holder, chance in odds.items():
             assert chance == counted[card][holder] if counted[card][holder] in (0, 1) else 0 < chance < 1
-    assert {"card": "dagger", "player": "Blue", "times": 3} in result["reasons"]
-    assert f"Blue has named the Dagger three times: ~{read['dagger']['envelope']:.0%} to be in the envelope" in out
+    reason = next(each for each in result["reasons"] if each["card"] == "dagger")
+    assert (reason["player"], reason["times"]) == ("Blue", 3)
+    has_risen = read["dagger"]["envelope"] > counted["dagger"]["envelope"]
+    assert reason["inference"] in (("seeks", "may_lack") if has_risen else ("holds", "may_hold"))
+    first = result["reasons"][0]
+    assert f"{first['words']}. It is ~{read[first['card']]['envelope']:.0%} to be in the envelope" in out
     assert re.search(r"Dagger .*% +~\d+% *\n", out)
     assert re.search(r"Rope +yes +- +- +- *\n", out)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from cluedo_agents import make_agent
 from cluedo_agents.registry import BUILT_IN
-from cluedo_agents.solver.solve import solve_file
+from cluedo_agents.solver.solve import read_file, solve_case
 from cluedo_agents.training.config import load_config
 from cluedo_env import CluedoError, Game, Rules, View
 from support import DATA, ROOT, TINY_CONFIG, position
@@ -98,14 +98,14 @@ def test_views(data):
 @given(text=mistyped((ROOT / "examples" / "table.log").read_text()))
 def test_logs(saved, text):
     with accepted_or_explained():
-        assert solve_file(saved(text))["deals"] > 0
+        assert solve_case(read_file(saved(text)))["deals"] > 0
 
 
 @given(data=st.data())
 def test_solver_json(saved, data):
     case = data.draw(damaged(json.loads((DATA / "format-1" / "case.json").read_text())))
     with accepted_or_explained():
-        assert solve_file(saved(json.dumps(case)))["deals"] > 0
+        assert solve_case(read_file(saved(json.dumps(case))))["deals"] > 0
 
 
 @given(data=st.data())
@@ -128,7 +128,7 @@ def test_agent_names(name, settings):
         assert make_agent(agent.version).version == agent.version
 
 
-@pytest.mark.parametrize("read", [Game.load, load_config, solve_file, lambda path: Rules(board=path)])
+@pytest.mark.parametrize("read", [Game.load, load_config, read_file, lambda path: Rules(board=path)])
 @pytest.mark.parametrize("text", ["{" * 20_000, " " * 5_000_000], ids=["deep", "large"])
 def test_input_past_a_limit_is_refused(saved, read, text):
     with pytest.raises(CluedoError, match="limit"):

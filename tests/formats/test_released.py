@@ -6,7 +6,7 @@ The files under data/format-1 are never regenerated. A new format or version get
 import json
 import shutil
 
-from cluedo_agents.solver.solve import solve_file
+from cluedo_agents.solver.solve import read_file, solve_case
 from cluedo_env import Game, Rules, view_as_text
 from support import DATA
 
@@ -25,8 +25,8 @@ def test_a_record_with_its_board_and_deck():
 
 
 def test_a_case_and_a_log():
-    assert solve_file(STORED / "case.json")["probabilities"] == stored("solution.json")["probabilities"]
-    assert solve_file(STORED / "case.log")["probabilities"] == stored("solution.json")["probabilities"]
+    assert solve_case(read_file(STORED / "case.json"))["probabilities"] == stored("solution.json")["probabilities"]
+    assert solve_case(read_file(STORED / "case.log"))["probabilities"] == stored("solution.json")["probabilities"]
 
 
 def test_a_run_plays_and_resumes(cluedo):

@@ -98,7 +98,7 @@ def test_it_equals_bayes_rule(rules, names, turns):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_deals_listed_or_sampled_are_those_that_the_view_counts(seed):
     view = play(random_rules(seed), ["random"], seed, 2 * seed).view(0)
-    listed = Observer(Rivals("unreadable"), deals=3000)._catch_up(view).deals
+    listed = Observer(Rivals("unreadable"), deals=3000)._new_worlds(view).deals
     marginals = deals.marginals_of(view.rules.card_set, listed, np.full(len(listed), 1 / len(listed)))
     if view.deal_count() <= 3000:
         assert len(np.unique(listed, axis=0)) == len(listed) == view.deal_count()
@@ -109,11 +109,11 @@ def test_the_deals_listed_or_sampled_are_those_that_the_view_counts(seed):
 
 def test_evidence_that_overflows_the_graph_is_split(monkeypatch):
     view, build, calls = play(SPEED_CLUE, ["logician"], 0, 14).view(0), deals._build_graph, []
-    whole = posterior(view).envelopes()
+    whole = posterior(view, "logician").envelopes()
     monkeypatch.setattr(
         deals, "_build_graph", lambda *given: build(*given) if calls.append(0) or calls[1:] else TOO_HARD
     )
-    assert posterior(view).envelopes() == pytest.approx(whole)
+    assert posterior(view, "logician").envelopes() == pytest.approx(whole)
     assert len(calls) > 2
 
 
