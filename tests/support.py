@@ -78,7 +78,8 @@ def position(rules, seed, steps):
 
 
 def start(*arguments, cwd, **keywords):
-    environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests"), **keywords.pop("env", {})}
+    folders = os.pathsep.join([str(ROOT), str(ROOT / "tests")])  # this checkout, even if another is installed
+    environment = {**os.environ, "PYTHONPATH": folders, **keywords.pop("env", {})}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, *map(str, arguments)], cwd=cwd, env=environment, **pipes | keywords)
 
