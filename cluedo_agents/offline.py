@@ -119,7 +119,7 @@ def export_records(
 
 
 def _records(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
-    """A file that is named must be a record. In a folder, only what has a deal must, so no damaged game goes unseen."""
+    """A file that is named must be a record. In a folder, JSON with neither a deal nor actions is passed over."""
     for source in sources:
         if not source.is_dir():
             yield source, read_json(source, MAX_BYTES)
@@ -128,7 +128,7 @@ def _records(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
             if file.name == "results.json":  # a report's, which may be larger than any record
                 continue
             content = read_json(file, MAX_BYTES)
-            if isinstance(content, dict) and "deal" in map(checks.word, content):
+            if isinstance(content, dict) and {"deal", "actions"} & set(map(checks.word, content)):
                 yield file, content
 
 
