@@ -55,6 +55,10 @@ _FINNISH = {
 }
 _ALSO_CALLED = {
     "scarlet": ("scarlett",),
+    "green": ("mayor green",),
+    "white": ("chef white",),
+    "peacock": ("solicitor peacock",),
+    "rose": ("madam rose",),
     "gray": ("grey",),
     "brunette": ("m. brunette",),
     "dagger": ("knife", "veitsi"),
@@ -62,6 +66,9 @@ _ALSO_CALLED = {
     "pistol": ("revolver", "gun", "revolveri"),
     "candlestick": ("candle",),
     "lead_pipe": ("pipe", "lead piping", "lyijyputki"),
+    "bat": ("baseball bat",),
+    "axe": ("ax",),
+    "study": ("office", "toimisto"),
     "games_room": ("game room",),
     "billiard_room": ("billiards room", "billiards", "billiard"),
     "dining_room": ("dining",),
