@@ -1,4 +1,8 @@
-"""The loops over a batch's games. Each takes the batch's arrays, a scratch, and the rows to work on."""
+"""The compiled loops over a batch's games.
+
+Each `@entry` takes the batch's arrays, the thread's scratch memory and the rows to work on. Its other arrays have an
+item for each of those rows.
+"""
 
 from typing import Any, NamedTuple
 
@@ -22,6 +26,8 @@ Array = np.ndarray
 
 
 class BatchArrays(NamedTuple):
+    """All the arrays of a batch, as one argument for the kernels."""
+
     variants: Array  # one, for all games
     slots: Array  # by slot
     states: Array  # the rest are by game
@@ -33,6 +39,7 @@ class BatchArrays(NamedTuple):
 
 @inlined
 def infostate_of(arrays: BatchArrays, scratch: Array, row: int, seat: int) -> InfoState:
+    """Collect what one seat of one game may know."""
     state = arrays.states[row]
     return InfoState(
         arrays.variants[0],
@@ -46,13 +53,19 @@ def infostate_of(arrays: BatchArrays, scratch: Array, row: int, seat: int) -> In
 
 @kernel
 def _is_finished(table: Record, seating: Record) -> bool:
-    """The game is over, or all the caller's seats are out."""
-    return bool(table.outcome != PLAYING or (seating.callers != 0 and seating.callers & ~table.out == 0))
+    """Return whether the game is over, or all of the caller's seats are out."""
+    if table.outcome != PLAYING:
+        return True
+    callers_still_in = seating.callers & ~table.out
+    return bool(seating.callers != 0 and callers_still_in == 0)
 
 
 @kernel
 def _observer(table: Record, seating: Record, who: int) -> int:
-    """In a finished game the learner counts as TO_MOVE, so that the caller is never shown a rival's view."""
+    """Turn `who`, which is a seat, LEARNER or TO_MOVE, into a seat.
+
+    In a finished game TO_MOVE means the learner, so that the caller is never shown a rival's view.
+    """
     if who == LEARNER or (who == TO_MOVE and _is_finished(table, seating)):
         return max(int(seating.learner), 0)
     return int(table.to_move) if who == TO_MOVE else who
@@ -60,14 +73,16 @@ def _observer(table: Record, seating: Record, who: int) -> int:
 
 @kernel
 def _agents_key(state: Record, seating: Record) -> int:
-    """Random bits for the seat that decides now."""
+    """Return random bits for the seat that decides now. The GAME_BITS among them stay the same all game."""
     stream = AGENTS + MAX_SEATS * seating.salt + state.table.to_move
     for_game = random_bits(state.key, stream, 0)
-    return random_bits(state.key, stream, 1 + state.table.steps) & ~GAME_BITS | for_game & GAME_BITS
+    for_decision = random_bits(state.key, stream, 1 + state.table.steps)
+    return (for_decision & ~GAME_BITS) | (for_game & GAME_BITS)
 
 
 @kernel
 def _draw_seating(state: Record, lineup: Record, seating: Record) -> None:
+    """Draw the learner's seat, and then an agent for each other seat."""
     players = state.table.players
     drawn = below(random_bits(state.key, LINEUP, 0), players)
     seating.learner = drawn if lineup.learner == NOBODY else lineup.learner
@@ -75,17 +90,21 @@ def _draw_seating(state: Record, lineup: Record, seating: Record) -> None:
     seating.callers = 1 << seating.learner
     for rival in range(1, players):
         draw = fraction(random_bits(state.key, LINEUP, 1 if lineup.one_draw else rival))
-        slot, seat = 0, (seating.learner + rival) % players
+        slot = 0
+        seat = (seating.learner + rival) % players
         while draw >= lineup.bounds[rival - 1, slot]:
             slot += 1
         seating.slot[seat] = slot
-        seating.callers |= (slot == CALLER) << seat
+        if slot == CALLER:
+            seating.callers |= 1 << seat
 
 
 @kernel
 def _play_agents(arrays: BatchArrays, scratch: Array, row: int) -> int:
     """Play compiled agents and forced moves. Returns the slot that the game then waits for, or why it stopped."""
-    state, seating, history = arrays.states[row], arrays.seatings[row], arrays.histories[row]
+    state = arrays.states[row]
+    seating = arrays.seatings[row]
+    history = arrays.histories[row]
     table = state.table
     while not _is_finished(table, seating):
         if table.steps == len(history):
@@ -95,7 +114,8 @@ def _play_agents(arrays: BatchArrays, scratch: Array, row: int) -> int:
         if slot.address:
             if slot.reads_history:
                 redact(infostate.variant, history, table.steps, table.to_move, infostate.scratch.history)
-            action = call_address(slot.address, infostate, slot.settings[table.players], _agents_key(state, seating))
+            rng_key = _agents_key(state, seating)
+            action = call_address(slot.address, infostate, slot.settings[table.players], rng_key)
         elif slot.skips_forced and list_choices(infostate, slot.encoding) == 1:
             action = action_for(infostate, slot.encoding, infostate.scratch.actions[0])
         else:
@@ -106,32 +126,38 @@ def _play_agents(arrays: BatchArrays, scratch: Array, row: int) -> int:
 
 @kernel
 def _write_report(infostate: InfoState, encoding: Record, report: Record) -> None:
-    table, seat = infostate.table, infostate.own.seat
+    """Write how the game stands for the seat."""
+    table = infostate.table
+    seat = infostate.own.seat
     report.won = table.winner == seat
-    report.eliminated = table.out >> seat & 1 == 1
+    report.eliminated = ((table.out >> seat) & 1) == 1
     report.truncated = table.outcome == TRUNCATED and not report.eliminated
     report.terminated = report.eliminated or table.outcome not in (PLAYING, TRUNCATED)
     report.illegal = report.pending = False
     report.turn = table.turn
     if encoding.beliefs:
         believe(infostate)
-    report.entropy = infostate.beliefs.entropy if encoding.beliefs else sheet_entropy(infostate)
+        report.entropy = infostate.beliefs.entropy
+    else:
+        report.entropy = sheet_entropy(infostate)
 
 
-# A large batch does not fit in the processor's cache, and waiting for memory would be a third of the cost of a step.
-# So the loops ask for a game's memory a little before they need it. These hints change no result.
+# A large batch does not fit in the CPU's cache, and waiting for memory would be a third of the cost of a step.
+# So the loops prefetch a game's memory a little before they need it. These hints change no result.
 def _start_of(record: Any, field: str) -> int:
     return int(record.fields[field][1])
 
 
 _GAMES_AHEAD = 4
-_TURN_BYTES, _OWN_BYTES = _start_of(STATE, "table") + _start_of(TABLE, "has"), STATE["own"].itemsize
-_TALLY_BYTES, _TABLE_BYTES = _start_of(TABLE, "clauses"), TABLE.itemsize
+_TURN_BYTES = _start_of(STATE, "table") + _start_of(TABLE, "has")
+_OWN_BYTES = STATE["own"].itemsize
+_TALLY_BYTES = _start_of(TABLE, "clauses")
+_TABLE_BYTES = TABLE.itemsize
 
 
 @kernel
 def _fetch_turn(states: Array, rows: Array, index: int) -> None:
-    """What is needed to list or play actions, in a game that comes a little after `rows[index]`."""
+    """Prefetch what listing or playing actions needs, for a game that comes a little after `rows[index]`."""
     if index + _GAMES_AHEAD < len(rows):
         state = states[rows[index + _GAMES_AHEAD]]
         prefetch(state, _TURN_BYTES)
@@ -140,7 +166,7 @@ def _fetch_turn(states: Array, rows: Array, index: int) -> None:
 
 @kernel
 def _fetch_knowledge(arrays: BatchArrays, row: int, who: int, with_beliefs: bool) -> None:
-    """The rest of what an observation is made from."""
+    """Prefetch the rest of what an observation is made from."""
     table = arrays.states[row].table
     prefetch(table, _TABLE_BYTES if with_beliefs else _TALLY_BYTES)
     if with_beliefs:
@@ -161,12 +187,14 @@ def step(
     masks: Array,
     reports: Array,
 ) -> int:
-    """Play each learner's choice and the compiled rivals, and observe: a game at a time, while it is in the cache.
+    """Play each learner's choice and then the compiled rivals, and write what the learner observes.
 
-    An illegal choice is not played, and terminates the episode. A finished game ignores the choice.
-    Returns how many games are pending.
+    All of this is done for one game at a time, while its memory is in the CPU's cache. An illegal choice is not
+    played, and terminates the episode. A finished game ignores its choice. Returns how many games are pending, which
+    means that they stopped at a Python agent or at a full history.
     """
-    encoding, pending = encodings[0], 0
+    encoding = encodings[0]
+    pending = 0
     for index, row in enumerate(rows):
         if index + 1 < len(rows):
             later = rows[index + 1]
@@ -174,8 +202,11 @@ def step(
             prefetch(arrays.beliefs[later], arrays.beliefs[later].nbytes)
             marginals = arrays.marginals[later, arrays.seatings[later].learner]
             prefetch(marginals, marginals.nbytes)
-        state, seating, report = arrays.states[row], arrays.seatings[row], reports[index]
-        infostate, illegal = infostate_of(arrays, scratch, row, seating.learner), False
+        state = arrays.states[row]
+        seating = arrays.seatings[row]
+        report = reports[index]
+        infostate = infostate_of(arrays, scratch, row, seating.learner)
+        illegal = False
         if choices[index] != NO_CHOICE and not _is_finished(state.table, seating):
             action = checked_action(infostate, encoding, choices[index])
             illegal = action == ILLEGAL
@@ -184,7 +215,8 @@ def step(
         observation = observations[index]
         prefetch(observation, observation.nbytes // 2)  # in halves, each followed by work that hides the wait
         if _play_agents(arrays, scratch, row) not in (CALLER, FINISHED):
-            report.pending, pending = True, pending + 1
+            report.pending = True
+            pending += 1
             continue
         prefetch(observation[len(observation) // 2 :], observation.nbytes // 2)
         _write_report(infostate, encoding, report)
@@ -197,6 +229,7 @@ def step(
 
 @entry
 def begin(arrays: BatchArrays, _: Array, scripts: Array, lineups: Array, rows: Array) -> None:
+    """Deal the next game in each row, and draw its seating if a lineup is in use."""
     for row in rows:
         begin_game(arrays.variants[0], arrays.states[row], scripts[0])
         for seat in range(arrays.beliefs.shape[1]):
@@ -207,11 +240,12 @@ def begin(arrays: BatchArrays, _: Array, scripts: Array, lineups: Array, rows: A
 
 @entry
 def advance(arrays: BatchArrays, scratch: Array, rows: Array, waits: Array) -> int:
-    """Play compiled agents and forced moves. Returns how many games then wait for other than the caller."""
+    """Play compiled agents and forced moves, and write what each game waits for. Returns how many are pending."""
     pending = 0
     for index, row in enumerate(rows):
         waits[index] = _play_agents(arrays, scratch, row)
-        pending += waits[index] not in (CALLER, FINISHED)
+        if waits[index] not in (CALLER, FINISHED):
+            pending += 1
     return pending
 
 
@@ -223,16 +257,19 @@ def translate(
     illegal = 0
     for index, row in enumerate(rows):
         _fetch_turn(arrays.states, rows, index)
-        table, actions[index] = arrays.states[row].table, NO_CHOICE
+        table = arrays.states[row].table
+        actions[index] = NO_CHOICE
         if not _is_finished(table, arrays.seatings[row]):
             infostate = infostate_of(arrays, scratch, row, table.to_move)
             actions[index] = checked_action(infostate, encodings[0], choices[index])
-        illegal += actions[index] == ILLEGAL
+        if actions[index] == ILLEGAL:
+            illegal += 1
     return illegal
 
 
 @entry
 def apply(arrays: BatchArrays, _: Array, rows: Array, actions: Array) -> None:
+    """Play one full action in each game, passing over those that have ILLEGAL or NO_CHOICE."""
     for index, row in enumerate(rows):
         if actions[index] not in (ILLEGAL, NO_CHOICE):
             play(arrays.variants[0], arrays.states[row], arrays.histories[row], actions[index], BY_CHANCE)
@@ -242,19 +279,23 @@ def apply(arrays: BatchArrays, _: Array, rows: Array, actions: Array) -> None:
 def decide(
     arrays: BatchArrays, scratch: Array, rows: Array, actions: Array, deciding: Array, waits: Array, outs: Array
 ) -> int:
-    """`apply` and then `advance`, in one pass over the games' memory.
+    """Do `apply` and then `advance`, in one pass over the games' memory.
 
-    The seat that acts joins the mask `deciding`, unless it is out. `outs` gets the mask of the seats that end up out.
+    The seat that acts is added to the game's mask in `deciding`, unless it is out. `outs` gets the mask of the seats
+    that are out afterwards.
     """
     pending = 0
     for index, row in enumerate(rows):
         _fetch_turn(arrays.states, rows, index)
         state = arrays.states[row]
-        deciding[index] |= 1 << _observer(state.table, arrays.seatings[row], TO_MOVE) & ~state.table.out
+        seat = _observer(state.table, arrays.seatings[row], TO_MOVE)
+        deciding[index] |= (1 << seat) & ~state.table.out
         if actions[index] != NO_CHOICE:
             play(arrays.variants[0], state, arrays.histories[row], actions[index], BY_CHANCE)
-        waits[index], outs[index] = _play_agents(arrays, scratch, row), state.table.out
-        pending += waits[index] not in (CALLER, FINISHED)
+        waits[index] = _play_agents(arrays, scratch, row)
+        outs[index] = state.table.out
+        if waits[index] not in (CALLER, FINISHED):
+            pending += 1
     return pending
 
 
@@ -270,13 +311,14 @@ def observe(
     masks: Array,
     reports: Array,
 ) -> None:
-    """Encode each game for a seat, its LEARNER or the seat TO_MOVE."""
+    """Write each game's observation, mask and report. `who` is a seat, LEARNER or TO_MOVE."""
     encoding = encodings[0]
     for index, row in enumerate(rows):
         _fetch_turn(arrays.states, rows, index)
         if index + 1 < len(rows):
             _fetch_knowledge(arrays, rows[index + 1], who, encoding.beliefs != 0)
-        infostate = infostate_of(arrays, scratch, row, _observer(arrays.states[row].table, arrays.seatings[row], who))
+        seat = _observer(arrays.states[row].table, arrays.seatings[row], who)
+        infostate = infostate_of(arrays, scratch, row, seat)
         write_observation(infostate, arrays.histories[row], layouts[0], observations[index])
         if index + 1 < len(rows):
             prefetch(observations[index + 1], observations[index + 1].nbytes)
@@ -286,12 +328,13 @@ def observe(
 
 @entry
 def report_on(arrays: InfoStateArrays, encodings: Array, reports: Array) -> None:
-    """The report for a `View`, outside any batch."""
+    """Write the report for a `View`, outside any batch."""
     _write_report(infostate_from(arrays), encodings[0], reports[0])
 
 
 @entry
 def list_events(arrays: BatchArrays, _: Array, who: int, rows: Array, events: Array) -> None:
+    """Write each game's events as `who` saw them. `who` is a seat, LEARNER or TO_MOVE."""
     for index, row in enumerate(rows):
         state = arrays.states[row]
         own = state.own[_observer(state.table, arrays.seatings[row], who)]
@@ -300,6 +343,7 @@ def list_events(arrays: BatchArrays, _: Array, who: int, rows: Array, events: Ar
 
 @entry
 def draw_fractions(arrays: BatchArrays, _: Array, rows: Array, fractions: Array) -> None:
-    """A few random bits for each deciding seat: too few to tell anything of the game's key."""
+    """Draw a uniform number for each deciding seat. It has only 20 bits, too few to reveal the game's key."""
     for index, row in enumerate(rows):
-        fractions[index] = (_agents_key(arrays.states[row], arrays.seatings[row]) >> 43) / (1 << 20)
+        bits = _agents_key(arrays.states[row], arrays.seatings[row])
+        fractions[index] = (bits >> 43) / (1 << 20)

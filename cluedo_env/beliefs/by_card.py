@@ -8,7 +8,7 @@ which nothing is known come last, and are counted by formula.
 A state is a 64-bit key: a bit for each kind that the envelope still needs, a field for the room left in each hand, and
 a bit for each unsatisfied clause. A clause has its bit only from its first card to its last, and then hands it on.
 
-The inner loops avoid branches, which no processor predicts here, and index by unsigned numbers, which Numba does not
+The inner loops avoid branches, which no CPU can predict here, and index by unsigned numbers, which Numba does not
 check for a negative sign.
 """
 
@@ -66,20 +66,27 @@ CARD_TABLES = np.dtype(
 
 @kernel
 def _first_key(puzzle: Record, work: Record) -> int:
-    """Lay the keys out, with no more bits for a hand than it needs, and return that of the empty deal."""
-    key, shift, rooms, guards = 0, KINDS, 0, 0
+    """Lay the keys out, with no more bits for a hand than it needs, and return the key of the empty deal."""
+    key = 0
+    shift = KINDS
+    rooms = 0
+    guards = 0
     for kind in range(KINDS):
-        key |= (puzzle.has[ENVELOPE] & puzzle.kind_mask[kind] == 0) << kind
+        if not puzzle.has[ENVELOPE] & puzzle.kind_mask[kind]:
+            key |= 1 << kind
     for holder in range(ENVELOPE):
         need = puzzle.need[holder]
-        width = (need > 0) + (need > 1) + (need > 3) + (need > 7) + (need > 15)
-        work.holder[holder].shift, work.holder[holder].most = shift, (1 << width) - 1
+        width = (need > 0) + (need > 1) + (need > 3) + (need > 7) + (need > 15)  # the bit length of `need`
+        work.holder[holder].shift = shift
+        work.holder[holder].most = (1 << width) - 1
         if need:
             key |= need << shift
-            rooms |= (1 << width) - 1 << shift
-            guards |= 1 << shift + width
+            rooms |= ((1 << width) - 1) << shift
+            guards |= 1 << (shift + width)
             shift += width + 1
-    work.rooms, work.guards, work.spare = rooms, guards, _KEY_BITS >> shift << shift
+    work.rooms = rooms
+    work.guards = guards
+    work.spare = (_KEY_BITS >> shift) << shift
     for clause in range(puzzle.clauses):
         work.clause_bit[clause] = 0
     return key
@@ -87,7 +94,7 @@ def _first_key(puzzle: Record, work: Record) -> int:
 
 @kernel
 def _order_cards(puzzle: Record, work: Record) -> int:
-    """List the constrained cards, so that each clause closes soon after it opens. Returns the free ones."""
+    """Order the constrained cards so that each clause closes soon after it opens. Returns the free cards."""
     constrained = 0
     for holder in range(ENVELOPE):
         if puzzle.need[holder]:
@@ -95,13 +102,16 @@ def _order_cards(puzzle: Record, work: Record) -> int:
     for kind in range(KINDS):
         if puzzle.can[ENVELOPE] & puzzle.kind_mask[kind]:
             constrained |= puzzle.open & puzzle.kind_mask[kind] & ~puzzle.can[ENVELOPE]
-    left, layers = puzzle.open, 0
+    left = puzzle.open
+    layers = 0
     while True:
-        cards, fewest = left & constrained, MAX_CARDS
+        cards = left & constrained
+        fewest = MAX_CARDS
         for clause in range(puzzle.clauses):
             rest = puzzle.clause_cards[clause] & left
             if 0 < count_bits(rest) < fewest:
-                cards, fewest = rest, count_bits(rest)
+                cards = rest
+                fewest = count_bits(rest)
         if cards == 0:
             work.layers = layers
             return int(left)
@@ -115,94 +125,128 @@ def _track_clauses(puzzle: Record, work: Record, card: int, left: int) -> bool:
     """Note what the card means for each clause, with the cards in `left` to come. False if the bits run out."""
     for holder in range(HOLDERS):
         work.holder[holder].satisfied = work.holder[holder].owed = 0
-    spare, opening, closing = work.spare, 0, 0
+    spare = work.spare
+    opening = 0
+    closing = 0
     for clause in range(puzzle.clauses):
-        cards, bit = puzzle.clause_cards[clause], work.clause_bit[clause]
+        cards = puzzle.clause_cards[clause]
+        bit = work.clause_bit[clause]
         owner = work.holder[puzzle.clause_holder[clause]]
-        if cards >> card & 1:
+        if (cards >> card) & 1:
             if not bit:
                 if not spare:
                     return False
                 work.clause_bit[clause] = bit = spare & -spare
-                spare, opening = spare ^ bit, opening | bit
+                spare ^= bit
+                opening |= bit
             owner.satisfied |= bit
-            closing |= 0 if cards & left else bit
+            if not cards & left:
+                closing |= bit
         if cards & left:
             owner.owed |= bit if bit else -1
-    work.spare, work.opening, work.overdue = spare | closing, opening, closing
+    work.spare = spare | closing
+    work.opening = opening
+    work.overdue = closing
     for kind in range(KINDS):
-        work.overdue |= (puzzle.can[ENVELOPE] & left & puzzle.kind_mask[kind] == 0) << kind
+        if not puzzle.can[ENVELOPE] & left & puzzle.kind_mask[kind]:
+            work.overdue |= 1 << kind
     return True
 
 
 @kernel
 def _list_steps(puzzle: Record, work: Record, card: int) -> int:
+    """Work out what giving the card to each possible holder does to a key. Returns how many holders there are."""
     steps = 0
     for holder in range(HOLDERS):
-        if puzzle.can[holder] >> card & 1:
-            step, hand = work.step[steps], work.holder[holder]
+        if (puzzle.can[holder] >> card) & 1:
+            step = work.step[steps]
+            hand = work.holder[holder]
             steps += 1
             step.holder = holder
             if holder == ENVELOPE:
                 step.unit = step.field = 1 << kind_of(puzzle, card)
-                step.keeps, step.owed = -1, 0
+                step.keeps = -1
+                step.owed = 0
             else:
-                step.unit, step.field = 1 << hand.shift, hand.most << hand.shift
+                step.unit = 1 << hand.shift
+                step.field = hand.most << hand.shift
                 # A wrong accusation is satisfied by any of its cards in any hand.
-                step.keeps, step.owed = ~(hand.satisfied | work.holder[ENVELOPE].satisfied), hand.owed
+                step.keeps = ~(hand.satisfied | work.holder[ENVELOPE].satisfied)
+                step.owed = hand.owed
     return steps
 
 
 @kernel
 def _most_room(puzzle: Record, work: Record, left: int) -> int:
-    """A key with the guards set, and the most room that each hand can still fill."""
+    """Return a key with the guards set, and with the most room that the cards in `left` can fill in each hand."""
     most = work.guards
     for holder in range(ENVELOPE):
-        most |= min(count_bits(puzzle.can[holder] & left), work.holder[holder].most) << work.holder[holder].shift
+        hand = work.holder[holder]
+        room = min(count_bits(puzzle.can[holder] & left), hand.most)
+        most |= room << hand.shift
     return int(most)
 
 
 @kernel
 def _list_edges(work: Record, first: int, layer: int, steps: int, most: int) -> None:
     """Give the layer's card to each of its holders, from each state from `first` on that can then be finished."""
-    edges, last = work.edges, work.states
-    rooms, guards, opening, overdue = work.rooms, work.guards, work.opening, work.overdue
+    edges = work.edges
+    last = work.states
+    rooms = work.rooms
+    guards = work.guards
+    opening = work.opening
+    overdue = work.overdue
     for index in range(steps):
         step = work.step[index]
-        field, unit, keeps, owed = step.field, step.unit, step.keeps, step.owed
+        field = step.field
+        unit = step.unit
+        keeps = step.keeps
+        owed = step.owed
         for source in range(np.uint64(first), np.uint64(last)):
-            key, edge = work.state[source].key, work.edge[np.uint64(edges)]
-            after = (key - unit | opening) & keeps
-            edge.source, edge.target = source, after
+            key = work.state[source].key
+            edge = work.edge[np.uint64(edges)]
+            after = ((key - unit) | opening) & keeps
+            edge.source = source
+            edge.target = after
             unfilled = ~(most - (after & rooms)) & guards
-            can_satisfy = (after & field != 0) | (after & owed == 0)
-            edges += (key & field != 0) & (after & overdue | unfilled == 0) & can_satisfy
+            has_room = (key & field) != 0
+            can_finish = ((after & overdue) | unfilled) == 0
+            can_satisfy = ((after & field) != 0) | ((after & owed) == 0)
+            edges += has_room & can_finish & can_satisfy  # a rejected edge is written over by the next
         run = work.run[layer, index]
-        run.holder, run.end = step.holder, edges
-    work.runs[layer], work.edges = steps, edges
+        run.holder = step.holder
+        run.end = edges
+    work.runs[layer] = steps
+    work.edges = edges
 
 
 @kernel
 def _merge_edges(work: Record, first_edge: int, limit: int) -> bool:
     """Turn the key that each new edge leads to into the number of a state. False if that makes `limit` states."""
     last = states = work.states
-    serial, bits = work.serial, min(int(math.frexp(float(work.edges - first_edge))[1]) + 3, _SLOT_BITS)
+    serial = work.serial
+    # A hash table with at least eight slots for each edge. A small one stays in the CPU's cache.
+    _, edge_bits = math.frexp(float(work.edges - first_edge))
+    bits = min(int(edge_bits) + 3, _SLOT_BITS)
     wrap = (1 << bits) - 1
     for index in range(np.uint64(first_edge), np.uint64(work.edges)):
-        edge, fresh = work.edge[index], work.state[np.uint64(states)]
+        edge = work.edge[index]
+        fresh = work.state[np.uint64(states)]
         key = edge.target
-        fresh.key, fresh.before, fresh.after = key, 0.0, 0.0
-        slot = np.int64(np.uint64(key) * _SCATTER >> np.uint64(64 - bits))
+        fresh.key = key
+        fresh.before = 0.0
+        fresh.after = 0.0
+        slot = np.int64((np.uint64(key) * _SCATTER) >> np.uint64(64 - bits))
         while True:
             target = work.slot[np.uint64(slot)] - serial
-            target = states if target < last else target
+            target = states if target < last else target  # a slot from an earlier layer counts as empty
             if work.state[np.uint64(target)].key == key:
                 break
-            slot = slot + 1 & wrap
+            slot = (slot + 1) & wrap
         work.slot[np.uint64(slot)] = serial + target
         work.state[np.uint64(target)].before += work.state[edge.source].before
         edge.target = target
-        states += target == states
+        states += target == states  # the fresh state is kept only if no earlier one had its key
         if states == limit:
             break
     work.states = states
@@ -211,15 +255,19 @@ def _merge_edges(work: Record, first_edge: int, limit: int) -> bool:
 
 @kernel
 def _count_back(work: Record, layer: int, counts: np.ndarray) -> None:
+    """Do the backward pass over one layer, and write the counts of its card at each holder."""
     start = work.first_edge[layer]
     for number in range(work.runs[layer]):
-        run, deals = work.run[layer, number], 0.0
+        run = work.run[layer, number]
+        deals = 0.0
         for index in range(np.uint64(start), np.uint64(run.end)):
             edge = work.edge[index]
-            source, after = work.state[edge.source], work.state[np.uint64(edge.target)].after
+            source = work.state[edge.source]
+            after = work.state[np.uint64(edge.target)].after
             source.after += after
             deals += source.before * after
-        counts[run.holder, work.card[layer]], start = deals, run.end
+        counts[run.holder, work.card[layer]] = deals
+        start = run.end
 
 
 @kernel
@@ -236,36 +284,42 @@ def _finish_states(puzzle: Record, work: Record, first: int, free: int) -> None:
         seats -= 1
     for index in range(first, work.states):
         state = work.state[index]
-        kinds, ways = state.key & _KIND_SETS - 1, 1.0
+        kinds = state.key & (_KIND_SETS - 1)
+        ways = 1.0
         for kind in range(KINDS):
-            ways *= count_bits(free & puzzle.kind_mask[kind]) if kinds >> kind & 1 else 1
+            if (kinds >> kind) & 1:
+                ways *= count_bits(free & puzzle.kind_mask[kind])
         left = count_bits(free) - count_bits(kinds)
         for holder in range(seats):
-            room = state.key >> work.holder[holder].shift & work.holder[holder].most
+            room = (state.key >> work.holder[holder].shift) & work.holder[holder].most
             ways *= _CHOOSE[np.uint64(left), np.uint64(room)]
             left -= room
         state.after = ways
         deals = state.before * ways
         work.tail[kinds, ENVELOPE] += deals
         for holder in range(seats):
-            work.tail[kinds, holder] += deals * (state.key >> work.holder[holder].shift & work.holder[holder].most)
+            room = (state.key >> work.holder[holder].shift) & work.holder[holder].most
+            work.tail[kinds, holder] += deals * room
 
 
 @kernel
 def _count_free_cards(puzzle: Record, work: Record, free: int, counts: np.ndarray) -> None:
-    """The free cards of a kind are alike, so they share the tail evenly."""
+    """Write the counts of the free cards. Those of one kind are alike, so they share the tail evenly."""
     for kind in range(KINDS):
         cards = free & puzzle.kind_mask[kind]
-        card, alike = lowest_bit(cards), count_bits(cards)
-        for kinds in range(_KIND_SETS if cards else 0):
+        if not cards:
+            continue
+        card = lowest_bit(cards)
+        alike = count_bits(cards)
+        for kinds in range(_KIND_SETS):
             if work.tail[kinds, ENVELOPE]:
-                wanted = kinds >> kind & 1
+                wanted = (kinds >> kind) & 1
                 in_hands = max(count_bits(free) - count_bits(kinds), 1)
                 counts[ENVELOPE, card] += work.tail[kinds, ENVELOPE] * wanted / alike
                 for holder in range(ENVELOPE):
                     if work.tail[kinds, holder]:
                         counts[holder, card] += work.tail[kinds, holder] * (alike - wanted) / (alike * in_hands)
-        while cards := cards & cards - 1:
+        while cards := cards & (cards - 1):  # copy the first card's counts to the others
             for holder in range(HOLDERS):
                 counts[holder, lowest_bit(cards)] = counts[holder, card]
 
@@ -277,12 +331,18 @@ def count_by_card(puzzle: Record, work: Record, counts: np.ndarray, limit: int) 
     It returns TOO_HARD, and leaves `counts` alone, if that takes `limit` states or overflows a table.
     """
     work.serial += work.states
-    work.states, work.edges = 1, 0
-    work.state[0].key, work.state[0].before, work.state[0].after = _first_key(puzzle, work), 1.0, 0.0
+    work.states = 1
+    work.edges = 0
+    work.state[0].key = _first_key(puzzle, work)
+    work.state[0].before = 1.0
+    work.state[0].after = 0.0
     free = _order_cards(puzzle, work)
-    left, first = puzzle.open, 0
+    left = puzzle.open
+    first = 0
     for layer in range(work.layers):
-        work.first_edge[layer], last, card = work.edges, work.states, work.card[layer]
+        work.first_edge[layer] = work.edges
+        last = work.states
+        card = work.card[layer]
         left ^= 1 << card
         if not _track_clauses(puzzle, work, card, left):
             return TOO_HARD

@@ -36,19 +36,22 @@ HAND_TABLES = np.dtype(
 
 @kernel
 def _fits(puzzle: Record, holder: int, hand: int) -> bool:
+    """Return whether a holder can have exactly these of the open cards."""
     if holder == ENVELOPE:
         for kind in range(KINDS):
             if count_bits(hand & puzzle.kind_mask[kind]) > 1:
                 return False
+    satisfying = ~hand if holder == ENVELOPE else hand
     for clause in range(puzzle.clauses):
         cards = puzzle.clause_cards[clause]
-        if puzzle.clause_holder[clause] == holder and cards & (~hand if holder == ENVELOPE else hand) == 0:
+        if puzzle.clause_holder[clause] == holder and (cards & satisfying) == 0:
             return False
     return True
 
 
 @kernel
 def _lowest_cards(cards: int, count: int) -> int:
+    """Return the mask of the lowest `count` cards in a mask."""
     rest = cards
     for _ in range(count):
         rest &= rest - 1
@@ -57,15 +60,18 @@ def _lowest_cards(cards: int, count: int) -> int:
 
 @kernel
 def _next_hand(hand: int, among: int) -> int:
-    """The next larger subset of the same size, or 0 after the last."""
-    raised = (hand | ~among) + (hand & -hand) & among  # the carry runs through the cards that are not in `among`
-    return raised | _lowest_cards(among, count_bits(hand) - count_bits(raised)) if raised > hand else 0
+    """Return the next larger subset of `among` that has the size of `hand`, or 0 after the last."""
+    raised = ((hand | ~among) + (hand & -hand)) & among  # the carry runs through the cards that are not in `among`
+    if raised <= hand:
+        return 0
+    return raised | _lowest_cards(among, count_bits(hand) - count_bits(raised))
 
 
 @kernel
 def _list_hands(puzzle: Record, work: Record) -> bool:
-    """List what each holder may have of the open cards, and put those with fewest hands first."""
-    hands, work.layers = 0, 0
+    """List each holder's possible hands, and order the holders by how few they have. False if they overflow."""
+    hands = 0
+    work.layers = 0
     for holder in range(HOLDERS):
         work.first_hand[holder] = hands
         hand = _lowest_cards(puzzle.can[holder], puzzle.need[holder])
@@ -73,11 +79,12 @@ def _list_hands(puzzle: Record, work: Record) -> bool:
             if _fits(puzzle, holder, hand):
                 if hands == _MAX_HANDS:
                     return False
-                work.hand[hands], work.deals[hands] = hand, 0.0
+                work.hand[hands] = hand
+                work.deals[hands] = 0.0
                 hands += 1
             hand = _next_hand(hand, puzzle.can[holder])
         work.first_hand[holder + 1] = hands
-        if puzzle.need[holder]:
+        if puzzle.need[holder]:  # insert the holder into the sorted order
             position = work.layers
             while position and _hands_of(work, work.order[position - 1]) > _hands_of(work, holder):
                 work.order[position] = work.order[position - 1]
@@ -89,28 +96,31 @@ def _list_hands(puzzle: Record, work: Record) -> bool:
 
 @kernel
 def _hands_of(work: Record, holder: int) -> int:
+    """Return how many possible hands a holder has."""
     return int(work.first_hand[holder + 1] - work.first_hand[holder])
 
 
 @kernel
 def _slot_of(work: Record, cards: int) -> int:
-    """Where a set's number is, or would go."""
-    slot = np.int64(np.uint64(cards) * _SCATTER >> np.uint64(64 - _SLOT_BITS))
+    """Find the slot of the hash table where a set's number is, or would go."""
+    slot = np.int64((np.uint64(cards) * _SCATTER) >> np.uint64(64 - _SLOT_BITS))
     while work.slot[slot] and work.set[work.slot[slot]].cards != cards:
-        slot = slot + 1 & (1 << _SLOT_BITS) - 1
+        slot = (slot + 1) & ((1 << _SLOT_BITS) - 1)
     return int(slot)
 
 
 @kernel
 def _forward(work: Record, is_limited: bool) -> bool:
-    """Count the ways to each set that all holders but the last can take. False if there are too many."""
-    work.first_set[0], work.first_set[1] = 0, 1
+    """Count the ways to deal each set of cards to all holders but the last. False if there are too many sets."""
+    work.first_set[0] = 0
+    work.first_set[1] = 1
     for layer in range(work.layers - 1):
         holder = work.order[layer]
         if is_limited and (work.sets - work.first_set[layer]) * _hands_of(work, holder) > _MAX_PAIRS:
             return False
         for source in range(work.first_set[layer], work.first_set[layer + 1]):
-            dealt, before = work.set[source].cards, work.set[source].before
+            dealt = work.set[source].cards
+            before = work.set[source].before
             for index in range(work.first_hand[holder], work.first_hand[holder + 1]):
                 if not work.hand[index] & dealt:
                     slot = _slot_of(work, dealt | work.hand[index])
@@ -118,7 +128,10 @@ def _forward(work: Record, is_limited: bool) -> bool:
                         if work.sets > _MAX_SETS:
                             return False
                         fresh = work.set[work.sets]
-                        fresh.cards, fresh.slot, fresh.before, fresh.after = dealt | work.hand[index], slot, 0.0, 0.0
+                        fresh.cards = dealt | work.hand[index]
+                        fresh.slot = slot
+                        fresh.before = 0.0
+                        fresh.after = 0.0
                         work.slot[slot] = work.sets
                         work.sets += 1
                     work.set[work.slot[slot]].before += before
@@ -128,16 +141,20 @@ def _forward(work: Record, is_limited: bool) -> bool:
 
 @kernel
 def _backward(puzzle: Record, work: Record) -> None:
+    """Count the ways to finish the deal from each set, and from those the deals that have each hand."""
     last = work.order[work.layers - 1]
     for index in range(work.first_hand[last], work.first_hand[last + 1]):
         others = puzzle.open ^ work.hand[index]
         reached = work.set[work.slot[_slot_of(work, others)]]
         if reached.cards == others:
-            work.deals[index], reached.after = reached.before, 1.0
+            work.deals[index] = reached.before
+            reached.after = 1.0
     for layer in range(work.layers - 2, -1, -1):
         holder = work.order[layer]
         for source in range(work.first_set[layer], work.first_set[layer + 1]):
-            dealt, before, total = work.set[source].cards, work.set[source].before, 0.0
+            dealt = work.set[source].cards
+            before = work.set[source].before
+            total = 0.0
             for index in range(work.first_hand[holder], work.first_hand[holder + 1]):
                 if not work.hand[index] & dealt:
                     after = work.set[work.slot[_slot_of(work, dealt | work.hand[index])]].after
@@ -150,7 +167,10 @@ def _backward(puzzle: Record, work: Record) -> None:
 def count_by_hand(puzzle: Record, work: Record, counts: np.ndarray) -> float:
     """Add the deals with each open card at each holder to zeroed `counts`. Returns their total or TOO_HARD."""
     empty = work.set[0]
-    empty.cards, empty.before, empty.after, work.sets = 0, 1.0, 0.0, 1
+    empty.cards = 0
+    empty.before = 1.0
+    empty.after = 0.0
+    work.sets = 1
     fits = _list_hands(puzzle, work) and _forward(work, count_bits(puzzle.open) > ALWAYS_FITS)
     if fits:
         _backward(puzzle, work)

@@ -11,11 +11,12 @@ from cluedo_env.rules.chance import fraction, random_bits
 from cluedo_env.variant.cards import ENVELOPE, HOLDERS, MAX_CARDS, SUSPECT, WEAPON, triple_in, triple_of
 
 EXACT_BELOW = 2**53
-"""Counts are floats, which hold every whole number below this."""
+"""Counts are floats, which hold every integer below this."""
 
 # Past these, counting hand by hand is the faster: for one count, and for a count of every envelope.
 _MANY_STATES = 1 << 16
-_SOME_STATES, _SOME_CLAUSES = 4000, 21
+_SOME_STATES = 4000
+_SOME_CLAUSES = 21
 _ROUNDED = 1e13  # a total above which the sums behind a card's count may be rounded
 _TOO_HARD = (
     f"this evidence is past the limit of exact counting ({MAX_STATES:,} partial deals, with more than {ALWAYS_FITS} "
@@ -29,20 +30,23 @@ class CountingLimitError(CluedoError):
 
 @kernel
 def _keep_certainties(cards: Record, counts: np.ndarray, total: float) -> None:
-    """Rounding must not put a card's odds above 1, nor a certain card's below it."""
+    """Undo rounding errors that would put a probability above 1, or a certain card's below 1."""
     for card in range(cards.count):
         holders = 0
         for holder in range(HOLDERS):
-            holders += counts[holder, card] > 0
+            if counts[holder, card] > 0:
+                holders += 1
         for holder in range(HOLDERS):
-            if counts[holder, card] > (0 if holders == 1 else total):
+            is_certain = holders == 1 and counts[holder, card] > 0
+            if is_certain or counts[holder, card] > total:
                 counts[holder, card] = total
 
 
 @kernel
 def count_deals(cards: Record, scratch: Record) -> float:
-    """The number of deals that fit. `scratch.counts` gets the number with each card at each holder."""
-    puzzle, counts = scratch.puzzle, scratch.counts
+    """Return the number of deals that fit. `scratch.counts` gets the number with each card at each holder."""
+    puzzle = scratch.puzzle
+    counts = scratch.counts
     for holder in range(HOLDERS):
         for card in range(MAX_CARDS):
             counts[holder, card] = 0.0
@@ -66,6 +70,7 @@ def count_deals(cards: Record, scratch: Record) -> float:
 
 @kernel
 def _envelopes_by_hand(cards: Record, scratch: Record) -> None:
+    """Count the deals for every envelope in one pass, by treating the envelope as one more hand."""
     work = scratch.by_hand
     count_by_hand(scratch.puzzle, work, scratch.counts)
     for index in range(work.first_hand[ENVELOPE], work.first_hand[ENVELOPE + 1]):
@@ -79,7 +84,8 @@ def _take_largest(counts: Record, first: int, last: int, above: float) -> int:
     for card in range(first, last):
         if counts[card] > counts[best]:
             best = card
-    count, counts[best] = counts[best], 0.0
+    count = counts[best]
+    counts[best] = 0.0
     return best if count > above else -1
 
 
@@ -94,17 +100,18 @@ def _suppose(cards: Record, scratch: Record, in_envelope: int) -> None:
 
 @kernel
 def _outdone(puzzle: Record, kind: int) -> int:
-    """The cards of a kind that the likeliest envelope can do without.
+    """Return the mask of the cards of a kind that the search for the likeliest envelope can skip.
 
-    If a card could take another's place in any hand and any clause, swapping the two turns each deal with it in the
-    envelope into a deal with the other there. So the other's envelopes are at least as likely.
+    Suppose that card A could replace card B in any hand and any clause. Then swapping the two turns each deal with A
+    in the envelope into a deal with B there. So B's envelopes are at least as likely, and A can be skipped.
     """
     kept = untried = puzzle.can[ENVELOPE] & puzzle.kind_mask[kind]
     while untried:
-        other = untried & -untried
+        other = untried & -untried  # the lowest set bit
         replacements = ~other
         for holder in range(ENVELOPE):
-            replacements &= puzzle.can[holder] if puzzle.can[holder] & other else -1
+            if puzzle.can[holder] & other:
+                replacements &= puzzle.can[holder]
         for clause in range(puzzle.clauses):
             if puzzle.clause_cards[clause] & other:
                 replacements &= 0 if puzzle.clause_holder[clause] == ENVELOPE else puzzle.clause_cards[clause]
@@ -130,7 +137,7 @@ def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
         return total
     skipped = _outdone(puzzle, SUSPECT) if best_only else 0
     for card in range(cards.count):
-        scratch.suspects[card] = 0.0 if skipped >> card & 1 else scratch.counts[ENVELOPE, card]
+        scratch.suspects[card] = 0.0 if (skipped >> card) & 1 else scratch.counts[ENVELOPE, card]
     best = 0.0
     for _ in range(cards.suspects):
         suspect = _take_largest(scratch.suspects, 0, cards.first_weapon, best)
@@ -139,12 +146,12 @@ def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
         _suppose(cards, scratch, 1 << suspect)
         skipped = _outdone(puzzle, WEAPON) if best_only else 0
         for card in range(cards.count):
-            scratch.weapons[card] = 0.0 if skipped >> card & 1 else scratch.counts[ENVELOPE, card]
+            scratch.weapons[card] = 0.0 if (skipped >> card) & 1 else scratch.counts[ENVELOPE, card]
         for _ in range(cards.weapons):
             weapon = _take_largest(scratch.weapons, cards.first_weapon, cards.first_room, best)
             if weapon < 0:
                 break
-            _suppose(cards, scratch, 1 << suspect | 1 << weapon)
+            _suppose(cards, scratch, (1 << suspect) | (1 << weapon))
             for room in range(cards.first_room, cards.count):
                 count = scratch.counts[ENVELOPE, room]
                 scratch.envelopes[triple_of(cards, suspect, weapon, room)] = count
@@ -155,12 +162,13 @@ def count_envelopes(cards: Record, scratch: Record, best_only: bool) -> float:
 
 @kernel
 def sample_cards(cards: Record, scratch: Record, rng_key: int, deal: Record) -> None:
-    """Draw a uniform deal, one card at a time by its exact odds. This uses up the scratch's evidence."""
+    """Draw a uniform deal, one card at a time by its exact probabilities. This changes the scratch's evidence."""
     for draws in range(cards.count + 1):
         total = count_deals(cards, scratch)
         if total == 0 or scratch.puzzle.open == 0:
             break
-        card, drawn = lowest_bit(scratch.puzzle.open), 0
+        card = lowest_bit(scratch.puzzle.open)
+        drawn = 0
         position = np.floor(fraction(random_bits(rng_key, 0, draws)) * total)
         for holder in range(HOLDERS):
             if position >= 0 and scratch.counts[holder, card]:

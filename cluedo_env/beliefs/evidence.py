@@ -1,7 +1,9 @@
-"""Hard evidence as bit masks, and the certain conclusions that follow from it one step at a time.
+"""Hard evidence as bit masks, and constraint propagation on it.
 
-A *clause* is a fact about three cards. For a seat: it holds at least one of them, as it answered that suggestion.
-For the envelope: it is not those three, as they were accused wrongly.
+A *clause* is a fact about three cards. A seat's clause says that it holds at least one of them, because it answered
+that suggestion. The envelope's clause says that it is not those three, because they were accused wrongly.
+
+The steps of propagation return False when they meet a contradiction.
 """
 
 import numpy as np
@@ -48,22 +50,26 @@ PUZZLE = np.dtype(
     ],
     align=True,
 )
-"""What is left to decide once the simple conclusions are drawn."""
+"""What is left to decide after propagation."""
 
 
 @kernel
 def kind_of(puzzle: Record, card: int) -> int:
-    return (1 << card > puzzle.kind_mask[SUSPECT]) + (puzzle.kind_mask[ROOM] >> card & 1)
+    """Return SUSPECT, WEAPON or ROOM, which are 0, 1 and 2. A sum avoids a branch in the inner loops."""
+    is_past_suspects = (1 << card) > puzzle.kind_mask[SUSPECT]
+    is_room = (puzzle.kind_mask[ROOM] >> card) & 1
+    return is_past_suspects + is_room
 
 
 @kernel
 def _clause_words(cards: Record) -> int:
-    return int(cards.triples + 63 >> 6)
+    """Return how many 64-bit words hold a bit for each of the edition's triples."""
+    return int((cards.triples + 63) >> 6)
 
 
 @kernel
 def gather(cards: Record, table: Record, own: Record, evidence: Record) -> None:
-    """Put together what the table and one seat know."""
+    """Combine the public evidence with what one seat has seen."""
     evidence.face_up = table.face_up
     for holder in range(HOLDERS):
         evidence.size[holder] = table.size[holder]
@@ -75,16 +81,19 @@ def gather(cards: Record, table: Record, own: Record, evidence: Record) -> None:
             evidence.clauses[seat, word] = table.clauses[seat, word]
         # The seat's own hand has settled its clauses.
         evidence.clauses[own.seat, word] = evidence.clauses[FACE_DOWN, word] = evidence.clauses[ENVELOPE, word] = 0
-    for seat in range(table.players if table.out else 0):
-        if table.out >> seat & 1:
-            add_clause(evidence, ENVELOPE, triple_in(cards, table.accused[seat]))
+    if table.out:
+        for seat in range(table.players):
+            if (table.out >> seat) & 1:
+                add_clause(evidence, ENVELOPE, triple_in(cards, table.accused[seat]))
 
 
 @kernel
 def _load(cards: Record, evidence: Record, puzzle: Record) -> bool:
+    """Start a puzzle from the evidence, with the clauses as a list of masks."""
     for kind in range(KINDS):
         puzzle.kind_mask[kind] = cards.kind_mask[kind]
-    placed, clauses = int(evidence.face_up), 0
+    placed = int(evidence.face_up)
+    clauses = 0
     for holder in range(HOLDERS):
         has = evidence.has[holder]
         if has & (placed | evidence.lacks[holder]):
@@ -107,6 +116,7 @@ def _load(cards: Record, evidence: Record, puzzle: Record) -> bool:
 
 @kernel
 def _place(puzzle: Record, holder: int, cards: int) -> None:
+    """Give some open cards to a holder for certain."""
     puzzle.has[holder] |= cards
     puzzle.need[holder] -= count_bits(cards)
     puzzle.open &= ~cards
@@ -125,6 +135,7 @@ def _fill(puzzle: Record, holder: int, among: int, need: int) -> bool:
 
 @kernel
 def _use_sizes(puzzle: Record) -> bool:
+    """Use the sizes of the hands, and the fact that the envelope has one card of each kind."""
     fits = True
     for holder in range(ENVELOPE):
         fits &= _fill(puzzle, holder, -1, puzzle.need[holder])
@@ -136,7 +147,9 @@ def _use_sizes(puzzle: Record) -> bool:
 
 @kernel
 def _use_only_holders(puzzle: Record) -> bool:
-    once = twice = 0
+    """Place each card that only one holder can have."""
+    once = 0  # the cards that at least one holder can have
+    twice = 0  # and those that at least two can
     for holder in range(HOLDERS):
         puzzle.can[holder] &= puzzle.open
         twice |= once & puzzle.can[holder]
@@ -150,11 +163,16 @@ def _use_only_holders(puzzle: Record) -> bool:
 
 @kernel
 def _use_clauses(puzzle: Record) -> bool:
+    """Drop the clauses that are satisfied, and draw conclusions from those that leave no choice."""
     kept = 0
     for index in range(puzzle.clauses):
-        holder, cards = puzzle.clause_holder[index], int(puzzle.clause_cards[index])
-        has, can = puzzle.has[holder], puzzle.can[holder] & puzzle.open
-        if cards & (~(has | can) if holder == ENVELOPE else has):
+        holder = puzzle.clause_holder[index]
+        cards = int(puzzle.clause_cards[index])
+        has = puzzle.has[holder]
+        can = puzzle.can[holder] & puzzle.open
+        # The envelope's clause is satisfied by a card that it cannot have, and a seat's by a card that it has.
+        satisfying = ~(has | can) if holder == ENVELOPE else has
+        if cards & satisfying:
             continue
         cards &= can
         if cards == 0:
@@ -175,14 +193,16 @@ def _use_clauses(puzzle: Record) -> bool:
 
 @kernel
 def _drop_implied_clauses(puzzle: Record) -> None:
+    """Drop each clause that another of the same holder implies, by naming a subset of its cards."""
     kept = 0
     for index in range(puzzle.clauses):
-        holder, cards = puzzle.clause_holder[index], puzzle.clause_cards[index]
+        holder = puzzle.clause_holder[index]
+        cards = puzzle.clause_cards[index]
         implied = False
         for other in range(kept):
-            implied |= puzzle.clause_holder[other] == holder and puzzle.clause_cards[other] & ~cards == 0
+            implied |= puzzle.clause_holder[other] == holder and (puzzle.clause_cards[other] & ~cards) == 0
         for other in range(index + 1, puzzle.clauses):
-            smaller = puzzle.clause_cards[other] & ~cards == 0 and puzzle.clause_cards[other] != cards
+            smaller = (puzzle.clause_cards[other] & ~cards) == 0 and puzzle.clause_cards[other] != cards
             implied |= puzzle.clause_holder[other] == holder and smaller
         if not implied:
             puzzle.clause_holder[kept] = holder
@@ -193,7 +213,7 @@ def _drop_implied_clauses(puzzle: Record) -> None:
 
 @kernel
 def propagate(cards: Record, evidence: Record, puzzle: Record) -> bool:
-    """Draw conclusions until none is left. False means that no deal fits; True does not promise that one does."""
+    """Draw conclusions until none is left. False means that no deal fits; True does not prove that one does."""
     if not _load(cards, evidence, puzzle):
         return False
     before = -1

@@ -20,12 +20,12 @@ class InfoState(NamedTuple):
     table: Record
     own: Record
     beliefs: Record
-    marginals: np.ndarray  # by [holder, card], after `believe`. It is apart, so that a batch stores only its own cards.
+    marginals: np.ndarray  # by [holder, card], after `believe`; outside `beliefs` so that it has the edition's width
     scratch: Record
 
 
 class InfoStateArrays(NamedTuple):
-    """A `InfoState` as Python hands it over: each record as an array of one."""
+    """An `InfoState` as Python hands it over, with each record as an array of one."""
 
     variants: np.ndarray
     tables: np.ndarray
@@ -37,6 +37,7 @@ class InfoStateArrays(NamedTuple):
 
 @inlined
 def infostate_from(arrays: InfoStateArrays) -> InfoState:
+    """Take the records out of their arrays."""
     return InfoState(
         arrays.variants[0], arrays.tables[0], arrays.owns[0], arrays.beliefs[0], arrays.marginals, arrays.scratch[0]
     )
@@ -44,7 +45,10 @@ def infostate_from(arrays: InfoStateArrays) -> InfoState:
 
 @inlined
 def infostate_in_world(variant: Record, world: Record, seat: int, scratch: Record) -> InfoState:
-    """For a seat of one of the scratch's imagined games. Call `forget_world_beliefs` when that game changes."""
+    """Collect what a seat knows in one of the scratch's imagined games.
+
+    Call `forget_world_beliefs` when that game changes.
+    """
     return InfoState(
         variant, world.table, world.own[seat], scratch.world_beliefs[seat], scratch.world_marginals[seat], scratch
     )
@@ -52,6 +56,7 @@ def infostate_in_world(variant: Record, world: Record, seat: int, scratch: Recor
 
 @kernel
 def forget_world_beliefs(scratch: Record) -> None:
+    """Mark the beliefs of the imagined game's seats as out of date."""
     for beliefs in scratch.world_beliefs:
         beliefs.revision = 0
 
@@ -72,7 +77,10 @@ def believe(infostate: InfoState) -> None:
 
 @kernel
 def _update_beliefs(infostate: InfoState) -> None:
-    cards, beliefs, counts = infostate.variant.cards, infostate.beliefs, infostate.scratch.counts
+    """Count the deals, and derive the marginals and the summaries of the envelope from the counts."""
+    cards = infostate.variant.cards
+    beliefs = infostate.beliefs
+    counts = infostate.scratch.counts
     total = count_for(infostate)
     for holder in range(HOLDERS):
         put_scaled(infostate.marginals[holder], 0, cards.count, counts[holder], total, 1 / total)
@@ -86,7 +94,8 @@ def _update_beliefs(infostate: InfoState) -> None:
         for card in range(cards.kind_start[kind], cards.kind_start[kind + 1]):
             odds = counts[ENVELOPE, card] / total
             best = max(best, odds)
-            beliefs.candidates |= (odds > 0) << card
+            if odds > 0:
+                beliefs.candidates |= 1 << card
             if 0 < odds < 1:
                 beliefs.entropy -= odds * math.log(odds)
         beliefs.best *= best
@@ -94,14 +103,20 @@ def _update_beliefs(infostate: InfoState) -> None:
 
 @kernel
 def envelope_candidates(infostate: InfoState) -> int:
-    """Exactly the cards that some deal has in the envelope. Tries a witness deal first, and counts if that fails."""
-    cards, beliefs, scratch = infostate.variant.cards, infostate.beliefs, infostate.scratch
+    """Return the mask of exactly those cards that are in the envelope in some deal that fits.
+
+    It first looks for witness deals, which is much cheaper, and counts only if that fails.
+    """
+    cards = infostate.variant.cards
+    beliefs = infostate.beliefs
+    scratch = infostate.scratch
     revision = infostate.table.revision + infostate.own.revision
     if abs(beliefs.revision) != revision:
         gather(cards, infostate.table, infostate.own, scratch.evidence)
         candidates = proven_candidates(cards, scratch.evidence, scratch.puzzle)
         if candidates:
-            beliefs.revision, beliefs.candidates = -revision, candidates
+            beliefs.revision = -revision
+            beliefs.candidates = candidates
         else:
             believe(infostate)
     return int(beliefs.candidates)
@@ -116,21 +131,24 @@ def weigh_envelopes(infostate: InfoState, best_only: bool) -> float:
 
 @kernel
 def likeliest(infostate: InfoState) -> tuple[int, float]:
-    """The triple of the likeliest whole envelope, and its exact odds."""
+    """Return the triple of the likeliest envelope, and its exact probability."""
     believe(infostate)
-    beliefs, envelopes = infostate.beliefs, infostate.scratch.envelopes
+    beliefs = infostate.beliefs
+    envelopes = infostate.scratch.envelopes
     if beliefs.likeliest == NOBODY:
-        total, best = weigh_envelopes(infostate, True), 0
+        total = weigh_envelopes(infostate, True)
+        best = 0
         for triple in range(infostate.variant.cards.triples):
             if envelopes[triple] > envelopes[best]:
                 best = triple
-        beliefs.likeliest, beliefs.likeliest_odds = best, envelopes[best] / total
+        beliefs.likeliest = best
+        beliefs.likeliest_odds = envelopes[best] / total
     return int(beliefs.likeliest), float(beliefs.likeliest_odds)
 
 
 @kernel
 def unseen_cards(infostate: InfoState) -> int:
-    """The cards that the seat has not seen outside the envelope."""
+    """Return the mask of the cards that the seat has not seen outside the envelope."""
     seen = infostate.own.hand | infostate.table.face_up
     for holder in range(ENVELOPE):
         seen |= infostate.own.seen[holder] | infostate.table.has[holder]
@@ -139,8 +157,9 @@ def unseen_cards(infostate: InfoState) -> int:
 
 @kernel
 def sheet_entropy(infostate: InfoState) -> float:
-    """The envelope's entropy for one who only crosses off the cards seen."""
-    unseen, envelopes = unseen_cards(infostate), 1
+    """Return the envelope's entropy for a player who only crosses off the cards that they have seen."""
+    unseen = unseen_cards(infostate)
+    envelopes = 1
     for kind in range(KINDS):
         envelopes *= count_bits(unseen & infostate.variant.cards.kind_mask[kind])
     return math.log(envelopes)
@@ -148,18 +167,20 @@ def sheet_entropy(infostate: InfoState) -> float:
 
 @kernel
 def is_unrefuted(table: Record, unseen: int, envelope: int) -> bool:
-    """Whether a mask of three cards has only unseen ones, and nobody has accused it wrongly."""
+    """Return whether an envelope, given as a mask, has only unseen cards and has not been accused wrongly."""
     if envelope & ~unseen:
         return False
-    accused = False
-    for seat in range(table.players):
-        accused |= table.accused[seat] == envelope and table.out >> seat & 1 == 1
-    return not accused
+    for seat in range(table.players):  # noqa: SIM110 - Numba cannot compile `all` of a generator
+        if table.accused[seat] == envelope and (table.out >> seat) & 1:
+            return False
+    return True
 
 
 @kernel
 def first_unrefuted(infostate: InfoState) -> int:
-    cards, unseen = infostate.variant.cards, unseen_cards(infostate)
+    """Return the first triple that `is_unrefuted` allows, or NOBODY."""
+    cards = infostate.variant.cards
+    unseen = unseen_cards(infostate)
     for triple in range(cards.triples):
         if is_unrefuted(infostate.table, unseen, cards.triple_cards[triple]):
             return triple

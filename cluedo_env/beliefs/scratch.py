@@ -64,7 +64,7 @@ _local = threading.local()
 
 
 def thread_scratch() -> np.ndarray:
-    """An array of one SCRATCH. Its pages cost memory only once they are used, and a fork gets its own."""
+    """Return this thread's array of one SCRATCH. Its pages cost memory only once used, and a fork gets its own."""
     if not hasattr(_local, "scratch"):
         _local.scratch = np.frombuffer(mmap.mmap(-1, SCRATCH.itemsize, access=mmap.ACCESS_COPY), SCRATCH)
     return _local.scratch

@@ -1,7 +1,8 @@
-"""Finding, without counting, exactly which cards can be in the envelope.
+"""Finding exactly which cards can be in the envelope, without counting.
 
-A deal is found greedily, and the other cards are then swapped into its envelope. Failure proves nothing, so a card that
-is left over is supposed to be there, which leads to a contradiction or to an easier search.
+A *witness* for a card is a deal that fits the evidence and has that card in the envelope. One deal is found greedily,
+and the other cards are then swapped into its envelope. A failed search proves nothing. So a card that is left over is
+assumed to be in the envelope, which leads either to a contradiction or to an easier search.
 """
 
 from cluedo_env.beliefs.evidence import kind_of, propagate
@@ -11,15 +12,17 @@ from cluedo_env.variant.cards import ENVELOPE, HOLDERS, KINDS, MAX_CARDS
 
 @kernel
 def _take(puzzle: Record, holder: int, choices: int, rivals: int, count: int) -> int:
-    """Deal up to `count` of some cards, first those that the holders in `rivals` can least use. Returns them."""
-    some, all_of_them, taken = 0, choices, 0
+    """Deal up to `count` of some cards, first those that the holders in `rivals` can least use. Returns their mask."""
+    usable_by_some = 0
+    usable_by_all = choices
     while rivals:
-        some |= puzzle.can[lowest_bit(rivals)]
-        all_of_them &= puzzle.can[lowest_bit(rivals)]
+        usable_by_some |= puzzle.can[lowest_bit(rivals)]
+        usable_by_all &= puzzle.can[lowest_bit(rivals)]
         rivals &= rivals - 1
+    taken = 0
     for _ in range(count):
-        cards = choices & ~some or choices & ~all_of_them or choices
-        taken |= cards & -cards
+        preferred = (choices & ~usable_by_some) or (choices & ~usable_by_all) or choices
+        taken |= preferred & -preferred  # the lowest set bit
         choices &= ~taken
     puzzle.dealt[holder] |= taken
     return taken
@@ -27,16 +30,19 @@ def _take(puzzle: Record, holder: int, choices: int, rivals: int, count: int) ->
 
 @kernel
 def _keeps_clauses(puzzle: Record) -> bool:
+    """Return whether the deal in `puzzle.dealt` satisfies every clause."""
     kept = True
     for clause in range(puzzle.clauses):
-        holder, cards = puzzle.clause_holder[clause], puzzle.clause_cards[clause]
-        kept &= cards & (~puzzle.dealt[holder] if holder == ENVELOPE else puzzle.dealt[holder]) != 0
+        holder = puzzle.clause_holder[clause]
+        cards = puzzle.clause_cards[clause]
+        satisfying = ~puzzle.dealt[holder] if holder == ENVELOPE else puzzle.dealt[holder]
+        kept &= (cards & satisfying) != 0
     return kept
 
 
 @kernel
 def _deal(puzzle: Record, wanted: int) -> bool:
-    """Try to find a deal that has the wanted card in the envelope."""
+    """Try greedily to find a deal whose envelope has `wanted`, which is the mask of one card or 0."""
     left = unconstrained = puzzle.open ^ wanted
     waiting = 0
     for holder in range(HOLDERS):
@@ -44,25 +50,33 @@ def _deal(puzzle: Record, wanted: int) -> bool:
         if holder != ENVELOPE and puzzle.need[holder]:
             waiting |= 1 << holder
             unconstrained &= puzzle.can[holder]
+
+    # Satisfy the seats' clauses first.
     for clause in range(puzzle.clauses):
-        holder, cards = puzzle.clause_holder[clause], puzzle.clause_cards[clause]
+        holder = puzzle.clause_holder[clause]
+        cards = puzzle.clause_cards[clause]
         if holder != ENVELOPE and not puzzle.dealt[holder] & cards:
             left ^= _take(puzzle, holder, cards & left, waiting & ~(1 << holder), 1)
+
+    # Fill the envelope. A card that any seat can hold is the easiest to swap out again.
     for kind in range(KINDS):
-        # A card that any seat can hold is the easiest to swap out again.
-        choices = puzzle.can[ENVELOPE] & left & puzzle.kind_mask[kind]
-        left ^= _take(
-            puzzle, ENVELOPE, choices & unconstrained or choices, waiting, int(wanted & puzzle.kind_mask[kind] == 0)
-        )
+        if not wanted & puzzle.kind_mask[kind]:
+            choices = puzzle.can[ENVELOPE] & left & puzzle.kind_mask[kind]
+            left ^= _take(puzzle, ENVELOPE, (choices & unconstrained) or choices, waiting, 1)
+
+    # Fill the hands, starting with the one that has the fewest cards to spare.
     while waiting:
-        tightest, least = 0, MAX_CARDS
+        tightest = 0
+        least = MAX_CARDS
         for holder in range(ENVELOPE):
-            slack = count_bits(puzzle.can[holder] & left | puzzle.dealt[holder]) - puzzle.need[holder]
-            if waiting >> holder & 1 and slack < least:
-                tightest, least = holder, slack
+            slack = count_bits((puzzle.can[holder] & left) | puzzle.dealt[holder]) - puzzle.need[holder]
+            if (waiting >> holder) & 1 and slack < least:
+                tightest = holder
+                least = slack
         waiting ^= 1 << tightest
         missing = puzzle.need[tightest] - count_bits(puzzle.dealt[tightest])
         left ^= _take(puzzle, tightest, puzzle.can[tightest] & left, waiting, missing)
+
     full = True
     for holder in range(HOLDERS):
         full &= count_bits(puzzle.dealt[holder]) == puzzle.need[holder]
@@ -70,20 +84,34 @@ def _deal(puzzle: Record, wanted: int) -> bool:
 
 
 @kernel
+def _exchange(dealt: Record, holder: int, taker: int, entering: int, leaving: int, passed: int) -> None:
+    """Move `entering` to the envelope, `leaving` to the taker and `passed` to the holder. A second call undoes it."""
+    dealt[ENVELOPE] ^= entering | leaving
+    dealt[holder] ^= entering | passed
+    dealt[taker] ^= passed ^ leaving
+
+
+@kernel
 def _swaps_in(puzzle: Record, holder: int, card: int) -> bool:
-    """Whether a card can enter the envelope. The one that leaves goes to its holder, directly or by a trade."""
+    """Return whether a holder's card can be swapped into the envelope of the deal that was found.
+
+    The card that leaves the envelope goes to that holder, or to another who passes the holder a card in exchange.
+    """
     dealt = puzzle.dealt
-    entering, leaving = 1 << card, dealt[ENVELOPE] & puzzle.kind_mask[kind_of(puzzle, card)]
-    for step in range(ENVELOPE):
-        taker = holder + step - (ENVELOPE if holder + step >= ENVELOPE else 0)
-        spares = (dealt[taker] & puzzle.can[holder] if step else leaving) if puzzle.can[taker] & leaving else 0
+    entering = 1 << card
+    leaving = dealt[ENVELOPE] & puzzle.kind_mask[kind_of(puzzle, card)]
+    for offset in range(ENVELOPE):
+        taker = holder + offset
+        if taker >= ENVELOPE:
+            taker -= ENVELOPE
+        if not puzzle.can[taker] & leaving:
+            continue
+        spares = leaving if offset == 0 else dealt[taker] & puzzle.can[holder]
         while spares:
-            passed, fits = spares & -spares, False
-            for undoing in range(2):
-                dealt[ENVELOPE] ^= entering | leaving
-                dealt[holder] ^= entering | passed
-                dealt[taker] ^= passed ^ leaving
-                fits = fits if undoing else _keeps_clauses(puzzle)
+            passed = spares & -spares  # the lowest set bit
+            _exchange(dealt, holder, taker, entering, leaving, passed)
+            fits = _keeps_clauses(puzzle)
+            _exchange(dealt, holder, taker, entering, leaving, passed)
             if fits:
                 return True
             spares ^= passed
@@ -92,14 +120,17 @@ def _swaps_in(puzzle: Record, holder: int, card: int) -> bool:
 
 @kernel
 def _witnessed(puzzle: Record) -> int:
-    """The cards for which a deal was found that has them in the envelope."""
-    proven, wanted = 0, 0
+    """Return the mask of the cards for which a witness was found."""
+    proven = 0
+    wanted = 0
     while _deal(puzzle, wanted):
         proven |= puzzle.has[ENVELOPE] | puzzle.dealt[ENVELOPE]
         for holder in range(ENVELOPE):
             cards = puzzle.dealt[holder] & puzzle.can[ENVELOPE] & ~proven
             while cards:
-                proven |= _swaps_in(puzzle, holder, lowest_bit(cards)) << lowest_bit(cards)
+                card = lowest_bit(cards)
+                if _swaps_in(puzzle, holder, card):
+                    proven |= 1 << card
                 cards &= cards - 1
         unproven = puzzle.can[ENVELOPE] & ~proven
         if not unproven:
@@ -110,10 +141,14 @@ def _witnessed(puzzle: Record) -> int:
 
 @kernel
 def proven_candidates(cards: Record, evidence: Record, puzzle: Record) -> int:
-    """The cards that some deal has in the envelope, or 0 if only counting can tell. This uses up the evidence."""
+    """Return the mask of the cards that some deal has in the envelope, or 0 if only counting can tell.
+
+    This changes the evidence.
+    """
     if not propagate(cards, evidence, puzzle):
         return 0
-    known, candidates = evidence.has[ENVELOPE], puzzle.has[ENVELOPE] | puzzle.can[ENVELOPE]
+    known = evidence.has[ENVELOPE]
+    candidates = puzzle.has[ENVELOPE] | puzzle.can[ENVELOPE]
     unproven = candidates & ~_witnessed(puzzle)
     while unproven:
         card = unproven & -unproven
@@ -123,5 +158,6 @@ def proven_candidates(cards: Record, evidence: Record, puzzle: Record) -> int:
             if unproven & card:
                 return 0
         else:
-            candidates, unproven = candidates ^ card, unproven ^ card
+            candidates = candidates ^ card
+            unproven = unproven ^ card
     return int(candidates)

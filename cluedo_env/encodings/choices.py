@@ -25,8 +25,9 @@ ILLEGAL = -1
 
 @kernel
 def _choice_for(infostate: InfoState, action: int) -> int:
-    """The compact choice for a legal action other than a walk or an accusation. A goal's choice is its place."""
-    full, compact = infostate.variant.first_action, infostate.variant.first_choice
+    """Return the compact choice for a legal action that is no walk or accusation. A goal's choice is its place."""
+    full = infostate.variant.first_action
+    compact = infostate.variant.first_choice
     if action >= full.move:
         return action - full.move
     if action >= full.send:
@@ -41,26 +42,34 @@ def _choice_for(infostate: InfoState, action: int) -> int:
         return compact.suggest + action - SUGGEST  # the cards follow the suggestions in both spaces
     if action == STAY:
         return place_of(infostate.table, infostate.own.seat)
-    return int(compact.declare if action == DECLARE else compact.pass_ if action == PASS else compact.roll)
+    if action == DECLARE:
+        return int(compact.declare)
+    return int(compact.pass_ if action == PASS else compact.roll)
 
 
 @kernel
 def bonus_stop(infostate: InfoState) -> int:
-    """The bonus square within this roll that is nearest to accusing, or ILLEGAL."""
-    variant, table, legal, best = infostate.variant, infostate.table, infostate.scratch.actions, ILLEGAL
-    for index in range(list_legal(variant, table, infostate.own, legal) if variant.bonus_cards else 0):
-        stop = legal[index] - variant.first_action.move
-        nearer = best == ILLEGAL or variant.turns_to_accuse[stop] < variant.turns_to_accuse[best]
-        if draws_at(variant, table, stop) and nearer:
+    """Return the bonus square within this roll that is fewest turns from accusing, or ILLEGAL if there is none."""
+    variant = infostate.variant
+    table = infostate.table
+    if not variant.bonus_cards:
+        return ILLEGAL
+    moves = infostate.scratch.actions
+    best = ILLEGAL
+    for index in range(list_legal(variant, table, infostate.own, moves)):
+        stop = moves[index] - variant.first_action.move
+        is_nearer = best == ILLEGAL or variant.turns_to_accuse[stop] < variant.turns_to_accuse[best]
+        if draws_at(variant, table, stop) and is_nearer:
             best = stop
     return best
 
 
 @kernel
 def send_far(infostate: InfoState, pawn: int) -> int:
-    """The action that sends a pawn to the room farthest from accusing, other than the one that it is in."""
-    variant, place = infostate.variant, infostate.table.pawn[pawn]
-    best = int(place == 0)
+    """Return the action that sends a pawn to the room farthest from accusing, other than the one that it is in."""
+    variant = infostate.variant
+    place = infostate.table.pawn[pawn]
+    best = 1 if place == 0 else 0
     for room in range(variant.cards.rooms):
         if room != place and variant.turns_to_accuse[room] > variant.turns_to_accuse[best]:
             best = room
@@ -69,13 +78,17 @@ def send_far(infostate: InfoState, pawn: int) -> int:
 
 @kernel
 def goal_count(variant: Record) -> int:
-    """The places that a pawn may head for: the rooms, and the centre if that is where one accuses."""
-    return variant.centre + 1 - variant.accuse_anywhere
+    """Count the places that a pawn may head for: the rooms, and the centre if that is where one accuses."""
+    rooms = int(variant.centre)
+    return rooms if variant.accuse_anywhere else rooms + 1
 
 
 @kernel
 def _list_envelopes(infostate: InfoState, encoding: Record, choices: np.ndarray) -> int:
-    cards, unseen, count = infostate.variant.cards, unseen_cards(infostate), 0
+    """Write the choice for each accusation that could still be right, and return how many there are."""
+    cards = infostate.variant.cards
+    unseen = unseen_cards(infostate)
+    count = 0
     if encoding.beliefs:
         weigh_envelopes(infostate, False)
     for triple in range(cards.triples):
@@ -83,25 +96,36 @@ def _list_envelopes(infostate: InfoState, encoding: Record, choices: np.ndarray)
             is_possible = infostate.scratch.envelopes[triple] > 0
         else:
             is_possible = is_unrefuted(infostate.table, unseen, cards.triple_cards[triple])
-        count = add_range(choices, count, infostate.variant.first_choice.accuse + triple, int(is_possible))
+        if is_possible:
+            count = add_range(choices, count, infostate.variant.first_choice.accuse + triple, 1)
     return count
 
 
 @kernel
 def list_choices(infostate: InfoState, encoding: Record) -> int:
     """Write the seat's choices to `scratch.actions`, and return how many there are."""
-    variant, table, own = infostate.variant, infostate.table, infostate.own
-    compact, choices = variant.first_choice, infostate.scratch.actions
+    variant = infostate.variant
+    table = infostate.table
+    own = infostate.own
+    compact = variant.first_choice
+    choices = infostate.scratch.actions
     if encoding.space == FULL or own.seat != table.to_move:
         return list_legal(variant, table, own, choices)
     if table.phase == MOVING:
-        goals = (1 << goal_count(variant)) - 1 & ~(1 << min(place_of(table, own.seat), compact.bonus))
-        return add_each(choices, 0, 0, goals | (bonus_stop(infostate) != ILLEGAL) << compact.bonus)
+        goals = (1 << goal_count(variant)) - 1
+        place = place_of(table, own.seat)
+        if place <= variant.centre:
+            goals &= ~(1 << place)  # a move cannot end in the room where it began
+        if bonus_stop(infostate) != ILLEGAL:
+            goals |= 1 << compact.bonus
+        return add_each(choices, 0, 0, goals)
     if table.phase == ACCUSING:
         if encoding.space == COMPACT:
             return add_range(choices, 0, compact.declare, 1)
         return _list_envelopes(infostate, encoding, choices)
-    legal, count = list_legal(variant, table, own, choices), 0
+    # Translate the legal actions in place. Neighbouring actions may share one choice, which is listed once.
+    legal = list_legal(variant, table, own, choices)
+    count = 0
     for index in range(legal):
         if SUGGEST <= choices[index] < variant.first_action.show:
             return add_range(choices, count, compact.suggest, legal - index)  # the rest are all the suggestions
@@ -113,19 +137,25 @@ def list_choices(infostate: InfoState, encoding: Record) -> int:
 
 @kernel
 def action_for(infostate: InfoState, encoding: Record, choice: int) -> int:
-    """The full action for a choice that is on offer."""
-    variant, table, place = infostate.variant, infostate.table, place_of(infostate.table, infostate.own.seat)
-    full, compact = variant.first_action, variant.first_choice
+    """Return the full action for a choice that is known to be legal."""
+    variant = infostate.variant
+    table = infostate.table
+    place = place_of(infostate.table, infostate.own.seat)
+    full = variant.first_action
+    compact = variant.first_choice
     if encoding.space == FULL:
         return choice
     if choice >= compact.accuse:
         return full.accuse + choice - compact.accuse
     if table.phase == ACCUSING:
-        return full.accuse + (likeliest(infostate)[0] if encoding.beliefs else first_unrefuted(infostate))
+        if not encoding.beliefs:
+            return full.accuse + first_unrefuted(infostate)
+        triple, _ = likeliest(infostate)
+        return full.accuse + triple
     if table.phase == MOVING:
-        return full.move + (
-            bonus_stop(infostate) if choice == compact.bonus else variant.toward[place, table.roll, choice]
-        )
+        if choice == compact.bonus:
+            return full.move + bonus_stop(infostate)
+        return full.move + variant.toward[place, table.roll, choice]
     if table.phase == SENDING:
         return send_far(infostate, choice - compact.pawn)
     if table.phase == ASKING:
@@ -140,21 +170,28 @@ def action_for(infostate: InfoState, encoding: Record, choice: int) -> int:
         return DECLARE
     if choice > compact.declare:
         return PASS if choice == compact.pass_ else ROLL
-    return STAY if choice == place and table.phase == START else full.move + choice
+    if choice == place and table.phase == START:
+        return STAY
+    return full.move + choice  # through a door or a passage, or to any room by a bonus card
 
 
 @kernel
 def checked_action(infostate: InfoState, encoding: Record, choice: int) -> int:
-    """The full action for any number, or ILLEGAL."""
-    if not contains(infostate.scratch.actions, list_choices(infostate, encoding), choice):
+    """Return the full action for any number, or ILLEGAL if it is no legal choice."""
+    count = list_choices(infostate, encoding)
+    if not contains(infostate.scratch.actions, count, choice):
         return ILLEGAL
     return action_for(infostate, encoding, choice)
 
 
 @kernel
 def choice_of(infostate: InfoState, encoding: Record, action: int) -> int:
-    """A choice on offer that stands for a full action, or ILLEGAL. Of several goals, one that the move reaches."""
-    found, stop = ILLEGAL, action - infostate.variant.first_action.move
+    """Return a legal choice that stands for a full action, or ILLEGAL.
+
+    Where heading for several goals leads to the same move, it prefers the goal that the move reaches.
+    """
+    found = ILLEGAL
+    stop = action - infostate.variant.first_action.move
     # Only `go bonus` makes `action_for` write over the list, and it is the last on offer.
     for index in range(list_choices(infostate, encoding)):
         choice = int(infostate.scratch.actions[index])
@@ -165,10 +202,11 @@ def choice_of(infostate: InfoState, encoding: Record, action: int) -> int:
 
 @kernel
 def write_mask(infostate: InfoState, encoding: Record, mask: np.ndarray) -> None:
-    """Flag the choices on offer. Where there is none, the first is flagged, since learners need one."""
+    """Flag the legal choices. Where there is none, flag the first, since learners cannot handle an empty mask."""
     for index in range(len(mask)):
         mask[index] = False
     count = list_choices(infostate, encoding)
     for index in range(count):
         mask[infostate.scratch.actions[index]] = True
-    mask[0] |= count == 0
+    if count == 0:
+        mask[0] = True

@@ -1,6 +1,7 @@
-"""One seat's knowledge as numbers. `layout` describes the sections, and `at` says where each begins.
+"""Writing what one seat knows as an observation.
 
-A seat's `order` is its place from the observer, who is 0, to the left.
+`layout.py` describes the sections. In every function here, `out` is the observation and `at` says where each section
+begins. A seat's `order` is its position counted to the left from the observer, who is 0.
 """
 
 import math
@@ -20,26 +21,39 @@ from cluedo_env.variant.walks import MAX_ROLL
 
 Array = np.ndarray
 _SHOWN_IF_HELD = 0.7
+"""An estimate of the chance that a seat which holds a suggested card chose to show that one."""
 
 
 @kernel
 def _quarters(value: float) -> float:
+    """Divide by 4, and cap at 1. Callers pass a float64, so that this is compiled for one type only."""
     return min(value * 0.25, 1.0)
 
 
 @kernel
 def _seat_at(infostate: InfoState, order: int) -> int:
+    """Return the seat that is `order` places to the observer's left."""
     seat = infostate.own.seat + order
-    return seat - (infostate.table.players if seat >= infostate.table.players else 0)
+    players = infostate.table.players
+    return seat - players if seat >= players else seat
 
 
 @kernel
 def _write_tallies(infostate: InfoState, at: Record, out: Array) -> None:
-    table, own, cards = infostate.table, infostate.own, infostate.variant.cards.count
+    """Write who asked, answered, showed and accused what."""
+    table = infostate.table
+    own = infostate.own
+    cards = infostate.variant.cards.count
     for order in range(table.players):
-        seat, row = _seat_at(infostate, order), order * cards
-        has = own.hand if order == 0 else own.seen[seat] | table.has[seat]
-        put_flags(out, at.known + row, cards, has, ~has if order == 0 else table.lacks[seat])
+        seat = _seat_at(infostate, order)
+        row = order * cards
+        if order == 0:
+            has = int(own.hand)
+            lacks = ~has
+        else:
+            has = own.seen[seat] | table.has[seat]
+            lacks = table.lacks[seat]
+        put_flags(out, at.known + row, cards, has, lacks)
         put_scaled(out, at.named + row, cards, table.named[seat], 4.0, 0.25)
         put_scaled(out, at.recent + row, cards, table.recent[seat], 256.0, 1 / 256)
         put_scaled(out, at.answered + row, cards, table.answered[seat], 4.0, 0.25)
@@ -56,11 +70,14 @@ def _write_tallies(infostate: InfoState, at: Record, out: Array) -> None:
 
 @kernel
 def _write_table(infostate: InfoState, at: Record, out: Array) -> None:
-    variant, table, cards = infostate.variant, infostate.table, infostate.variant.cards.count
+    """Write the sections that every variant has: the seats, the open question, the phase and the time."""
+    variant = infostate.variant
+    table = infostate.table
+    cards = infostate.variant.cards.count
     for order in range(table.players):
         seat = _seat_at(infostate, order)
         out[at.present + order] = 1
-        out[at.out + order] = table.out >> seat & 1
+        out[at.out + order] = (table.out >> seat) & 1
         out[at.active + order] = table.active == seat
         out[at.peeks + order] = count_bits(table.peeked[seat]) / MAX_ROW
         if at.hand_size != ABSENT:
@@ -76,11 +93,14 @@ def _write_table(infostate: InfoState, at: Record, out: Array) -> None:
 
 @kernel
 def _write_pawns(infostate: InfoState, at: Record, out: Array) -> None:
-    variant, table, suspects = infostate.variant, infostate.table, infostate.variant.cards.suspects
+    """Write where the pawns are, the roll, and what is left in the bonus deck."""
+    variant = infostate.variant
+    table = infostate.table
+    suspects = infostate.variant.cards.suspects
     for order in range(table.players):
         seat = _seat_at(infostate, order)
         place = place_of(table, seat)
-        out[at.summoned + order] = table.summoned >> seat & 1
+        out[at.summoned + order] = (table.summoned >> seat) & 1
         out[at.to_centre + order] = _quarters(variant.turns_to_accuse[place] * 1.0)
         out[at.in_corridor + order] = place > variant.centre
         out[at.row + order] = variant.position[place].row
@@ -100,26 +120,37 @@ def _write_pawns(infostate: InfoState, at: Record, out: Array) -> None:
 
 @kernel
 def _write_goals(infostate: InfoState, at: Record, out: Array) -> None:
-    variant, table = infostate.variant, infostate.table
+    """Write how far the observer is from each room and from the centre."""
+    variant = infostate.variant
+    table = infostate.table
     place = place_of(table, infostate.own.seat)
-    rolled = table.phase == MOVING and table.active == infostate.own.seat
+    has_rolled = table.phase == MOVING and table.active == infostate.own.seat
     for goal in range(variant.centre + 1):
-        stop = variant.toward[place, table.roll, goal] if rolled else goal
-        out[at.goal_turns + goal] = _quarters(variant.turns[stop if rolled else place, goal] * 1.0)
-        out[at.goal_now + goal] = stop == goal if rolled else variant.reach_odds[place, goal]
-        out[at.goal_linked + goal] = variant.links[place] >> goal & 1
+        if has_rolled:
+            stop = variant.toward[place, table.roll, goal]
+            turns = variant.turns[stop, goal]
+            out[at.goal_now + goal] = stop == goal
+        else:
+            stop = goal
+            turns = variant.turns[place, goal]
+            out[at.goal_now + goal] = variant.reach_odds[place, goal]
+        out[at.goal_turns + goal] = _quarters(turns * 1.0)
+        out[at.goal_linked + goal] = (variant.links[place] >> goal) & 1
         out[at.goal_to_centre + goal] = _quarters(variant.turns_to_accuse[stop] * 1.0)
 
 
 @kernel
 def _write_may_have_seen(infostate: InfoState, seat: int, row: int, out: Array) -> None:
-    table, own, odds = infostate.table, infostate.own, infostate.marginals
+    """Write, for each card, an estimate of the chance that a rival holds it or has been shown it."""
+    table = infostate.table
+    own = infostate.own
+    odds = infostate.marginals
     put_scaled(out, row, infostate.variant.cards.count, odds[seat], 1.0, 1.0)
     cards = int(table.refuted[seat] | own.shown[seat])
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
-        chance = np.float64(odds[seat, card]) + (own.shown[seat] >> card & 1)
+        chance = np.float64(odds[seat, card]) + ((own.shown[seat] >> card) & 1)
         answerers = table.answerers[seat, card] & ~(1 << own.seat)
         while answerers:
             chance += _SHOWN_IF_HELD * odds[lowest_bit(answerers), card]
@@ -129,12 +160,14 @@ def _write_may_have_seen(infostate: InfoState, seat: int, row: int, out: Array) 
 
 @kernel
 def _write_beliefs(infostate: InfoState, at: Record, out: Array) -> None:
+    """Write the exact probabilities of where each card is, and their summaries."""
     believe(infostate)
-    cards, triples = infostate.variant.cards.count, infostate.variant.cards.triples
+    cards = infostate.variant.cards.count
+    triples = infostate.variant.cards.triples
     for order in range(infostate.table.players):
         seat = _seat_at(infostate, order)
         put_scaled(out, at.odds + order * cards, cards, infostate.marginals[seat], 1.0, 1.0)
-        if order:
+        if order > 0:
             _write_may_have_seen(infostate, seat, at.may_have_seen + order * cards, out)
     put_flags(out, at.may_have_seen, cards, ~unseen_cards(infostate), 0)
     put_scaled(out, at.envelope, cards, infostate.marginals[ENVELOPE], 1.0, 1.0)
@@ -145,7 +178,7 @@ def _write_beliefs(infostate: InfoState, at: Record, out: Array) -> None:
 
 @kernel
 def write_observation(infostate: InfoState, history: Array, at: Record, out: Array) -> None:
-    """The history need not be redacted: only the seat's events are read from it."""
+    """Write a seat's whole observation. The history need not be redacted: only what the seat saw is read."""
     for index in range(len(out)):
         out[index] = 0
     _write_table(infostate, at, out)
@@ -159,6 +192,5 @@ def write_observation(infostate: InfoState, history: Array, at: Record, out: Arr
     if at.odds != ABSENT:
         _write_beliefs(infostate, at, out)
     if at.events != ABSENT:
-        write_scaled_events(
-            infostate.variant, infostate.table, infostate.own, history, infostate.scratch.actions, out[at.events :]
-        )
+        spare = infostate.scratch.actions
+        write_scaled_events(infostate.variant, infostate.table, infostate.own, history, spare, out[at.events :])

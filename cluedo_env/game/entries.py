@@ -17,18 +17,22 @@ Array = np.ndarray
 
 @entry
 def begin(variants: Array, states: Array, scripts: Array) -> None:
+    """Set a game up."""
     begin_game(variants[0], states[0], scripts[0])
 
 
 @entry
 def legal_in_game(variants: Array, states: Array, actions: Array) -> int:
+    """Write the legal actions of the seat to move, and return how many there are."""
     table = states[0].table
     return list_legal(variants[0], table, states[0].own[max(table.to_move, 0)], actions)
 
 
 @entry
 def try_action(variants: Array, states: Array, history: Array, actions: Array, action: int, chance: int) -> bool:
-    is_legal = contains(actions, legal_in_game(variants, states, actions), action)
+    """Play an action if it is legal, and return whether it was. `actions` is room to list the legal ones in."""
+    legal_count = legal_in_game(variants, states, actions)
+    is_legal = contains(actions, legal_count, action)
     if is_legal:
         play(variants[0], states[0], history, action, chance)
     return is_legal
@@ -45,51 +49,59 @@ def extract(variants: Array, states: Array, history: Array, seat: int, tables: A
 
 @entry
 def legal(arrays: InfoStateArrays, actions: Array) -> int:
+    """Write a view's legal actions, and return how many there are."""
     return list_legal(arrays.variants[0], arrays.tables[0], arrays.owns[0], actions)
 
 
 @entry
 def observe(arrays: InfoStateArrays, history: Array, layouts: Array, numbers: Array) -> None:
+    """Write a view's observation."""
     write_observation(infostate_from(arrays), history, layouts[0], numbers)
 
 
 @entry
 def events(arrays: InfoStateArrays, history: Array, rows: Array) -> None:
+    """Write a view's events."""
     write_events(arrays.variants[0], arrays.tables[0], arrays.owns[0], history, rows)
 
 
 @entry
 def mask(arrays: InfoStateArrays, encodings: Array, flags: Array) -> None:
+    """Write a view's action mask."""
     write_mask(infostate_from(arrays), encodings[0], flags)
 
 
 @entry
 def expand(arrays: InfoStateArrays, encodings: Array, choice: int) -> int:
+    """Return the full action for a legal choice."""
     return action_for(infostate_from(arrays), encodings[0], choice)
 
 
 @entry
 def compact(arrays: InfoStateArrays, encodings: Array, action: int) -> int:
+    """Return a choice that stands for a full action, or ILLEGAL."""
     return choice_of(infostate_from(arrays), encodings[0], action)
 
 
 @entry
 def count(arrays: InfoStateArrays) -> float:
-    """The counts stay in the scratch."""
+    """Count the deals that fit a view. The counts by holder and card stay in the scratch."""
     return count_for(infostate_from(arrays))
 
 
 @entry
 def count_envelopes(arrays: InfoStateArrays) -> float:
-    """The counts stay in the scratch."""
+    """Count the deals that fit a view. The counts by envelope stay in the scratch."""
     return weigh_envelopes(infostate_from(arrays), False)
 
 
 @entry
 def draw_deal(arrays: InfoStateArrays, rng_key: int, deals: Array) -> None:
+    """Draw a deal that fits a view, uniformly."""
     sample_deal(infostate_from(arrays), rng_key, deals[0])
 
 
 @entry
 def draw_game(arrays: InfoStateArrays, history: Array, rng_key: int, states: Array, written: Array) -> None:
+    """Draw a whole game that fits a view, and write its state and its history."""
     imagine(infostate_from(arrays), history, rng_key, states[0], written)

@@ -15,7 +15,17 @@ from cluedo_env.variant.rules import Rules
 
 @dataclass(eq=False)
 class Deal:
-    """Where every card lies, as card ids. Order matters only in the face-down row."""
+    """Where every card lies. Give one to `Game` or to `reset` to fix a game's cards.
+
+    Cards are given by id, such as `"lead_pipe"`, or by any of their names. Two deals are equal if each place has the
+    same cards; order matters only in the face-down row.
+
+    Attributes:
+        envelope: The suspect, the weapon and the room that the players try to find.
+        hands: One list of cards for each seat. `Rules.hand_sizes` gives their lengths.
+        face_up: The cards left over after dealing, which everybody sees.
+        face_down: The face-down row of a two-player game, by position.
+    """
 
     envelope: list[str]
     hands: list[list[str]]
@@ -23,7 +33,8 @@ class Deal:
     face_down: list[str] = field(default_factory=list)
 
     def _contents(self) -> tuple[object, ...]:
-        return *map(frozenset, (self.envelope, *self.hands, self.face_up)), tuple(self.face_down)
+        piles = [frozenset(pile) for pile in (self.envelope, *self.hands, self.face_up)]
+        return *piles, tuple(self.face_down)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Deal) and self._contents() == other._contents()
@@ -33,20 +44,23 @@ class Deal:
 
 
 def read_deal(rules: Rules, deal: Record) -> Deal:
+    """Turn a DEAL record into a `Deal`."""
+
     def ids(mask: int) -> list[str]:
         return [rules.cards[card] for card in members(mask)]
 
     cards = deal["cards"]
+    every_card = (1 << len(rules.cards)) - 1
     return Deal(
         envelope=ids(cards[ENVELOPE]),
         hands=[ids(cards[seat]) for seat in range(rules.players)],
-        face_up=ids((1 << len(rules.cards)) - 1 - cards.sum()),
+        face_up=ids(every_card - cards.sum()),
         face_down=[rules.cards[card] for card in deal["row"][: rules.row_length]],
     )
 
 
 def _first_seat_of(rules: Rules, deal: Deal) -> int | None:
-    """Where hands are unequal, the longer ones tell who begins."""
+    """Infer the first seat from which hands are the longer ones. Returns None where all hands are equal."""
     hands = checks.items(deal.hands, "the deal's hands", rules.players, rules.players)
     if len(set(rules.hand_sizes())) == 1:
         return None
@@ -55,29 +69,34 @@ def _first_seat_of(rules: Rules, deal: Deal) -> int | None:
 
 
 def _write_deal(rules: Rules, deal: Deal, first: int, target: Record) -> None:
+    """Check a user's `Deal`, and write it into a DEAL record."""
+
     def numbers(names: object, what: str, size: int) -> list[int]:
         return [rules.card_set.card_number(name) for name in checks.items(names, what, size, size)]
 
-    sizes, face_down = rules.hand_sizes(first), rules.row_length
-    face_up = len(rules.cards) - KINDS - face_down - sum(sizes)
-    why = f" (the longer hands go from the first seat, {first}, on)" * (len(set(sizes)) > 1)
+    sizes = rules.hand_sizes(first)
+    why = f" (the longer hands go from the first seat, {first}, on)" if len(set(sizes)) > 1 else ""
     hands = checks.items(deal.hands, "the deal's hands", rules.players, rules.players)
     piles = {seat: numbers(cards, f"the hand of seat {seat}{why}", sizes[seat]) for seat, cards in enumerate(hands)}
-    piles[FACE_DOWN] = numbers(deal.face_down, "face_down", face_down)
-    piles[ENVELOPE] = list(rules.card_set.one_of_each(numbers(deal.envelope, "the envelope", KINDS), "the envelope"))
-    dealt = numbers(deal.face_up, "face_up", face_up) + [card for pile in piles.values() for card in pile]
+    piles[FACE_DOWN] = numbers(deal.face_down, "face_down", rules.row_length)
+    envelope = numbers(deal.envelope, "the envelope", KINDS)
+    piles[ENVELOPE] = list(rules.card_set.one_of_each(envelope, "the envelope"))
+    left_over = len(rules.cards) - KINDS - rules.row_length - sum(sizes)
+    face_up = numbers(deal.face_up, "face_up", left_over)
+
+    dealt = face_up + [card for pile in piles.values() for card in pile]
     for card in dealt:
         if dealt.count(card) > 1:
             raise CluedoError(f"the deal has {rules.cards[card]} twice; each card lies in exactly one place")
     for holder, pile in piles.items():
         target["cards"][holder] = sum(1 << card for card in pile)
-    target["row"][:face_down] = piles[FACE_DOWN]
+    target["row"][: rules.row_length] = piles[FACE_DOWN]
 
 
 def build_script(
     rules: Rules, deal: Deal | None = None, first: int | None = None, characters: Sequence[str] | None = None
 ) -> np.ndarray:
-    """An array of one SCRIPT that fixes whatever is given."""
+    """Make an array of one SCRIPT that fixes the parts of the set-up that are given."""
     array = np.zeros(1, SCRIPT)
     script = array[0]
     if deal is not None and not isinstance(deal, Deal):

@@ -17,44 +17,53 @@ STEP = np.dtype([("action", "i2"), ("seat", "i1"), ("result", "i1")], align=True
 """`result` is what `apply_action` returned."""
 
 UNSEEN_SHOW = -1
-"""Stands for the action in a third seat's history of a shown card."""
+"""Replaces the action of showing a card, in the history of a seat that did not see the card."""
 
 
 @kernel
 def play(variant: Record, state: Record, history: np.ndarray, action: int, chance: int) -> None:
-    """Apply a legal action and write it down. The history must have room for it."""
+    """Apply a legal action and append it to the history, which must have room for it."""
     step = history[state.table.steps]
-    step.action, step.seat = action, state.table.to_move
+    step.action = action
+    step.seat = state.table.to_move
     step.result = apply_action(variant, state, action, chance)
 
 
 @kernel
 def action_as_seen(variant: Record, step: Record, viewer: int) -> int:
-    """A card that is shown is seen only by the two seats that it passes between (rule 11)."""
+    """Return a step's action as a seat saw it. Only the two seats involved see a card that is shown (rule 11)."""
     is_show = variant.first_action.show <= step.action < variant.first_action.peek
-    return UNSEEN_SHOW if is_show and viewer != step.seat and viewer != step.result else int(step.action)
+    if is_show and viewer != step.seat and viewer != step.result:
+        return UNSEEN_SHOW
+    return int(step.action)
 
 
 @kernel
 def redact(variant: Record, history: np.ndarray, steps: int, viewer: int, into: np.ndarray) -> None:
-    """Copy a history without the cards that the viewer did not see."""
+    """Copy a history, leaving out the cards that the viewer did not see."""
     for index in range(steps):
-        step, seen = history[index], into[index]
-        seen.action, seen.seat, seen.result = action_as_seen(variant, step, viewer), step.seat, step.result
+        step = history[index]
+        seen = into[index]
+        seen.action = action_as_seen(variant, step, viewer)
+        seen.seat = step.seat
+        seen.result = step.result
 
 
 def lengthened(histories: np.ndarray, more: int) -> np.ndarray:
-    """One history or a batch of them, with room for more steps."""
+    """Return a copy of one history, or of a batch of them, with room for more steps."""
     return np.concatenate([histories, np.zeros((*histories.shape[:-1], more), STEP)], axis=-1)
 
 
 class Event(NamedTuple):
-    """One action and what came of it.
+    """One action in a game's history, and what came of it.
 
-    `result` is the total of a roll, the bonus effect that a move drew, the first seat that answers a
-    suggestion, the seat that is shown a card, the seat that holds a named card, the card that one's own peek found,
-    whether an accusation was right, or None. A card that one did not see shown has no `action` number, and its
-    text is `show`.
+    Attributes:
+        seat: The seat that acted.
+        action: The number of the full action, or `None` for a card that the viewer did not see shown.
+        text: The action's text, such as `"suggest plum rope"`. It is the bare `"show"` for an unseen card.
+        result: Depends on the action. It is the total of a roll, the bonus effect that a move drew, the first seat
+            that answers a suggestion, the seat that is shown a card, the seat that holds a named card, the card that
+            one's own peek found, or whether an accusation was right. Otherwise it is `None`.
     """
 
     seat: int
@@ -64,7 +73,7 @@ class Event(NamedTuple):
 
 
 def read_events(rules: Rules, history: np.ndarray, rows: Mapping[int, Sequence[int]]) -> list[Event]:
-    """`rows` has the face-down row of each seat whose peeks the reader may see."""
+    """Turn a history into `Event`s. `rows` has the face-down row of each seat whose peeks the reader may see."""
     events = []
     for number, seat, code in history.tolist():
         if number == UNSEEN_SHOW:

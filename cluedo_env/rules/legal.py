@@ -25,36 +25,40 @@ from cluedo_env.variant.compiled import STOP_WORDS
 
 @kernel
 def place_of(table: Record, seat: int) -> int:
+    """Return the place where a seat's pawn stands."""
     return int(table.pawn[table.character[seat]])
 
 
 @kernel
 def may_stay(table: Record) -> bool:
-    """True if a rival moved this pawn since its last turn (rule 8)."""
-    return table.summoned >> table.active & 1 == 1
+    """Return whether a rival has moved the active seat's pawn since its last turn (rule 8)."""
+    return ((table.summoned >> table.active) & 1) == 1
 
 
 @kernel
 def draws_at(variant: Record, table: Record, place: int) -> bool:
-    """Whether stopping here draws a bonus card (rule 15)."""
+    """Return whether stopping at a place draws a bonus card (rule 15)."""
     return variant.is_bonus[place] != 0 and table.has_drawn == 0 and place != table.turn_began
 
 
 @kernel
 def showable(table: Record, own: Record) -> int:
-    """The seat's cards among those suggested (rule 11), or its whole hand when a bonus card asks."""
-    return int(own.hand & table.question if table.phase == SHOWING else own.hand)
+    """Return the mask of the cards that a seat may show: those suggested (rule 11), or any if a bonus card asks."""
+    if table.phase == SHOWING:
+        return int(own.hand & table.question)
+    return int(own.hand)
 
 
 @kernel
 def unpeeked(table: Record, seat: int) -> int:
-    """The face-down positions that a seat may still look at (rule 17)."""
-    return (1 << table.size[FACE_DOWN]) - 1 & ~table.peeked[seat]
+    """Return the mask of the face-down positions that a seat may still look at (rule 17)."""
+    every_position = (1 << table.size[FACE_DOWN]) - 1
+    return every_position & ~table.peeked[seat]
 
 
 @kernel
 def add_each(actions: np.ndarray, count: int, first: int, mask: int) -> int:
-    """Append `first + bit` for each bit of the mask, and return the new count."""
+    """Append `first + bit` to `actions` for each set bit of the mask, and return the new count."""
     while mask:
         actions[count] = first + lowest_bit(mask)
         count += 1
@@ -64,6 +68,7 @@ def add_each(actions: np.ndarray, count: int, first: int, mask: int) -> int:
 
 @kernel
 def add_range(actions: np.ndarray, count: int, first: int, length: int) -> int:
+    """Append `length` consecutive numbers from `first` to `actions`, and return the new count."""
     for offset in range(length):
         actions[count + offset] = first + offset
     return count + length
@@ -74,13 +79,21 @@ def list_legal(variant: Record, table: Record, own: Record, actions: np.ndarray)
     """Write the seat's legal actions in rising order, and return how many there are."""
     if own.seat != table.to_move:
         return 0
-    phase, place, count = table.phase, place_of(table, own.seat), 0
-    cards, first = variant.cards, variant.first_action
+    phase = table.phase
+    place = place_of(table, own.seat)
+    count = 0
+    cards = variant.cards
+    first = variant.first_action
     if phase == START and not variant.has_board:
-        count = add_each(actions, 0, 0, variant.accuse_first << DECLARE)
+        if variant.accuse_first:
+            count = add_range(actions, count, DECLARE, 1)
         count = add_range(actions, count, SUGGEST, cards.triples)
     elif phase == START:
-        count = add_each(actions, 0, 0, 1 << ROLL | may_stay(table) << STAY | variant.accuse_first << DECLARE)
+        count = add_range(actions, count, ROLL, 1)
+        if may_stay(table):
+            count = add_range(actions, count, STAY, 1)
+        if variant.accuse_first:
+            count = add_range(actions, count, DECLARE, 1)
         count = add_each(actions, count, first.move, variant.links[place])
     elif phase == MOVING:
         for word in range(STOP_WORDS):
@@ -94,7 +107,7 @@ def list_legal(variant: Record, table: Record, own: Record, actions: np.ndarray)
     elif phase == ACCUSING:
         count = add_range(actions, 0, first.accuse, cards.triples)
     elif phase == ENDING:
-        count = add_each(actions, 0, 0, 1 << PASS | 1 << DECLARE)
+        count = add_each(actions, 0, 0, (1 << PASS) | (1 << DECLARE))
     elif phase == ROLLING_AGAIN:
         count = add_range(actions, 0, ROLL, 1)
     elif phase == GOING_ANYWHERE:
@@ -102,20 +115,24 @@ def list_legal(variant: Record, table: Record, own: Record, actions: np.ndarray)
     elif phase == ASKING:
         pawns = 0
         for seat in range(table.players):
-            pawns |= (seat != own.seat) << table.character[seat]
+            if seat != own.seat:
+                pawns |= 1 << table.character[seat]
         count = add_each(actions, 0, first.ask, pawns)
     elif phase == NAMING:
         count = add_each(actions, 0, first.name, cards.all)
     elif phase == SENDING:
         for pawn in range(cards.suspects):
             if pawn != table.character[own.seat]:
-                elsewhere = (1 << cards.rooms) - 1 & ~(1 << min(table.pawn[pawn], cards.rooms))
+                elsewhere = (1 << cards.rooms) - 1
+                if table.pawn[pawn] < cards.rooms:
+                    elsewhere &= ~(1 << table.pawn[pawn])
                 count = add_each(actions, count, first.send + pawn * cards.rooms, elsewhere)
     return count
 
 
 @kernel
 def contains(actions: np.ndarray, count: int, action: int) -> bool:
+    """Return whether an action is among the first `count`. The loop never exits early, so it can be vectorised."""
     found = False
     for index in range(count):
         found |= actions[index] == action

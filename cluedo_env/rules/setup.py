@@ -9,6 +9,7 @@ from cluedo_env.variant.compiled import EFFECT_COUNT
 
 @kernel
 def _shuffle_and_deal(cards: Record, deal: Record, table: Record, key: int) -> None:
+    """Draw the envelope, and then each hand and the face-down row. The cards left over lie face up."""
     clear(deal)
     for kind in range(KINDS):
         deal.cards[ENVELOPE] |= 1 << pick(random_bits(key, DEALING, kind), cards.kind_mask[kind])
@@ -26,12 +27,17 @@ def _shuffle_and_deal(cards: Record, deal: Record, table: Record, key: int) -> N
 
 @kernel
 def _seat_players(variant: Record, table: Record, script: Record, key: int) -> None:
-    free = (1 << variant.cards.suspects) - 1
-    for seat in range(table.players if variant.has_board else 0):
-        drawn = pick(random_bits(key, SEATING, seat), free)
-        free &= ~(1 << drawn)
-        table.character[seat] = script.character[seat] if script.fixes_characters else drawn
-    table.first = script.first if script.fixes_first else below(random_bits(key, SEATING, MAX_SEATS), table.players)
+    """Choose each seat's pawn and the seat that begins, unless the script fixes them."""
+    if variant.has_board:
+        free = (1 << variant.cards.suspects) - 1
+        for seat in range(table.players):
+            drawn = pick(random_bits(key, SEATING, seat), free)
+            free &= ~(1 << drawn)
+            table.character[seat] = script.character[seat] if script.fixes_characters else drawn
+    if script.fixes_first:
+        table.first = script.first
+    else:
+        table.first = below(random_bits(key, SEATING, MAX_SEATS), table.players)
 
 
 @kernel
@@ -42,11 +48,15 @@ def begin_game(variant: Record, state: Record, script: Record) -> None:
     episode = state.episode
     players = state.table.players
     clear(state)
-    state.seed, state.episode, state.key = seed, episode + 1, random_bits(seed, 0, episode)
+    state.seed = seed
+    state.episode = episode + 1
+    state.key = random_bits(seed, 0, episode)
     table.players = players
     table.winner = NOBODY
     table.revision = 1
     _seat_players(variant, table, script, state.key)
+
+    # Deal the cards.
     table.size[ENVELOPE] = KINDS
     table.size[FACE_DOWN] = variant.face_down if players == MIN_SEATS else 0
     for order in range(players):
@@ -64,6 +74,8 @@ def begin_game(variant: Record, state: Record, script: Record) -> None:
         own.hand = state.deal.cards[seat]
         for position in range(MAX_ROW):
             own.row[position] = NOBODY
+
+    # Put out the pieces and the bonus deck.
     for suspect in range(variant.cards.suspects):
         table.pawn[suspect] = variant.starts[suspect]
     for weapon in range(variant.cards.weapons):

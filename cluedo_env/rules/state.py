@@ -16,7 +16,7 @@ ROLLING_AGAIN, GOING_ANYWHERE, ASKING, NAMING, SENDING, REVEALING, OVER = range(
 OUTCOMES = (None, "solved", "unsolved", "truncated", "last_player")
 PLAYING, SOLVED, UNSOLVED, TRUNCATED, LAST_PLAYER = range(len(OUTCOMES))
 
-CLAUSE_WORDS = -(-MAX_TRIPLES // 64)
+CLAUSE_WORDS = (MAX_TRIPLES + 63) // 64
 
 TABLE = np.dtype(
     [
@@ -43,15 +43,15 @@ TABLE = np.dtype(
         ("deck", "i1", EFFECT_COUNT),  # bonus cards left to draw
         ("peeked", "i1", MAX_SEATS),  # masks of face-down positions
         ("size", "i1", HOLDERS),  # how many cards each holder has
-        ("has", "i4", HOLDERS),
-        ("lacks", "i4", HOLDERS),
+        ("has", "i4", HOLDERS),  # the cards that everybody knows each holder to have
+        ("lacks", "i4", HOLDERS),  # and those that everybody knows it not to have
         ("accused", "i4", MAX_SEATS),  # the cards of the seat's accusation
         # Tallies of who asked and answered what. The rules never read them.
-        ("asked", "i2", MAX_SEATS),
-        ("unanswered", "i2", MAX_SEATS),
-        ("named", "u1", (MAX_SEATS, MAX_CARDS)),
+        ("asked", "i2", MAX_SEATS),  # how many suggestions the seat has made
+        ("unanswered", "i2", MAX_SEATS),  # how many of them nobody answered
+        ("named", "u1", (MAX_SEATS, MAX_CARDS)),  # how many of them named the card
         ("recent", "u1", (MAX_SEATS, MAX_CARDS)),  # a bit for each of the last 8 questions, the newest highest
-        ("answered", "u1", (MAX_SEATS, MAX_CARDS)),
+        ("answered", "u1", (MAX_SEATS, MAX_CARDS)),  # how often the seat answered a suggestion that named the card
         ("answerers", "u1", (MAX_SEATS, MAX_CARDS)),  # who answered this seat's questions about the card
         ("refuted", "i4", MAX_SEATS),  # the cards of the seat's questions that somebody answered
         # A bit for each triple of which the seat is known to hold at least one card.
@@ -65,7 +65,7 @@ OWN = np.dtype(
     [
         ("seat", "i1"),
         ("row", "i1", MAX_ROW),  # the face-down cards looked at, or NOBODY
-        ("revision", "i4"),
+        ("revision", "i4"),  # goes up whenever the seat sees a card
         ("hand", "i4"),
         ("seen", "i4", HOLDERS),  # the cards that each holder has been seen to have
         ("shown", "i4", MAX_SEATS),  # own cards shown to each seat
@@ -75,14 +75,15 @@ OWN = np.dtype(
 """What one seat alone knows."""
 
 DEAL = np.dtype([("cards", "i4", HOLDERS), ("row", "i1", MAX_ROW)], align=True)
+"""The mask of each holder's cards, and the face-down cards by position."""
 
 STATE = np.dtype(
     [
         ("seed", "i8"),
         ("episode", "i8"),  # games begun from this seed
         ("key", "i8"),  # all chance in this game is a function of it
-        ("draws", "i4"),
-        ("rolls", "i4", MAX_SEATS),
+        ("draws", "i4"),  # bonus cards drawn so far: the position in their random stream
+        ("rolls", "i4", MAX_SEATS),  # the same for each seat's dice
         ("deal", DEAL),
         ("table", TABLE),
         ("own", OWN, MAX_SEATS),

@@ -31,11 +31,13 @@ NO_RESULT = -1
 
 @kernel
 def left_of(table: Record, seat: int) -> int:
+    """Return the next seat round the table."""
     return seat + 1 if seat + 1 < table.players else 0
 
 
 @kernel
 def begin_turn(table: Record, seat: int) -> None:
+    """Give the turn to a seat."""
     table.active = table.to_move = seat
     table.phase = START
     table.has_drawn = 0
@@ -51,10 +53,11 @@ def _end_game(table: Record, outcome: int) -> None:
 
 @kernel
 def _end_turn(variant: Record, table: Record) -> None:
+    """End the game if it is decided or at its turn limit. Otherwise pass the turn to the next seat still in."""
     table.summoned &= ~(1 << table.active)
     table.roll = 0
     table.turn += 1
-    still_in = (1 << table.players) - 1 & ~table.out
+    still_in = ((1 << table.players) - 1) & ~table.out
     if table.winner != NOBODY:
         _end_game(table, SOLVED)
     elif variant.last_player_wins and count_bits(still_in) == 1:
@@ -66,7 +69,7 @@ def _end_turn(variant: Record, table: Record) -> None:
         _end_game(table, TRUNCATED)
     else:
         seat = left_of(table, table.active)
-        while table.out >> seat & 1:
+        while (table.out >> seat) & 1:
             seat = left_of(table, seat)
         begin_turn(table, seat)
 
@@ -84,6 +87,7 @@ def _wind_up(variant: Record, table: Record) -> None:
 
 @kernel
 def _roll(state: Record, total: int) -> int:
+    """Roll two dice, or take the given total, and return it (rule 5)."""
     table = state.table
     if total == BY_CHANCE:
         dice = below(random_bits(state.key, DICE + table.active, state.rolls[table.active]), 36)
@@ -96,8 +100,10 @@ def _roll(state: Record, total: int) -> int:
 
 @kernel
 def _draw_bonus(variant: Record, state: Record, effect: int) -> int:
+    """Draw a bonus card, or take one with the given effect, and return the effect (rule 15)."""
     # Drawing at random from what is left is the same as drawing from the top of a shuffled deck.
-    table, left = state.table, 0
+    table = state.table
+    left = 0
     for each in range(EFFECT_COUNT):
         left += table.deck[each]
     if effect == BY_CHANCE:
@@ -107,7 +113,7 @@ def _draw_bonus(variant: Record, state: Record, effect: int) -> int:
             position -= table.deck[effect]
     state.draws += 1
     table.deck[effect] -= 1
-    if left == 1:
+    if left == 1:  # that was the last card, so the discards become the deck
         for each in range(EFFECT_COUNT):
             table.deck[each] = variant.deck[each]
     table.has_drawn = 1
@@ -117,10 +123,11 @@ def _draw_bonus(variant: Record, state: Record, effect: int) -> int:
 
 @kernel
 def _move(variant: Record, state: Record, place: int, effect: int) -> int:
+    """Move the active pawn, and go on to what its new place calls for. Returns a bonus effect or NO_RESULT."""
     table = state.table
     table.pawn[table.character[table.active]] = place
     table.roll = 0
-    if place < variant.centre:
+    if place < variant.centre:  # the rooms are numbered before the centre
         table.phase = SUGGESTING
     elif place == variant.centre:
         table.phase = ACCUSING
@@ -133,6 +140,7 @@ def _move(variant: Record, state: Record, place: int, effect: int) -> int:
 
 @kernel
 def seat_of(table: Record, pawn: int) -> int:
+    """Return the seat that plays a pawn, or NOBODY."""
     for seat in range(table.players):
         if table.character[seat] == pawn:
             return seat
@@ -141,6 +149,7 @@ def seat_of(table: Record, pawn: int) -> int:
 
 @kernel
 def _summon(table: Record, pawn: int, room: int) -> None:
+    """Bring a pawn to a room. If that moves it, its player may stay there and suggest (rules 8 and 10)."""
     seat = seat_of(table, pawn)
     if seat != NOBODY and table.pawn[pawn] != room:
         table.summoned |= 1 << seat
@@ -149,8 +158,10 @@ def _summon(table: Record, pawn: int, room: int) -> None:
 
 @kernel
 def suggested_triple(variant: Record, action: int, place: int) -> int:
-    """The triple of a suggestion. On a board, its room is the place where it is made (rule 9)."""
-    return (action - SUGGEST) * variant.cards.rooms + place if variant.has_board else action - SUGGEST
+    """Return the triple that a suggestion names. On a board, its room is the place where it is made (rule 9)."""
+    if variant.has_board:
+        return (action - SUGGEST) * variant.cards.rooms + place
+    return action - SUGGEST
 
 
 @kernel
@@ -173,6 +184,7 @@ def _ask_on(state: Record, last_asked: int, triple: int) -> int:
 
 @kernel
 def _suggest(variant: Record, state: Record, action: int) -> int:
+    """Make a suggestion and ask the rivals (rules 9 to 11). Returns the first seat that can answer, or NOBODY."""
     table = state.table
     asker = int(table.active)
     room = place_of(table, asker)
@@ -194,21 +206,27 @@ def _suggest(variant: Record, state: Record, action: int) -> int:
 
 @kernel
 def _show(variant: Record, state: Record, card: int) -> int:
+    """Show a card to the active seat alone (rule 11), and return that seat."""
     table = state.table
-    asker, shower = int(table.active), int(table.to_move)
+    asker = int(table.active)
+    shower = int(table.to_move)
     state.own[shower].shown[asker] |= 1 << card
     state.own[asker].seen[shower] |= 1 << card
     state.own[asker].revision += 1
-    goes_on = variant.answers == ALL_ANSWER and table.phase == SHOWING  # a bonus card asks one rival only
-    if not goes_on or _ask_on(state, shower, triple_in(variant.cards, table.question)) == NOBODY:
+    next_answerer = NOBODY
+    if variant.answers == ALL_ANSWER and table.phase == SHOWING:  # a bonus card asks one rival only
+        next_answerer = _ask_on(state, shower, triple_in(variant.cards, table.question))
+    if next_answerer == NOBODY:
         _wind_up(variant, table)
     return asker
 
 
 @kernel
 def _peek(variant: Record, state: Record, position: int) -> None:
+    """Let the active seat look at one face-down card (rule 17)."""
     table = state.table
-    own, card = state.own[table.active], state.deal.row[position]
+    own = state.own[table.active]
+    card = state.deal.row[position]
     table.peeked[table.active] |= 1 << position
     own.row[position] = card
     own.seen[FACE_DOWN] |= 1 << card
@@ -218,9 +236,11 @@ def _peek(variant: Record, state: Record, position: int) -> None:
 
 @kernel
 def _name(variant: Record, state: Record, card: int) -> int:
-    table, holder = state.table, NOBODY
+    """Carry out the bonus card that names a card: its holder shows it to all. Returns that seat, or NOBODY."""
+    table = state.table
+    holder = NOBODY
     for seat in range(table.players):
-        if state.deal.cards[seat] >> card & 1:
+        if (state.deal.cards[seat] >> card) & 1:
             holder = seat
             table.has[seat] |= 1 << card
         else:
@@ -232,7 +252,9 @@ def _name(variant: Record, state: Record, card: int) -> int:
 
 @kernel
 def _accuse(variant: Record, state: Record, triple: int) -> int:
-    table, cards = state.table, variant.cards.triple_cards[triple]
+    """Check an accusation against the envelope (rule 13). Returns 1 if it is right, and 0 if not."""
+    table = state.table
+    cards = variant.cards.triple_cards[triple]
     right = cards == state.deal.cards[ENVELOPE]
     table.accused[table.active] = cards
     table.revision += 1
@@ -252,7 +274,8 @@ def apply_action(variant: Record, state: Record, action: int, chance: int) -> in
     Returns what everybody sees come of it: the total, the effect, the room stayed in, who answers first, who is shown
     the card, who holds the named card, whether the accusation is right, or NO_RESULT.
     """
-    table, first = state.table, variant.first_action
+    table = state.table
+    first = variant.first_action
     table.steps += 1
     if action >= first.move:
         return _move(variant, state, action - first.move, chance)
@@ -265,18 +288,19 @@ def apply_action(variant: Record, state: Record, action: int, chance: int) -> in
         _end_turn(variant, table)
     elif action == DECLARE:
         table.phase = ACCUSING
+    # Each kind of action has the numbers up to where the next kind begins.
     elif action < first.show:
         return _suggest(variant, state, action)
     elif action < first.peek:
         return _show(variant, state, action - first.show)
     elif action < first.ask:
         _peek(variant, state, action - first.peek)
-    elif action < first.name:
+    elif action < first.name:  # ask a rival to show any card
         table.phase = REVEALING
         table.to_move = seat_of(table, action - first.ask)
     elif action < first.send:
         return _name(variant, state, action - first.name)
-    elif action < first.accuse:
+    elif action < first.accuse:  # send a pawn to a room
         pawn, room = divmod(action - first.send, variant.cards.rooms)
         _summon(table, pawn, room)
         _wind_up(variant, table)

@@ -47,38 +47,48 @@ CARD_SET = np.dtype(
 
 @cache
 def card_set_array(suspects: int, weapons: int, rooms: int) -> np.ndarray:
-    """An array of one CARD_SET. It is shared, and never written to again."""
-    array = np.zeros(1, CARD_SET)
+    """Make an array of one CARD_SET. It is shared, so nobody may write to it."""
     starts = np.cumsum([0, suspects, weapons, rooms])
-    triples = (1 << np.indices((suspects, weapons, rooms)).reshape(KINDS, -1) + starts[:KINDS, None]).sum(axis=0)
-    array["suspects"], array["weapons"], array["rooms"], array["triples"] = suspects, weapons, rooms, len(triples)
-    array["first_weapon"], array["first_room"], array["count"] = starts[1:]
+    within_kinds = np.indices((suspects, weapons, rooms)).reshape(KINDS, -1)
+    cards_by_triple = within_kinds + starts[:KINDS, None]
+    masks = (1 << cards_by_triple).sum(axis=0)
+
+    array = np.zeros(1, CARD_SET)
+    array["count"] = starts[-1]
     array["all"] = (1 << starts[-1]) - 1
-    array["kind_start"], array["kind_mask"] = starts, np.diff(1 << starts)
-    array["triple_cards"][0, : len(triples)] = triples
+    array["suspects"] = suspects
+    array["weapons"] = weapons
+    array["rooms"] = rooms
+    array["triples"] = len(masks)
+    array["first_weapon"] = starts[WEAPON]
+    array["first_room"] = starts[ROOM]
+    array["kind_start"] = starts
+    array["kind_mask"] = np.diff(1 << starts)
+    array["triple_cards"][0, : len(masks)] = masks
     return array
 
 
 @kernel
 def triple_of(cards: Record, suspect: int, weapon: int, room: int) -> int:
-    """The triple of three cards, by their card numbers."""
+    """Return the triple of three cards, which are given by their card numbers."""
     return (suspect * cards.weapons + weapon - cards.first_weapon) * cards.rooms + room - cards.first_room
 
 
 @kernel
 def split_triple(mask: int) -> tuple[int, int, int]:
-    """The suspect, weapon and room in a mask of one card of each kind."""
-    weapon_and_room = mask & mask - 1
-    return lowest_bit(mask), lowest_bit(weapon_and_room), lowest_bit(weapon_and_room & weapon_and_room - 1)
+    """Return the suspect, the weapon and the room in a mask of one card of each kind."""
+    weapon_and_room = mask & (mask - 1)  # this drops the lowest set bit
+    room = weapon_and_room & (weapon_and_room - 1)
+    return lowest_bit(mask), lowest_bit(weapon_and_room), lowest_bit(room)
 
 
 @kernel
 def triple_in(cards: Record, mask: int) -> int:
-    """The triple of a mask of one card of each kind."""
+    """Return the triple of a mask of one card of each kind."""
     suspect, weapon, room = split_triple(mask)
     return triple_of(cards, suspect, weapon, room)
 
 
 def members(mask: int) -> list[int]:
-    """The bits that are set in a mask of cards or seats."""
-    return [bit for bit in range(int(mask).bit_length()) if int(mask) >> bit & 1]
+    """List the bits that are set in a mask of cards or seats."""
+    return [bit for bit in range(int(mask).bit_length()) if (int(mask) >> bit) & 1]

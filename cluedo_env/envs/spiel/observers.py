@@ -98,7 +98,9 @@ class Observer:
 
     def __init__(self, spec: GameSpec, kind: pyspiel.IIGObservationType, shapes: Shapes) -> None:
         self._spec = spec
-        self._public, self._private, self._recall = kind.public_info, kind.private_info, kind.perfect_recall
+        self._public = kind.public_info
+        self._private = kind.private_info
+        self._recall = kind.perfect_recall
         self._key = f"{self._public} {self._private} {self._recall}"
         ends = np.cumsum([0, *map(math.prod, shapes.values())])
         numbers = np.zeros(ends[-1], np.float32)
@@ -123,7 +125,8 @@ class Observer:
         self.tensor[: len(observation)] = observation
 
     def string_from(self, state: Any, player: int) -> str:
-        node, key = state.node, (self._key, player)
+        node = state.node
+        key = (self._key, player)
         if key not in node.texts:
             node.texts[key] = sys.intern("\n".join(self._lines(node, player)))
         return node.texts[key]
@@ -141,10 +144,14 @@ class Observer:
 
 @entry
 def _write_flags(variants: Array, states: Array, history: Array, seat: int, spare: Array, *parts: Any) -> None:
+    """Write a seat's cards, and a row of flags for each action so far, into the parts of a zeroed tensor."""
     hand, face_up, kind, actor, cards, other, position, right = parts
-    table, own, event = states[0].table, states[0].own[seat], _as_event(spare)
+    table = states[0].table
+    own = states[0].own[seat]
+    event = _as_event(spare)
     for card in range(len(hand)):
-        hand[card], face_up[card] = own.hand >> card & 1, table.face_up >> card & 1
+        hand[card] = (own.hand >> card) & 1
+        face_up[card] = (table.face_up >> card) & 1
     for row in range(len(history)):
         write_event(variants[0], table, own, history, row, spare)
         kind[row, _KIND_COLUMNS[event.kind]] = actor[row, history[row].seat] = 1
@@ -174,9 +181,11 @@ class _HistoryObserver(Observer):
 
     def _write(self, node: Node, player: int) -> None:
         super()._write(node, player)
-        view, rows = node.view(player), self._parts["history"]
+        view = node.view(player)
+        rows = self._parts["history"]
         self._parts["first"][view.first] = 1
-        steps, peeked = view.for_kernels()[1], view.events()[:, EVENT_FIELDS.index("card")]
+        steps = view.for_kernels()[1]
+        peeked = view.events()[:, EVENT_FIELDS.index("card")]
         rows[: len(steps), 0] = steps["action"] + 2
         rows[: len(steps), 1] = np.where(steps["result"] < 0, peeked, steps["result"]) + 1
         if node.waiting is not None:
@@ -190,8 +199,10 @@ class _HistoryObserver(Observer):
 def make_observer(spec: GameSpec, kind: pyspiel.IIGObservationType) -> Observer:
     if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
         return Observer(spec, kind, {})
-    rules, rows = spec.rules, spec.most_actions
-    cards, seats = len(rules.cards), rules.players
+    rules = spec.rules
+    rows = spec.most_actions
+    cards = len(rules.cards)
+    seats = rules.players
     observation = {section.name: section.shape for section in spec.encoding.sections(rules)}
     if not kind.perfect_recall:
         return Observer(spec, kind, observation)
