@@ -1,9 +1,8 @@
-"""The report's plots, as data addresses of SVG pictures, and short labels for them. Each plot fits a phone."""
+"""The report's plots, as SVG pictures in data URLs. Each plot fits a phone."""
 
 import base64
 import io
-import os
-import re
+import textwrap
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +12,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+from cluedo_agents.arena.labels import USUAL_LENGTH
 
 Results = dict[str, Any]
 _BLUE = "#2a62b0"
@@ -28,53 +29,24 @@ _STYLE: Any = {
     "ytick.left": False,
 }
 
-LONGEST_LABEL = 31
-_WORDS = re.compile(r"[^/\\:,;_\s-]+[/\\:,;_\s-]*|[/\\:,;_\s-]+")
-"""A word or a setting, with the separators after it."""
-
-
-def _joined(words: Sequence[str], kept: set[int]) -> str:
-    pieces = (word if index in kept else "\0" for index, word in enumerate(words))
-    return re.sub(r"[/\\:,;_\s-]*\0+", "…", "".join(pieces))
-
-
-def _shortened(words: Sequence[str], others: Sequence[set[str]]) -> str:
-    """Keep first the fewest words that no other name has together, then the name's start, and then its end."""
-    order: list[int] = []
-    alike, backwards = [other for other in others if not other.issuperset(words)], range(len(words))[::-1]
-    while alike:
-        sharing = {index: [other for other in alike if words[index] in other] for index in backwards}
-        order.append(min(sharing, key=lambda index: len(sharing[index])))
-        alike = sharing[order[-1]]
-    kept: set[int] = set()
-    for index in [*order, 0, *backwards]:
-        if not kept or len(_joined(words, kept | {index})) <= LONGEST_LABEL:
-            kept.add(index)
-    label, half = _joined(words, kept), LONGEST_LABEL // 2
-    return label if len(label) <= LONGEST_LABEL else f"{label[:half]}…{label[-half:]}"
-
-
-def short_labels(names: Sequence[str]) -> list[str]:
-    """They keep what tells the names apart, and no two are equal."""
-    every = [set(_WORDS.findall(name)) for name in names]
-    labels = [name if len(name) <= LONGEST_LABEL else _shortened(_WORDS.findall(name), every) for name in names]
-    for label in set(labels):
-        if len(twins := [index for index, each in enumerate(labels) if each == label]) > 1:
-            start = max(len(os.path.commonprefix([names[index] for index in twins])) - 4, 0)  # noqa: RUF071
-            for number, index in enumerate(twins, 1):
-                labels[index] = f"{label[:10]}…{names[index][start : start + 14]} #{number}"
-    return labels
-
 
 def _ratings(axes: Axes, results: Results) -> None:
+    """The scale is that of the anchors. An agent far from them is an arrow at the edge, so that it squeezes nobody."""
     agents = results["agents"]
     rows = np.arange(len(agents))
-    lows, highs = np.transpose([agent["rating_interval"] for agent in agents])
-    axes.hlines(rows, lows, highs, _BLUE, linewidth=5, alpha=0.35)
-    axes.plot([agent["rating"] for agent in agents], rows, "o", color=_BLUE, markersize=4)
+    rated = np.array([agent["rating"] for agent in agents])
+    bounds = np.array([agent["rating_interval"] for agent in agents])
+    anchored = bounds[[agent["name"] in results["rating_anchors"] for agent in agents]]
+    margin = 0.08 * np.ptp(anchored)
+    left = anchored.min() - margin
+    right = anchored.max() + margin
+    axes.hlines(rows, bounds[:, 0], bounds[:, 1], _BLUE, linewidth=5, alpha=0.35)
+    axes.plot(rated, rows, "o", color=_BLUE, markersize=4)
+    for edge, arrow, beyond in ((left, "<", rated < left), (right, ">", rated > right)):
+        axes.plot(np.full(beyond.sum(), edge), rows[beyond], arrow, color=_BLUE, clip_on=False)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     axes.grid(alpha=0.3)
-    axes.set(xlabel="rating")
+    axes.set(xlabel="rating", xlim=(left, right))
 
 
 def _shades(axes: Axes, rows: Sequence[Sequence[float]], meaning: str) -> None:
@@ -102,15 +74,20 @@ def _turn_order(axes: Axes, results: Results) -> None:
 
 
 def draw_plots(results: Results, labels: Sequence[str]) -> dict[str, str]:
+    """Draw the three plots, by name. `labels` are those of the agents, in rank order."""
+    wrapped = [textwrap.fill(label, USUAL_LENGTH) for label in labels]
+    row_inches = 0.24 + 0.15 * max(label.count("\n") for label in wrapped)
     plots = {}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, draw in {"ratings": _ratings, "entropy": _entropy, "turn_order": _turn_order}.items():
             margins = 0.7 if draw is _ratings else 1.4
-            figure = Figure(figsize=(4.2, margins + 0.24 * len(labels)), layout="constrained")
-            draw(axes := figure.subplots(), results)
-            axes.set_yticks(range(len(labels)), [f"{rank}. {label}" for rank, label in enumerate(labels, 1)])
+            figure = Figure(figsize=(4.2, margins + row_inches * len(labels)), layout="constrained")
+            axes = figure.subplots()
+            draw(axes, results)
+            axes.set_yticks(range(len(labels)), [f"{rank}. {label}" for rank, label in enumerate(wrapped, 1)])
             axes.set_ylim(len(labels) - 0.5, -0.5)
-            figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None}, transparent=True)
+            picture = io.BytesIO()
+            figure.savefig(picture, format="svg", metadata={"Date": None}, transparent=True)
             plots[name] = "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
     return plots

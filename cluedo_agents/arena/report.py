@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cluedo_agents.arena import summary
 from cluedo_agents.arena.chunks import Stored
-from cluedo_agents.arena.plots import draw_plots, short_labels
+from cluedo_agents.arena.labels import short_labels
+from cluedo_agents.arena.plots import draw_plots
 from cluedo_agents.pages import counted, render_page
 from cluedo_env.errors import printable
 from cluedo_env.files import write_atomic, write_json
@@ -39,18 +41,29 @@ def _flat(row: Row) -> Row:
 
 def csv_text(rows: list[Row]) -> str:
     """An interval becomes two columns, other lists are left out, and text stays text."""
-    text, flat = io.StringIO(), [_flat(row) for row in rows]
+    text = io.StringIO()
+    flat = [_flat(row) for row in rows]
     writer = csv.DictWriter(text, list(flat[0]), quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     writer.writerows(flat)
     return text.getvalue()
 
 
-def write_reports(folder: Path, results: dict[str, Any]) -> None:
+def write_reports(folder: Path, results: dict[str, Any], other_conditions: Mapping[str, Any] | None = None) -> None:
+    """Write `results.json`, the CSV tables and `report.html`.
+
+    Args:
+        folder: Where to write them.
+        results: Those of a tournament, or of one condition of a study.
+        other_conditions: The results of the study's other conditions, by the name of their folder. The page links
+            to them.
+    """
     write_json(folder / "results.json", results)
     for name in ("agents", "matchups", "differences", "participants"):
         if rows := [{"format": results["format"], **row} for row in results.get(name, ())]:
             write_atomic(folder / f"{name}.csv", csv_text(rows))
+        elif name in results:
+            (folder / f"{name}.csv").unlink(missing_ok=True)  # an earlier report's table would contradict this one
     names = [agent["name"] for agent in results["agents"]]
     labels = short_labels(names)
     page = render_page(
@@ -60,32 +73,30 @@ def write_reports(folder: Path, results: dict[str, Any]) -> None:
         labels=dict(zip(names, labels, strict=True)),
         matrix={(each["agent"], each["against"]): each for each in results["matchups"]},
         plots=draw_plots(results, labels),
-        verdict=verdict(results),
+        results=results,
+        other_conditions=other_conditions or {},
+        summary=summary,
         counted=counted,
     )
     write_atomic(folder / "report.html", page)
 
 
-def verdict(results: dict[str, Any]) -> str:
-    """A best is named only where the games show one."""
-    if results["best"]:
-        return f"Best: {results['best']}"
-    first, (second, *others) = results["agents"][0]["name"], results["level_with_first"]
-    who = f"{len(others) + 2} entrants" if others or len(first + second) > 60 else f"{first} and {second}"
-    return f"Too close to call between {who}"
-
-
 def write_games(folder: Path, stored: Stored) -> None:
+    """Write `games.csv`, which has a row for each game of a tournament."""
     write_atomic(folder / "games.csv", _games_csv(stored))
 
 
 def _games_csv(stored: Stored) -> Iterator[str]:
     """A row for each game. What an earlier release did not store is left empty."""
-    plan, seats = stored.plan, range(stored.plan.rules.players)
-    names, outcomes = np.array([*map(_as_text, plan.labels), None], object), np.array(OUTCOMES, object)
+    plan = stored.plan
+    seats = range(plan.rules.players)
+    names = np.array([*map(_as_text, plan.labels), None], object)
+    outcomes = np.array(OUTCOMES, object)
     empty = np.array(None)
     for deals, tables, seatings, games in stored.slabs():
-        winners, is_whole, is_duel = games["winners"], games["endings"] > 0, tables // len(seats) < len(plan.duels)
+        winners = games["winners"]
+        is_whole = games["endings"] > 0
+        is_duel = tables // len(seats) < len(plan.duels)
         columns: dict[str, Any] = {
             "format": np.full(len(deals), GAMES_FORMAT),
             "deal": deals,
@@ -99,7 +110,9 @@ def _games_csv(stored: Stored) -> Iterator[str]:
             "turns": np.where(is_whole, games["turns"], empty),
             **{f"forfeit_{seat}": np.where(is_whole, games["forfeited"] >> seat & 1, empty) for seat in seats},
         }
-        writer = csv.writer(text := io.StringIO())
-        writer.writerows([list(columns)] if deals[0] == 0 else [])
+        text = io.StringIO()
+        writer = csv.writer(text)
+        if deals[0] == 0:
+            writer.writerow(columns)
         writer.writerows(zip(*(column.tolist() for column in columns.values()), strict=True))
         yield text.getvalue()

@@ -4,6 +4,7 @@ Games are added up by *unit*, which is what is independent and so what the inter
 and a participant in a study of people.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -13,44 +14,51 @@ import numpy as np
 from cluedo_agents.arena import behaviour, readability
 from cluedo_agents.arena.chunks import Stored
 from cluedo_agents.arena.intervals import mean_interval
-from cluedo_agents.arena.ratings import nash_averages, rating_intervals, ratings, sure_cycles
+from cluedo_agents.arena.ratings import anchors, nash_averages, rating_intervals, ratings, sure_cycles
 from cluedo_agents.versions import package_versions
 from cluedo_env import Rules
 from cluedo_env.errors import printable
-from cluedo_env.rules.state import LAST_PLAYER, TRUNCATED, UNSOLVED
+from cluedo_env.rules.state import OUTCOMES
 
 Array = np.ndarray
 FORMAT = 1
-SEATS, WINS, DRAWS = range(3)
+SEATS, WINS, DRAWS, SCORE = range(4)
 
 
 def rates(counts: Array) -> dict[str, Any]:
     """From SEATS, WINS and DRAWS by unit. Every unit that has a seat weighs the same."""
-    wins, draws = (counts[counts[:, SEATS] > 0, kind] / counts[counts[:, SEATS] > 0, SEATS] for kind in (WINS, DRAWS))
+    seated = counts[counts[:, SEATS] > 0]
+    wins = seated[:, WINS] / seated[:, SEATS]
+    draws = seated[:, DRAWS] / seated[:, SEATS]
     return {"win_rate": float(wins.mean()), "interval": mean_interval(wins), "draw_rate": float(draws.mean())}
 
 
 class Tally:
-    """A draw is a game that nobody won. For a seat that forfeited it is a loss."""
+    """Games added up by unit. A draw is a game that nobody won, but for a seat that forfeited it is a loss."""
 
     def __init__(
         self, units: int, labels: Sequence[str], players: int, duels: Sequence[tuple[int, int]], balanced: bool = True
     ) -> None:
-        self.labels, self.players, self.duels, count = labels, players, duels, len(labels)
+        self.labels = labels
+        self.players = players
+        self.duels = duels
+        count = len(labels)
         self.games = np.zeros(units, int)
         self.by_place = np.zeros((units, count, players, 3), np.int16)  # in the turn order
         self.by_duel = np.zeros((units, len(duels), 3), np.int16)
         self.beats = np.zeros((units, count, count), np.float32)
         self.faced = np.zeros((units, count), np.int32)  # the other agents' seats at its tables
         # Unless all meet the same rivals, two agents are compared only in the games that both were in.
-        self.together = None if balanced else np.zeros((units, count, count, 3), np.int32)
+        self.together = None if balanced else np.zeros((units, count, count, 4))
 
     def add(
         self, units: Array, seatings: Array, winners: Array, firsts: Array, forfeited: Array, duels: Array, lone: Array
     ) -> None:
         """By game. `forfeited` has a bit for each seat. Where `duels` is in range, `lone` is the one's seat."""
-        seats, at = np.arange(self.players), units[:, None]
-        won, drawn = winners[:, None] == seats, (winners[:, None] < 0) & (forfeited[:, None] >> seats & 1 == 0)
+        seats = np.arange(self.players)
+        at = units[:, None]
+        won = winners[:, None] == seats
+        drawn = (winners[:, None] < 0) & (forfeited[:, None] >> seats & 1 == 0)
         counts = np.stack([np.ones_like(won), won, drawn], axis=-1).astype(np.int16)
         np.add.at(self.games, units, 1)
         np.add.at(self.by_place, (at, seatings, (seats - firsts[:, None]) % self.players), counts)
@@ -62,38 +70,48 @@ class Tally:
         pairs = at[..., None], seatings[:, :, None], seatings[:, None, :]
         np.add.at(self.beats, pairs, (shares[..., None] * rivals).astype(np.float32))
         if self.together is not None:
-            np.add.at(self.together, pairs, counts[:, :, None])
+            np.add.at(self.together, pairs, np.dstack([counts, shares])[:, :, None])
         is_agents_first = ~(~rivals & (seats < seats[:, None])).any(axis=2)
         np.add.at(self.faced, (at, seatings), (rivals.sum(axis=2) * is_agents_first).astype(np.int32))
 
     def _leads(self, totals: Array, one: int, other: int) -> Array:
-        """By unit, one agent's rates minus another's."""
-        both = totals[:, [one, other]] if self.together is None else self.together[:, [one, other], [other, one]]
+        """By unit, one agent's rates minus another's. The SCORE counts a draw as a share of a win."""
+        if self.together is None:
+            both = totals[:, [one, other]]
+            both = np.dstack([both, both[..., WINS] + both[..., DRAWS] / self.players])
+        else:
+            both = self.together[:, [one, other], [other, one]]
         both = both[both[:, 0, SEATS] > 0]
         return both[:, 0] / both[:, 0, :1] - both[:, 1] / both[:, 1, :1]
 
     def _ratings(self, totals: Array) -> tuple[Array, Array]:
         """The extreme units are those in which an agent wins all its games, and in which it loses them all."""
-        weights, rivals = (self.games.mean() / self.games)[:, None], len(self.labels) - 1
+        weights = (self.games.mean() / self.games)[:, None]
+        rivals = len(self.labels) - 1
         beats = self.beats * weights[..., None].astype(np.float32)
-        most_wins, most_losses = (weights * self.faced).max() / rivals, (weights * totals[..., SEATS]).max() / rivals
+        most_wins = (weights * self.faced).max() / rivals
+        most_losses = (weights * totals[..., SEATS]).max() / rivals
         return ratings(beats.sum(axis=0, dtype=float)), rating_intervals(beats, most_wins, most_losses)
 
     def standings(self, details: Sequence[dict[str, Any]]) -> dict[str, Any]:
         """The part of the results that compares the agents. `details` are more figures of each."""
-        labels, totals, by_place = self.labels, self.by_place.sum(axis=2), self.by_place.sum(axis=0)
+        labels = self.labels
+        totals = self.by_place.sum(axis=2)
+        by_place = self.by_place.sum(axis=0)
         rated, bounds = self._ratings(totals)
+        is_anchor = anchors(rated)
         ranked = np.argsort(-rated.round(6), kind="stable").tolist()
         leads = {pair: lead for pair in combinations(ranked, 2) if len(lead := self._leads(totals, *pair))}
 
         def is_behind_first(agent: int) -> bool:
             lead = leads.get((ranked[0], agent))
-            return lead is not None and mean_interval(lead[:, WINS] + lead[:, DRAWS] / self.players, -1)[0] > 0
+            return lead is not None and mean_interval(lead[:, SCORE], -1)[0] > 0
 
         level = [labels[agent] for agent in ranked[1:] if not is_behind_first(agent)]
         return {
             "best": None if level else labels[ranked[0]],
             "level_with_first": level,
+            "rating_anchors": [labels[agent] for agent in ranked if is_anchor[agent]],
             "agents": [
                 {
                     "name": labels[agent],
@@ -140,27 +158,31 @@ class Tally:
         return (scores.astype(float) - scores.swapaxes(1, 2)).round(5)
 
 
-def overview(rules: Rules, outcomes: Array) -> dict[str, Any]:
+def overview(rules: Rules, endings: Counter[Any]) -> dict[str, Any]:
+    """Sum up how many games ended in each way. All but the solved ones and the last player's wins are draws."""
     return {
         "players": rules.players,
-        "games": int(outcomes.sum()),
-        "draws": int(outcomes[UNSOLVED] + outcomes[TRUNCATED]),
-        "unsolved": int(outcomes[UNSOLVED]),
-        "truncated": int(outcomes[TRUNCATED]),
-        "last_player": int(outcomes[LAST_PLAYER]),
+        "games": endings.total(),
+        "draws": endings.total() - endings["solved"] - endings["last_player"],
+        "unsolved": endings["unsolved"],
+        "truncated": endings["truncated"],
+        "last_player": endings["last_player"],
         "fair_share": 1 / rules.players,
     }
 
 
 def tournament_results(stored: Stored) -> dict[str, Any]:
-    plan, labels = stored.plan, stored.plan.labels
+    """Compute what `results.json` holds, from a finished tournament's games."""
+    plan = stored.plan
+    labels = plan.labels
     tally = Tally(plan.deals, labels, plan.rules.players, plan.duels)
     for deals, tables, seatings, games in stored.slabs():
         duels_and_lone_seats = np.divmod(tables, plan.rules.players)
         tally.add(
             deals, seatings, games["winners"], stored.first_seats[deals], games["forfeited"], *duels_and_lone_seats
         )
-    margins, forfeits = tally.margins(), {each["agent"]: each["count"] for each in stored.forfeits}
+    margins = tally.margins()
+    forfeits = {each["agent"]: each["count"] for each in stored.forfeits}
     weights, averages = nash_averages(margins.mean(axis=0))
     details = [
         {
@@ -177,7 +199,7 @@ def tournament_results(stored: Stored) -> dict[str, Any]:
     return {
         "format": FORMAT,
         **{key: getattr(plan, key) for key in ("deals", "seed", "tables", "isolate", "time_limit")},
-        **overview(plan.rules, stored.outcomes),
+        **overview(plan.rules, Counter(dict(zip(OUTCOMES, stored.outcomes.tolist(), strict=True)))),
         **tally.standings(details),
         "cycles": [[labels[agent] for agent in cycle] for cycle in sure_cycles(margins)],
         "forfeits": [

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from cluedo_agents.arena.intervals import mean_interval
-from cluedo_agents.arena.ratings import nash_averages, rating_intervals, ratings, sure_cycles
+from cluedo_agents.arena.ratings import anchors, nash_averages, rating_intervals, ratings, sure_cycles
 
 ELO = 400 / np.log(10)
 
@@ -43,7 +43,20 @@ def test_the_fit_is_that_of_choix():
     beats = np.random.default_rng(0).integers(0, 50, (6, 6)) * (1 - np.eye(6))
     beats[0], beats[1] = 0, beats[1] * 1000
     expected = choix.ilsr_pairwise_dense(beats + 0.5 * (1 - np.eye(6)), max_iter=10_000)
-    assert ratings(beats) == pytest.approx(ELO * expected, abs=0.01)
+    assert np.diff(ratings(beats)) == pytest.approx(ELO * np.diff(expected), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("rated", "expected"),
+    [
+        ([0, 500, -500], [0, 1, 2]),
+        ([0, -900, 50], [0, 2]),
+        ([2000, 0, 50, -900, -950, -990], [1, 2]),
+        ([900, -900], [0, 1]),
+    ],
+)
+def test_zero_is_the_mean_of_all_but_those_who_are_far_away(rated, expected):
+    assert np.flatnonzero(anchors(np.array(rated))).tolist() == expected
 
 
 def simulated(truth, deals, rng, games=4):
@@ -58,8 +71,21 @@ def simulated(truth, deals, rng, games=4):
 )
 def test_ratings_are_covered_on_few_deals_and_for_agents_that_hardly_win(truth, deals):
     truth, rng = np.array(truth), np.random.default_rng(2)
-    bounds = np.array([rating_intervals(simulated(truth, deals, rng), 4, 4) for _ in range(40)])
-    assert ((bounds[..., 0] <= truth) & (truth <= bounds[..., 1])).mean(axis=0).min() >= 0.92
+    covered = []
+    for _ in range(40):
+        beats = simulated(truth, deals, rng)
+        low, high = rating_intervals(beats, 4, 4).T
+        on_this_scale = truth - truth[anchors(ratings(beats.sum(axis=0)))].mean()
+        covered.append((low <= on_this_scale) & (on_this_scale <= high))
+    assert np.mean(covered, axis=0).min() >= 0.92
+
+
+@pytest.mark.parametrize("others", [[-9000], [-1300], [9000], [-9000, -9000]])
+def test_agents_that_hardly_ever_win_or_lose_leave_the_other_intervals_narrow(others):
+    beats = simulated(np.array([50, 0, -50, *others]), 500, np.random.default_rng(0))
+    alone = np.ptp(rating_intervals(beats[:, :3, :3], 4, 4), axis=1)
+    assert np.ptp(rating_intervals(beats, 4, 4)[:3], axis=1) == pytest.approx(alone, rel=0.25)
+    assert ratings(beats.sum(axis=0))[:3] == pytest.approx([50, 0, -50], abs=12)
 
 
 def test_rating_intervals_have_the_usual_width_on_many_deals():

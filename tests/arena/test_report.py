@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from browser import LAPTOP, PHONE
+from browser import LAPTOP, PHONE, SMALL_PHONE
+from cluedo_agents.arena.labels import USUAL_LENGTH, short_labels
 from cluedo_agents.arena.plan import Plan
-from cluedo_agents.arena.plots import LONGEST_LABEL, short_labels
 from cluedo_agents.arena.tournament import run_tournament
 from cluedo_agents.registry import CHAMPION
 from cluedo_env import Rules
+from report_pages import off_screen
 
 NAMES = [
     f"gambler:threshold={threshold},drag={drag},alarm=0.5,solitude=0.25,secrecy=0.125,eagerness=0.25"
@@ -47,7 +48,26 @@ def folder(tmp_path_factory):
 def test_short_labels_keep_what_tells_names_apart(names):
     labels = short_labels(names)
     assert len(set(labels)) == len(names)
-    assert max(map(len, labels)) <= LONGEST_LABEL
+    assert max(map(len, labels)) <= USUAL_LENGTH
+
+
+@pytest.mark.parametrize(
+    ("form", "parts"),
+    [
+        ("/home/me/experiments/runs/{}/checkpoints/step-000002000000", ["lr-1/seed-2", "lr-2/seed-1", "lr-2/seed-2"]),
+        ("llm:model=vendor/a.very.long.name.{}.of.a.model.in.one.word,temperature=0.7", ["7b", "8b"]),
+        ("my_package.agents.planning:Planner:depth=2,{}", ["seconds=10", "prune=true,seconds=10"]),
+        (
+            "gambler:{},alarm=0.5",
+            [f"threshold={a},eagerness={b},solitude={c}" for a in (0.1, 0.2) for b in (0.1, 0.2) for c in (0.1, 0.2)],
+        ),
+    ],
+)
+def test_a_label_shows_every_setting_that_its_name_needs(form, parts):
+    labels = short_labels([form.format(part) for part in parts])
+    for part, label in zip(parts, labels, strict=True):
+        assert part in label
+        assert len(label) < len(form.format(part))
 
 
 def test_every_plot_has_a_distinct_label_for_each_agent(folder):
@@ -69,7 +89,7 @@ def test_the_verdict_and_the_first_agent_and_its_figures_are_on_the_first_screen
     box = cell.bounding_box()
     assert box["x"] + box["width"] <= width
     assert box["y"] + box["height"] <= page.viewport_size["height"] / 2
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert off_screen(page) == []
     assert page.locator("figure figcaption").count() == page.locator("img").count()
     assert "late turns rest on few games" in page.inner_text("body")
 
@@ -81,3 +101,18 @@ def test_the_report_shows_its_plots_and_keeps_names_as_text(cluedo, browse):
     assert "<script>$x^$" in page.inner_text("body")
     assert "RuntimeError: <script>alert(1)</script>" in page.inner_text("body")
     assert page.evaluate("[document.scripts.length, [...document.images].filter(i => i.naturalWidth).length]") == [0, 3]
+
+
+def test_an_agent_that_always_forfeits_spoils_no_interval_and_shows_on_a_phone(cluedo, browse):
+    names = [NAMES[-1], "logician", "support:Raiser"]
+    out = cluedo("tournament", *names, "--players", 3, "--deals", 60, "--no-isolate", "--workers", 1, "--out", "t").out
+    first, second, last = json.loads(Path("t/results.json").read_text())["agents"]
+    assert first["rating"] == pytest.approx(-second["rating"])
+    assert all(each["rating_interval"][1] - each["rating_interval"][0] < 120 for each in (first, second))
+    assert last["rating_interval"][1] < -400
+    assert "mean of the agents other than support:Raiser" in out
+    page = browse("t/report.html", SMALL_PHONE)
+    assert "mean of the agents other than support:Raiser" in page.inner_text("body")
+    assert page.inner_text(".ranking small.forfeited") == f"{last['forfeits']:,} forfeits"
+    assert page.is_visible(".ranking small.forfeited")
+    assert off_screen(page) == []
