@@ -19,10 +19,12 @@ class Word(Enum):
     PLAYER = "<the players' names>"
     OWNER = "<Benillä>"
     RECEIVER = "<Benille>"
+    WHOSE = "<Benin>"
     CARD = "<the cards' names>"
     NUMBER = "<digits>"
 
     ME = "i, me, myself, minä, mä, itse"
+    MY = "my, minun, mun, oma"
     NOBODY = "nobody, no one, noone, none, ei kukaan, kukaan ei, kukaan"
     NOBODY_OWNS = "kenelläkään, kellään"
     NOBODY_ELSE = "nobody else, no one else, noone else, kukaan muu ei, ei kukaan muu, muut eivät, muut ei"
@@ -48,6 +50,7 @@ class Word(Enum):
         vastaa, vastasi, vastaan, vastasin, vastannut, vastata"""
     SHOWN_BY = "shown by, showed by, disproved by, refuted by, answered by, revealed by"
     PASSES = "pass, passes, passed, passaa, passaavat, passasi, passasivat, passaan, passasin, passi, pas, ohi"
+    PASSED_BY = "passed by"
     UNANSWERED = """no answer, no answers, no show, no response, no card shown, no cards shown, nothing shown,
         none shown, unanswered, unrefuted, not answered, not disproved, not refuted, ei vastausta"""
     HAS = "has, have, had, holds, hold, held, has got, have got"

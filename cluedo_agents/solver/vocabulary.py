@@ -16,6 +16,7 @@ _GAP = r"(?:[\s,;|:.()\[\]{}'\"\u2018\u2019“”„«»`_&+=\u2013—→>…•
 _TOKEN = re.compile(rf"{_GAP}*+(?:([^\W_]+(?:['\u2019][^\W_]+|:ll[aäe]\b)*)|(.))", re.IGNORECASE | re.DOTALL)
 _BETWEEN_CELLS = re.compile(r"[,;|]")
 _LONGEST_PHRASE = 6  # words
+_POSSESSIVE = re.compile(r"(.+)['\u2019]s", re.IGNORECASE)
 _NICKNAME = re.compile(r"\s*\(\D*\)$")
 
 
@@ -84,6 +85,8 @@ class Vocabulary:
         found = {Word.PLAYER: seat(whole), Word.CARD: self.cards.find(whole)}
         if all(each is None for each in found.values()) and fold(last_word) not in keywords():
             found = {Word.OWNER: inflected(seat, "lla"), Word.RECEIVER: inflected(seat, "lle")}
+            possessive = _POSSESSIVE.fullmatch(whole)
+            found[Word.WHOSE] = seat(possessive[1]) if possessive else inflected(seat, "n")
             found[Word.CARD] = inflected(self.cards.find, *CARD_ENDINGS)
         return {part: meaning for part, meaning in found.items() if meaning is not None}
 

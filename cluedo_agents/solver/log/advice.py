@@ -14,7 +14,7 @@ from cluedo_env.variant.cards import KINDS
 _EXAMPLE = "write it like 'Red suggests Green, Dagger, Bedroom; Blue shows Dagger'"
 _REMARK = "write only what is certain, like 'Blue has Green', 'Blue has Green or Rope' or 'Blue lacks Green'"
 _IN_LISTS = {Word.CARD, Word.FILLER, Word.AND, Word.OR, Word.SLASH}
-_NAMES = {Word.PLAYER, Word.CARD, Word.NUMBER}
+_NAMES = {Word.PLAYER, Word.WHOSE, Word.CARD, Word.NUMBER}
 
 
 def _strange_words(line: str, rest: list[Phrase]) -> list[Phrase]:

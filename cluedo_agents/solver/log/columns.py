@@ -157,6 +157,11 @@ class Table:
             text = ("; " if role == "other" else ", ").join(by_role[role])
             return "" if blank or not text else form.format(text)
 
+        if self._card(written("shown")) and not (written("showed") or written("other")):
+            raise CluedoError(
+                f"the row has the card {brief(written('shown'))} but not who showed it; "
+                "name that player in a column headed 'Shown by'"
+            )
         showed = self._who_showed_what(written("showed"))
         seen = {self._card(card) for _, card in showed} - {None}
         shows = "".join(f"; {who} shows {card and f'the card {card}'}" for who, card in showed)

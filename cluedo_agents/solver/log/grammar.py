@@ -19,6 +19,8 @@ NAME = Next(W.PLAYER, W.ME, field="who")
 PLAYER = (NAME | implied_me()).set_name("player")
 SEVERAL = (NAME + (~text(r"[\s,&+]*[;.:)|]") + Opt(Next(W.AND)) + NAME)[1, 5]).set_name("several")
 PLAYERS = (SEVERAL | PLAYER | Next(W.EVERYBODY, W.THE_REST, field="who")).set_name("players")
+OWN_TURN = Next(W.WHOSE, W.MY, field="who") + Next(W.TURN)
+ACTOR = (PLAYER | OWN_TURN).set_name("actor")
 OWNER = Next(W.OWNER, W.I_OWN, W.IN_ENVELOPE, field="who")
 
 # Players are often called after cards. A name with a verb after it begins the next clause, and is no card.
@@ -53,8 +55,8 @@ THIRD = ~(Next(W.PLAYER) + ATTACHED + Next(*VERBS)) + SECOND
 THREE = (CARD + Opt(SECOND + Opt(THIRD + Opt(Next(W.QUERY))))).set_name("three cards")
 ROLL = Next(W.ROLLS) + Opt(Next(W.FILLER)) + Next(W.NUMBER)
 MOVE = (Opt(ROLL + THEN) + Next(W.MOVES) + CARD | ROLL).set_name("move")
-SUGGESTS = clause("suggests", PLAYER + Opt(MOVE + THEN | FollowedBy(FILLERS) + CARD) + Next(W.SUGGESTS) + THREE)
-ACCUSES = clause("accuses", PLAYER + Next(W.ACCUSES) + THREE)
+SUGGESTS = clause("suggests", ACTOR + Opt(MOVE + THEN | FollowedBy(FILLERS) + CARD) + Next(W.SUGGESTS) + THREE)
+ACCUSES = clause("accuses", ACTOR + Next(W.ACCUSES) + THREE)
 
 
 def verdict(name: str, word: W, sign: W) -> ParserElement:
@@ -81,13 +83,6 @@ SHOWN = Opt(Next(W.IT)) + Opt(
     | OBJECT + ASKER
 )
 SOMEBODY = Next(W.SOMEBODY, field="who")
-BY_WHOM = NAME + (Next(W.AND) + NOT_SUBJECTS + NAME)[...] | SOMEBODY
-SHOWS = clause(
-    "shows",
-    (PLAYERS | SOMEBODY) + (Next(W.SHOWS, W.YES, W.TICK) + SHOWN + Opt(Next(W.TICK)) | Next(W.HAS) + Next(W.A_CARD)),
-    OWNER + Next(W.OWNS) + Next(W.A_CARD),
-    Opt(CARD) + Next(W.SHOWN_BY) + BY_WHOM + Opt(FollowedBy(text(r" +\(?\w|:")) + WHAT),
-)
 ANYTHING = (
     Opt(Next(W.IT)) + Opt(OBJECT + Next(W.ME, W.THE_ASKER) | TO_ASKER) + Opt(Next(W.NOTHING, W.A_CARD)) + Opt(TO_ASKER)
 )
@@ -99,12 +94,40 @@ CANNOT = (
     | Next(W.SHOWS) + ~Next(W.I_DO) + ~text(r"\s*[,;.|]") + Next(W.NOT)  # `answers: no`
     | Opt(Next(W.SHOWS, W.HAS) + Opt(Next(W.ME, W.TO_ME))) + Next(W.NOTHING)
 )
+# Players who are listed after their verb: `shown by Ben, Cy and Di`. The list ends where a name begins a clause.
+COMMA = text(r"[\s)]*[,&+](?![\s,]*[;.|])")
+UNCLEAR_LIST = refused(
+    FollowedBy(NAME + text(",")) + SEVERAL + VERB,
+    "{} can belong to the list before it or to the one after it; put a semicolon between the two",
+)
+NOT_ANSWERING = ~(NAME + ~text(r"\s*[;.|]") + CANNOT)
+NEXT_LISTED = (
+    ATTACHED + Next(W.AND) + ~NEXT_CLAUSE + NAME + FollowedBy(text(","))
+    | Next(W.AND) + ~UNCLEAR_LIST + NOT_SUBJECTS + NAME
+    | COMMA + ~UNCLEAR_LIST + NOT_SUBJECTS + NOT_ANSWERING + Next(W.PLAYER, W.ME, field="listed")
+).set_name("next listed")
+BY_WHOM = (NAME + NEXT_LISTED[...] | SOMEBODY | Next(W.EVERYBODY, field="who")).set_name("by whom")
+THEIR_CARD = Opt(FollowedBy(text(r" +\(?\w|:")) + WHAT)
+SHOWN_BY = Next(W.SHOWN_BY) | Next(W.SHOWS) + text(":")
+SHOWS = (
+    clause(
+        "shows",
+        (PLAYERS | SOMEBODY)
+        + (Next(W.SHOWS, W.YES, W.TICK) + SHOWN + Opt(Next(W.TICK)) | Next(W.HAS) + Next(W.A_CARD)),
+        OWNER + Next(W.OWNS) + Next(W.A_CARD),
+        CARD + Next(W.SHOWN_BY) + BY_WHOM + THEIR_CARD,
+    )
+    # Each may have a card of their own: `shown by Ben (Rope), Cy (Hall)`.
+    | clause("shows", SHOWN_BY + BY_WHOM + THEIR_CARD) + clause("shows", NEXT_LISTED + THEIR_CARD)[...]
+)
 PASSES = clause(
     "passes",
     PLAYERS + CANNOT,
     (OWNER | Next(W.NOBODY_OWNS, field="who")) + Next(W.NOT) + Opt(Next(W.OWNS)) + Opt(Next(W.NOTHING)),
     Next(W.NOBODY, W.NOBODY_ELSE, field="who") + Opt(ABLE + ANYTHING),
     Next(W.UNANSWERED, field="who"),
+    SHOWN_BY + Next(W.NOBODY, field="who"),
+    (Next(W.PASSED_BY) | Next(W.PASSES) + text(":")) + ~SOMEBODY + BY_WHOM,
 )
 ANSWER = PASSES | SHOWS
 
@@ -156,17 +179,24 @@ CLAUSE = MatchFirst(
 ).set_name("clause")
 CLAUSES = CLAUSE + (~END + THEN + CLAUSE)[...] + END
 # `Red: Green, Dagger, Bedroom` could be a hand, so it needs an answer after it.
-WITHOUT_VERB = clause("suggests", PLAYER + CARD + SECOND + THIRD) + THEN + FollowedBy(ANSWER)
+WITHOUT_VERB = clause("suggests", ACTOR + CARD + SECOND + THIRD) + THEN + FollowedBy(ANSWER)
 SENTENCE = (CLAUSES | WITHOUT_VERB + CLAUSES).set_name("sentence")
 NUMBER = Opt(Next(W.HASH)) + Next(W.NUMBER) | text(r"(?i)\s*\d+(st|nd|rd|th)\b")
 LABEL = Next(W.TURN) + NUMBER | NUMBER + Opt(Next(W.TURN)) | text(r"(?i)\s*[tr]\d+\b")
 HEADING = LABEL + (Next(W.TURN) + NUMBER)[...] + END
-LINE = Opt(Next(W.BULLET)) + (HEADING | LABEL[1, 3] + SENTENCE | LABEL + SENTENCE | SENTENCE)
+NUMBERED_TURN = Next(W.TURN) + NUMBER | NUMBER + Next(W.TURN)
+PLAYERS_HEADING = (
+    clause("turn of", LABEL[0, 3] + OWN_TURN + Opt(NUMBER) + END)
+    | clause("turn of", NUMBERED_TURN[1, 2] + NAME + END, Next(W.TURN) + NAME + END, NAME + NUMBERED_TURN + END)
+    | clause("name", LABEL[1, 3] + NAME + END)
+)
+EVENT = (SENTENCE | OWN_TURN.suppress() + SENTENCE).set_name("event")
+LINE = Opt(Next(W.BULLET)) + (HEADING | LABEL[1, 3] + EVENT | LABEL + EVENT | EVENT | PLAYERS_HEADING)
 CARD_LIST = CARD + (Next(W.AND, W.SLASH)[...] + CARD)[...] + END
 
 
 def read_clauses(line: str, vocabulary: Vocabulary) -> list[Clause]:
-    """A heading such as `Round 2` has none."""
+    """A heading such as `Round 2` has no clause, and one that names a player has one."""
     return list(parse(LINE, line, vocabulary))
 
 

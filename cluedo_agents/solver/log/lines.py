@@ -21,7 +21,7 @@ _SETTING_WORDS = phrases("""hand, hands, card, cards, dealt, face, up, down, lef
     rule, rules, order, clockwise, anticlockwise, counterclockwise,
     käsi, kädessä, kortit, kortteja, korttia, järjestys, sääntö""")
 _TELLING = {*VERBS, Word.ME, Word.NOT, Word.NOBODY, Word.EVERYBODY, Word.ENVELOPE, Word.IN_ENVELOPE, Word.SHOWN_BY}
-_TELLING |= {Word.I_OWN, Word.NOBODY_OWNS, Word.WRONG, Word.TICK, Word.CROSS}
+_TELLING |= {Word.I_OWN, Word.NOBODY_OWNS, Word.PASSED_BY, Word.WRONG, Word.TICK, Word.CROSS}
 
 
 class Line(NamedTuple):

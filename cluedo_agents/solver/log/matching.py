@@ -12,16 +12,20 @@ from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 
 Who = int | Word  # a seat, or a word such as ME or NOBODY
+HEADINGS = ("turn of", "name")
+"""The verbs of a line that only says whose turn it is: with a word for a turn, and with little but the name."""
 
 
 @dataclass(frozen=True)
 class Clause:
-    verb: str  # suggests, shows, passes, accuses, right, wrong, has, has one of, lacks, peeks or moves
+    # One of suggests, shows, passes, accuses, right, wrong, has, has one of, lacks, peeks, moves and the HEADINGS.
+    verb: str
     who: tuple[Who, ...]
     cards: tuple[str, ...]
     to: Who | None = None  # who is shown a card
     namesake: int | None = None  # the player whom the shown card's name could mean instead
     said: str = ""  # a verdict, as it was typed
+    doubtful: tuple[str, ...] = ()  # the cards that names in a list of players could mean instead
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,10 @@ def clause(verb: str, *forms: pp.ParserElement) -> pp.ParserElement:
         namesakes = (part.phrase.meanings.get(Word.PLAYER) for part in parts if part.field == "bare card")
         to = next(iter(values("to")), None)
         said = "".join(part.phrase.text for part in parts if part.field == "said")
-        return Clause(verb, values("who"), values("card", "bare card"), to, next(namesakes, None), said)
+        listed = [part.phrase.meanings for part in parts if part.field == "listed"]
+        doubtful = tuple(meanings[Word.CARD] for meanings in listed if Word.CARD in meanings)
+        who = values("who", "listed")
+        return Clause(verb, who, values("card", "bare card"), to, next(namesakes, None), said, doubtful)
 
     return pp.MatchFirst(forms).add_parse_action(build).set_name(verb)
 

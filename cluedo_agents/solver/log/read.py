@@ -10,15 +10,17 @@ from cluedo_agents.solver.lexicon import VERBS, Word
 from cluedo_agents.solver.log.columns import Table, header_in
 from cluedo_agents.solver.log.grammar import read_clauses
 from cluedo_agents.solver.log.lines import Line, could_matter, split_lines
-from cluedo_agents.solver.log.matching import Clause
+from cluedo_agents.solver.log.matching import HEADINGS, Clause
 from cluedo_agents.solver.log.settings import Settings, is_like_a_setting, unknown_key
 from cluedo_agents.solver.log.turns import Turns
 from cluedo_agents.solver.vocabulary import Vocabulary
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
+from cluedo_env.variant.cards import KINDS
 
 _MAX_LINES = 7 * MAX_EVENTS  # a suggestion, and a line for each answer
+_VERBS_OF_A_TURN = {Word.SUGGESTS, Word.ACCUSES, Word.ROLLS, Word.MOVES}
 _OPENING = VERBS - {Word.SHOWS, Word.PASSES}
 
 
@@ -31,15 +33,37 @@ class _Body:
         self.events: list[tuple[str, list[Clause]]] = []
         self.skipped: list[tuple[Line, str]] = []
         self.table: Table | None = None
+        self._subject: str | None = None  # whom the last heading named, until a suggestion is made
 
     def _could_matter(self, line: Line) -> bool:
         unmarked = line._replace(text=line.text.lstrip("#/ "))
         return is_like_a_setting(unmarked) or could_matter(unmarked.text, self.any_edition)
 
+    def _clauses(self, line: Line) -> list[Clause]:
+        """Under a heading that names a player, that player's turn may leave the name out."""
+        seat = self.vocabulary.only(Word.PLAYER, line.text)
+        if seat is not None and line.raw.rstrip(" *").endswith(":"):
+            return [Clause("name", (seat,), ())]
+        try:
+            return self.table.clauses(line) if self.table else read_clauses(line.text, self.vocabulary)
+        except CluedoError:
+            text = line.text.lstrip("-* ")
+            if not (self._subject and self._lacks_subject(text)):
+                raise
+        return read_clauses(f"{self._subject}: {text}", self.vocabulary)
+
+    def _lacks_subject(self, text: str) -> bool:
+        """Whether a line begins with the verb of a turn, or with three cards."""
+        found = [phrase.meanings.keys() for phrase in self.vocabulary.phrases(text)]
+        if found and found[0] & _VERBS_OF_A_TURN:
+            return True
+        words = [meanings for meanings in found if Word.CARD in meanings or not meanings & {Word.FILLER, Word.SLASH}]
+        return len(words) >= KINDS and all(Word.CARD in meanings for meanings in words[:KINDS])
+
     def add(self, line: Line, at_top: bool) -> None:
         """An unreadable line is skipped only at the top or after `#` or `//`, and only if it could not matter."""
         try:
-            clauses = self.table.clauses(line) if self.table else read_clauses(line.text, self.vocabulary)
+            clauses = self._clauses(line)
         except CluedoError as error:
             marked = line.text.startswith(("#", "//")) and not line.text[1:2].isdecimal()
             if (marked or (at_top and not self.events)) and not self._could_matter(line):
@@ -47,8 +71,13 @@ class _Body:
             raise self._better_error(line, marked) or error from None
         if clauses:
             self.events.append((line.where, clauses))
-        else:
+        if not clauses or clauses[0].verb in HEADINGS:
             self.skipped.append((line, "a heading"))
+        if not clauses or any(clause.verb == "suggests" for clause in clauses):
+            self._subject = None
+        elif clauses[0].verb in HEADINGS:
+            (who,) = clauses[0].who
+            self._subject = self.vocabulary.players[who] if isinstance(who, int) else "I"
 
     def _better_error(self, line: Line, marked: bool) -> CluedoError | None:
         if marked:

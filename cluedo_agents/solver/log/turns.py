@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from cluedo_agents.solver.case import Case, Replies
 from cluedo_agents.solver.lexicon import Word
-from cluedo_agents.solver.log.matching import Clause, Who
+from cluedo_agents.solver.log.matching import HEADINGS, Clause, Who
 from cluedo_env import CluedoError
 from cluedo_env.errors import brief
 from cluedo_env.files import blaming
 from cluedo_env.variant.cards import ENVELOPE
 
-_ME = (Word.ME, Word.I_OWN, Word.TO_ME)
+_ME = (Word.ME, Word.MY, Word.I_OWN, Word.TO_ME)
 _NOBODY = (Word.NOBODY, Word.NOBODY_OWNS, Word.UNANSWERED)
 _THE_REST = (Word.NOBODY_ELSE, Word.THE_REST)
 
@@ -31,8 +31,15 @@ class Turns:
         self.case = case
         self._open: _Open | None = None
         self._holders: list[int] = []  # of the last fact, for `Blue has Green but not Rope`
+        self._has_headings = False  # whether the log has begun a turn with its player's name
 
     def add_line(self, where: str, clauses: list[Clause]) -> None:
+        if clauses[0].verb in HEADINGS:
+            with blaming(where):
+                self._check_heading(clauses[0])
+            self._has_headings = True
+            self.close()
+            return
         for clause in clauses:
             if clause.verb not in ("shows", "passes", "right", "wrong"):
                 self.close()
@@ -40,6 +47,21 @@ class Turns:
                 self._add(where, clause)
         if (event := self._open) and event.where == where:
             event.finished = bool(event.replies.showed or event.replies.rest_passed or event.replies.somebody_showed)
+
+    def _check_heading(self, heading: Clause) -> None:
+        """Under a suggestion, a name alone could be an answer, unless the log already heads its turns that way."""
+        event = self._open
+        if heading.verb == "turn of" or self._has_headings or event is None or event.clause.verb != "suggests":
+            return
+        replies = event.replies
+        is_answered = event.finished or replies.rest_passed or (replies.showed and self.case.answers == "first")
+        seat = self._seat(heading.who[0])
+        if not is_answered and seat not in (event.by, *replies.passed, *dict(replies.showed)):
+            name = self.case.players[seat]
+            raise CluedoError(
+                f"{brief(name)} alone can answer the suggestion on {event.where}, or begin a turn; "
+                f"write '{name} shows', '{name} passes' or 'Turn: {name}'"
+            )
 
     def close(self) -> None:
         event, self._open = self._open, None
@@ -126,6 +148,11 @@ class Turns:
             raise CluedoError(
                 f"the card is shown to {case.players[self._seat(clause.to)]}, "
                 f"but it is {case.players[event.by]} who asked; check the names"
+            )
+        if doubtful := [card for card in clause.doubtful if card in event.clause.cards]:
+            raise CluedoError(
+                f"{doubtful[0]} can be the card that is shown or another player who shows one; "
+                "put a card in brackets after its player, or 'and' between two players"
             )
         if clause.cards and (len(clause.who) > 1 or who in (Word.EVERYBODY, Word.SOMEBODY)):
             raise CluedoError(f"it is unclear who shows {clause.cards[0]}; name that one player before the card")
