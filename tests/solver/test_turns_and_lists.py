@@ -81,6 +81,7 @@ def test_a_set_with_an_office_and_a_study_keeps_them_apart():
     [
         (f"{ASKED}\n1. Kim", "'Kim' alone can answer the suggestion on line 6"),
         (f"{ASKED}\nKim shows\nLou:", "'Lou' alone can answer"),
+        (f"Turn 1: Eva\n{ASKED}\n1. Kim\n2. Lou", "'Kim' alone can answer"),
         (f"{ASKED}\nKim", "say what that player did"),
         (f"1. Eva\n{ASKED}\n2. Kim\nLou shows", "follows no open suggestion"),
         (f"1. Eva\n{CARDS}; Kim shows\nMustard, Pistol, Study; Lou shows", "line 8"),

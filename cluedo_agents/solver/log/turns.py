@@ -31,13 +31,13 @@ class Turns:
         self.case = case
         self._open: _Open | None = None
         self._holders: list[int] = []  # of the last fact, for `Blue has Green but not Rope`
-        self._has_headings = False  # whether the log has begun a turn with its player's name
+        self._names_are_headings = False  # whether the log has begun a turn with a line such as `1. Blue`
 
     def add_line(self, where: str, clauses: list[Clause]) -> None:
         if clauses[0].verb in HEADINGS:
             with blaming(where):
                 self._check_heading(clauses[0])
-            self._has_headings = True
+            self._names_are_headings |= clauses[0].verb == "name"
             self.close()
             return
         for clause in clauses:
@@ -51,7 +51,9 @@ class Turns:
     def _check_heading(self, heading: Clause) -> None:
         """Under a suggestion, a name alone could be an answer, unless the log already heads its turns that way."""
         event = self._open
-        if heading.verb == "turn of" or self._has_headings or event is None or event.clause.verb != "suggests":
+        if heading.verb == "turn of" or self._names_are_headings:
+            return
+        if event is None or event.clause.verb != "suggests":
             return
         replies = event.replies
         is_answered = event.finished or replies.rest_passed or (replies.showed and self.case.answers == "first")
