@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cluedo_agents import make_agent
+from cluedo_agents import evaluate, make_agent
 from cluedo_agents.language import LanguageAgent, Reply
 from cluedo_agents.language.model import Request
 from cluedo_agents.language.transcripts import digest, read_reply
@@ -124,3 +124,21 @@ def test_a_copy_has_its_own_notes_and_counts_but_shares_a_function():
     assert agent.take_counts()["completion_tokens"] == twin.take_counts()["completion_tokens"] == 2
     shared = LanguageAgent(Sampler("shared"))  # a generator cannot be copied
     assert ask(copy.deepcopy(shared), "a") + ask(shared, "b") == ["shared 0", "shared 1"]
+
+
+class OneHandOnly(LanguageAgent):
+    def __init__(self):
+        super().__init__(first_legal)
+        self.hands = set()
+
+    def act_batch(self, views, context=None):
+        self.hands |= {tuple(view.hand) for view in views}
+        assert len(self.hands) == 1, "one instance saw several hands of a deal"
+        return super().act_batch(views, context)
+
+
+@pytest.mark.parametrize("isolate", [False, None])
+def test_a_subclass_is_not_promised_to_be_stateless(isolate):
+    result = evaluate(OneHandOnly(), "logician", Rules.preset("speed-clue"), deals=1, isolate=isolate)
+    assert result["forfeits"]["agent"] == 0
+    assert result["counts"]["agent"]["replies"] == len(files()) > 0
