@@ -38,7 +38,7 @@ _COLUMNS = {
 Row = dict[str, Any]
 
 
-class _Played(NamedTuple):
+class PlayedGame(NamedTuple):
     name: str
     game: Game
     agents: dict[int, str]
@@ -115,10 +115,12 @@ def export_records(
         The same counts as `export_games`.
     """
     sources = map(user_path, [records] if isinstance(records, str | os.PathLike) else records)
-    return _write(path, (_read(file, record, people_only) for file, record in _records(sources)), None, encoding)
+    return _write(
+        path, (read_record(file, record, people_only) for file, record in records_in(sources)), None, encoding
+    )
 
 
-def _records(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
+def records_in(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
     """A file that is named must be a record. In a folder, JSON with neither a deal nor actions is passed over."""
     for source in sources:
         if not source.is_dir():
@@ -132,7 +134,7 @@ def _records(sources: Iterable[Path]) -> Iterator[tuple[Path, Any]]:
                 yield file, content
 
 
-def _play(agents: list[Any], rules: Rules, seed: int) -> Iterator[_Played]:
+def _play(agents: list[Any], rules: Rules, seed: int) -> Iterator[PlayedGame]:
     made = list(map(make_agent, agents))
     count = _GAMES_OF_PROGRAMS if any(Traits.of(agent).runs_program for agent in made) else _GAMES_AT_ONCE
     with closing(Batch(rules, [rules.players] * count)) as batch:
@@ -142,10 +144,10 @@ def _play(agents: list[Any], rules: Rules, seed: int) -> Iterator[_Played]:
             batch.begin(batch.rows)
             batch.play_on(batch.rows)
             for row in range(count):
-                yield _Played(str(first + row), batch.game(row), dict(enumerate(map(version_of, made))), {})
+                yield PlayedGame(str(first + row), batch.game(row), dict(enumerate(map(version_of, made))), {})
 
 
-def _read(file: Path, record: Any, people_only: bool) -> _Played:
+def read_record(file: Path, record: Any, people_only: bool) -> PlayedGame:
     with blaming(file):
         game = Game.from_record(record)
         try:
@@ -156,12 +158,12 @@ def _read(file: Path, record: Any, people_only: bool) -> _Played:
             wanted = {seat: agent for seat, agent in agents.items() if names[seat] is None or not people_only}
             forfeits = {int(each["seat"]): int(each["step"]) for each in record.get("forfeits", [])}
             shown_for = list(map(int, person.get("shown_for", ())))
-            return _Played(str(file), game, wanted, forfeits, list(person.get("hints", ())), shown_for)
+            return PlayedGame(str(file), game, wanted, forfeits, list(person.get("hints", ())), shown_for)
         except (AttributeError, LookupError, TypeError, ValueError):
             raise CluedoError("cannot read the record's agents, forfeits or person; restore a copy") from None
 
 
-def _episodes(played: _Played, encoding: Encoding, skip_forced: bool) -> Iterator[list[Row]]:
+def _episodes(played: PlayedGame, encoding: Encoding, skip_forced: bool) -> Iterator[list[Row]]:
     """Each seat's decisions. As in the environments, its episode ends when it is out, though it still shows cards."""
     ended, record = played.game, played.game.record()
     script = {key: record[key] for key in ("first", "characters", "dice", "draws")}
@@ -213,7 +215,7 @@ def _table(rows: list[Row], schema: Any) -> Any:
     return pa.table(columns, schema)
 
 
-def _write(path: PathLike, games: Iterator[_Played], enough: int | None, keywords: dict[str, Any]) -> dict[str, int]:
+def _write(path: PathLike, games: Iterator[PlayedGame], enough: int | None, keywords: dict[str, Any]) -> dict[str, int]:
     require_extra("offline", "exporting decisions")
     given = checks.fields(keywords, "the export", [], [*asdict(Encoding()), "skip_forced"])
     skip_forced = checks.flag(given.pop("skip_forced", True), "skip_forced")
@@ -224,7 +226,7 @@ def _write(path: PathLike, games: Iterator[_Played], enough: int | None, keyword
 
 
 def _write_games(
-    file: BinaryIO, games: Iterator[_Played], enough: int | None, encoding: Encoding, skip_forced: bool
+    file: BinaryIO, games: Iterator[PlayedGame], enough: int | None, encoding: Encoding, skip_forced: bool
 ) -> dict[str, int]:
     from pyarrow import parquet
 
