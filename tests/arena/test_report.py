@@ -10,10 +10,11 @@ from xml.etree import ElementTree
 import pytest
 
 from browser import LAPTOP, PHONE, SMALL_PHONE
+from cluedo_agents.arena.entrants import entered
 from cluedo_agents.arena.labels import USUAL_LENGTH, short_labels
 from cluedo_agents.arena.plan import Plan
 from cluedo_agents.arena.tournament import run_tournament
-from cluedo_agents.registry import CHAMPION
+from cluedo_agents.registry import SHIPPED
 from cluedo_env import Rules
 from report_pages import off_screen
 
@@ -27,7 +28,8 @@ NAMES = [
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    run_tournament(Plan.checked(NAMES, Rules(2), 1, 0, "both", 0), folder, 1, None, lambda _: None)
+    with entered(NAMES, Rules(2)) as entrants:
+        run_tournament(Plan.of(NAMES, entrants, Rules(2), 1), entrants, folder)
     return folder
 
 
@@ -95,7 +97,7 @@ def test_the_verdict_and_the_first_agent_and_its_figures_are_on_the_first_screen
 
 
 def test_the_report_shows_its_plots_and_keeps_names_as_text(cluedo, browse):
-    shutil.copytree(CHAMPION, "<script>$x^$")
+    shutil.copytree(SHIPPED["champion-v1"], "<script>$x^$")
     cluedo("tournament", "<script>$x^$", "support:Raiser", "logician", "--deals", 2, "--no-isolate", "--out", "t")
     page = browse("t/report.html")
     assert "<script>$x^$" in page.inner_text("body")
