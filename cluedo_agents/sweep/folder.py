@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.registry import checkpoint_path, make_agent, version_of
-from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run
+from cluedo_agents.sweep.runs import FORMAT, SCORES, Column, Run, TaskColumn
 from cluedo_agents.sweep.settings import Setting
 from cluedo_agents.training.config import Config, load_config
 from cluedo_agents.versions import package_versions
@@ -21,7 +21,7 @@ _CONFIG, _INPUTS = "config.toml", "inputs.json"
 
 
 def lay_out(
-    out: Path, settings: Sequence[Setting], seeds: int, columns: Sequence[Column], deals: int
+    out: Path, settings: Sequence[Setting], seeds: int, columns: Sequence[Column | TaskColumn], deals: int
 ) -> list[list[Run]]:
     """The runs of each setting. A setting is known again by its whole config, not by how it was typed."""
     if (out / MARKER).exists():

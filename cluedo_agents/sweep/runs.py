@@ -6,16 +6,20 @@ from typing import Any, NamedTuple
 
 from cluedo_agents.arena.match import evaluate
 from cluedo_agents.networks.checkpoint import read_checkpoint
+from cluedo_agents.tasks.scoring import score_task
+from cluedo_agents.tasks.terms import broken_by_config
 from cluedo_agents.training.config import Config
 from cluedo_agents.training.trainer import Trainer
 from cluedo_agents.training.validation import only
 from cluedo_agents.workspace import locked
 from cluedo_env import CluedoError, StopRun, checks
+from cluedo_env.envs.tasks import Task
 from cluedo_env.files import blaming, read_json, write_json
 
 FORMAT = 1
 SCORES = "scores.json"
 _MAX_BYTES = 64 << 20
+_OF_TASKS = ("score", "complete", "budget", "reference", "wrong_accusation_rate", "paired")
 
 
 class Column(NamedTuple):
@@ -30,10 +34,28 @@ class Column(NamedTuple):
         return f"one {self.agent} against it" if self.challenges else f"against {self.agent}"
 
 
+class TaskColumn(NamedTuple):
+    """Each run's score on a task."""
+
+    task: Task
+
+    @property
+    def version(self) -> str:
+        return f"{self.task.name}-v{self.task.version}"
+
+    @property
+    def name(self) -> str:
+        return f"score on {self.version}"
+
+    @property
+    def measure(self) -> str:
+        return "exploitability" if self.task.rivals is None else "win_rate"
+
+
 class Run(NamedTuple):
     folder: Path
     config: Config
-    columns: Sequence[Column]
+    columns: Sequence[Column | TaskColumn]
     deals: int
 
     def read(self) -> dict[str, Any] | None:
@@ -53,10 +75,12 @@ class Run(NamedTuple):
 def _checked(stored: dict[str, Any]) -> dict[str, Any]:
     for score in (*stored["scores"].values(), *stored["curve"]):
         checks.number(score["win_rate"], "a win rate", 0, 1)
-    scores = {
-        name: {key: score[key] for key in ("win_rate", "interval", "deals", "games", "forfeits", "agent")}
-        for name, score in stored["scores"].items()
-    }
+    scores = {}
+    for name, score in stored["scores"].items():
+        scores[name] = {key: score[key] for key in ("win_rate", "interval", "deals", "games", "forfeits", "agent")}
+        if "score" in score:
+            checks.number(score["score"], "a score", 0, 1)
+            scores[name] |= {key: score[key] for key in _OF_TASKS}
     exact = only(stored.get("exploitability", []), "exploitability")
     for point in exact:
         checks.number(point["exploitability"], "an exploitability", -1, 6)
@@ -94,13 +118,18 @@ def _train(run: Run) -> dict[str, Any]:
     return {"format": FORMAT, "steps": trainer.steps, "seconds": round(trainer.seconds, 1), "scores": {}} | curves
 
 
-def _score(run: Run, column: Column) -> dict[str, Any]:
+def _score(run: Run, column: Column | TaskColumn) -> dict[str, Any]:
     # The config is the user's own, so the module that it names may be imported. No other may.
     agent = f"{run.folder}:trust={read_checkpoint(run.folder).design.network == run.config.policy.network}"
-    first, second = (column.agent, agent) if column.challenges else (agent, column.agent)
-    # These deals are apart from those of training and of the curve. Each seed has its own, the same for all settings.
-    result = evaluate(first, second, run.config.rules_to_judge(), run.deals, run.config.seed)
-    return {key: result[key] for key in ("win_rate", "interval", "deals", "games")} | {
-        "forfeits": result["forfeits"]["agent"] + result["forfeits"]["against"],
-        "agent": column.version,
-    }
+    if isinstance(column, TaskColumn):
+        # A setting that breaks the terms may be the very thing to compare with, so it is marked and not refused.
+        reference = bool(broken_by_config(column.task, run.config))
+        result = score_task(agent, column.task.name, deals=run.deals, reference=reference)
+        score = {key: result.get(key) for key in _OF_TASKS} | {"interval": result["score_interval"]}
+    else:
+        first, second = (column.agent, agent) if column.challenges else (agent, column.agent)
+        # These deals are apart from those of training and the curve. Each seed has its own, the same for all settings.
+        result = evaluate(first, second, run.config.rules_to_judge(), run.deals, run.config.seed)
+        score = {"interval": result["interval"]}
+    score |= {key: result[key] for key in ("win_rate", "deals", "games")}
+    return score | {"forfeits": result["forfeits"]["agent"] + result["forfeits"]["against"], "agent": column.version}

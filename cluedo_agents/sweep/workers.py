@@ -10,7 +10,7 @@ from typing import Any
 
 from cluedo_agents.arena.workers import process_pool, ray_cluster
 from cluedo_agents.registry import make_agent
-from cluedo_agents.sweep.runs import SCORES, Run, finish
+from cluedo_agents.sweep.runs import SCORES, Column, Run, finish
 from cluedo_agents.workspace import RUN_VARIABLES, contents, temporary_folder
 from cluedo_env import CluedoError
 from cluedo_env.files import write_atomic
@@ -54,7 +54,8 @@ def on_ray(runs: Sequence[Run], address: str) -> Outcomes:
 
 def _keys(runs: Sequence[Run]) -> dict[str, str]:
     """What the agents read from the environment. It travels as an argument, which Ray never logs."""
-    names = {name for run in runs for name in (*run.config.agent_names, *(each.agent for each in run.columns))}
+    names = {name for run in runs for name in run.config.agent_names}
+    names |= {column.agent for run in runs for column in run.columns if isinstance(column, Column)}
     wanted = [key for name in names for key in getattr(make_agent(name), "environment_variables", ())]
     return {key: os.environ[key] for key in (*wanted, *RUN_VARIABLES) if key in os.environ}
 

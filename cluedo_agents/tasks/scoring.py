@@ -64,27 +64,26 @@ def score_task(
     if is_exact and (baseline is not None or isolate):
         raise CluedoError(f"{declared.name} is solved exactly, in this process; give no baseline, isolation or limit")
     settings: dict[str, Any] = {"threads": threads, "isolate": isolate, "time_limit": time_limit}
+    if baseline is None:
+        baseline = declared.baseline
+    agents = [agent] if baseline is None else [agent, baseline]
 
-    with entered([agent], declared.rules, isolate, time_limit) as (entrant,):
+    with entered(agents, declared.rules, isolate, time_limit) as (entrant, *baselines):
         terms = _checked_terms(declared, agent, entrant, checks.flag(reference, "reference"))
         if deals is None:
-            deals = deals_for([entrant], declared.deals)
+            deals = deals_for([entrant, *baselines], declared.deals)
         deals = checks.whole(deals, "the number of test deals", 1, declared.deals)
         outcome = play_test_deals(declared, entrant, declared.test_rivals or [agent], deals, on_played, **settings)
+        result = outcome.result | {"task": declared.name, "task_version": declared.version} | terms
+        for other in baselines:
+            of_baseline = play_test_deals(declared, other, declared.test_rivals, deals, **settings)
+            result["paired"] = _paired(outcome, of_baseline)
 
-    result = outcome.result | {"task": declared.name, "task_version": declared.version} | terms
     if is_exact:
         exact = exact_exploitability(agent, declared.rules)
         return result | {"score": exact["exploitability"], "score_interval": None, "complete": True, "exact": exact}
-
-    result |= {"score": result["win_rate"], "score_interval": result["interval"], "complete": deals == declared.deals}
-    if baseline is None:
-        baseline = declared.baseline
-    if baseline is not None:
-        with entered([baseline], declared.rules, isolate, time_limit) as (other,):
-            of_baseline = play_test_deals(declared, other, declared.test_rivals, deals, **settings)
-        result["paired"] = _paired(outcome, of_baseline)
-    return result
+    is_complete = deals == declared.deals
+    return result | {"score": result["win_rate"], "score_interval": result["interval"], "complete": is_complete}
 
 
 def _checked_terms(task: Task, agent: Any, entrant: Entrant, reference: bool) -> dict[str, Any]:

@@ -6,6 +6,7 @@ version. tests/tasks/test_pinned.py notices such a change.
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -44,7 +45,7 @@ class Task:
     deals: int = 2000
     budgets: tuple[int, int] = (1_000_000, 20_000_000)
 
-    @property
+    @cached_property
     def rules(self) -> Rules:
         """The rules of the task's games."""
         return Rules.preset(self.preset)
