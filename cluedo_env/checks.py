@@ -13,12 +13,12 @@ MAX_SEED = 2**63 - 1
 
 
 def word(value: object) -> str:
-    """A keyword in the form that it is compared in: `Roll Again` is `roll_again`."""
+    """Normalise a keyword for comparison: `Roll Again` becomes `roll_again`."""
     return "_".join(str(value).casefold().replace("-", " ").split())
 
 
 def fields(value: object, what: str, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Any]:
-    """An object that has the required keys and no strange ones, in any letter case."""
+    """Check that a mapping has the required keys and no unknown ones, in any letter case. Returns it normalised."""
     if not isinstance(value, Mapping):
         raise CluedoError(f"{what} must be an object with keys, not {brief(value)}")
     found = {word(key): item for key, item in value.items()}
@@ -34,12 +34,13 @@ def fields(value: object, what: str, required: Sequence[str], optional: Sequence
 
 
 def _unquoted(value: object) -> str:
-    """A refused value, with the cause if it is only that a number or a flag was written as text."""
+    """Show a refused value, with a hint if it is only a number or a flag that was written as text."""
     is_quoted = isinstance(value, str) and re.fullmatch(r"\s*(\d+|0\.\d+|true|false)\s*", value, re.IGNORECASE)
     return f"the text {brief(value)}; write it without quotes" if is_quoted else brief(value)
 
 
 def whole(value: object, what: str, low: int, high: int) -> int:
+    """Return an integer from `low` to `high` inclusive, or raise an error that calls the value `what`."""
     if isinstance(value, float) and value.is_integer():  # as spreadsheets and some JSON writers save it
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
@@ -48,12 +49,14 @@ def whole(value: object, what: str, low: int, high: int) -> int:
 
 
 def flag(value: object, what: str) -> bool:
+    """Return a bool, and refuse everything else."""
     if not isinstance(value, bool | np.bool_):
         raise CluedoError(f"{what} must be true or false, not {_unquoted(value)}")
     return bool(value)
 
 
 def items(value: object, what: str, low: int, high: int) -> list[Any]:
+    """Return a list, tuple or array of `low` to `high` items as a list."""
     if not isinstance(value, list | tuple | np.ndarray) or not low <= len(value) <= high:
         size = f"{low}" if low == high else f"{low} to {high:,}"
         raise CluedoError(f"{what} must be a list of {size} items, not {brief(value)}")
@@ -61,12 +64,14 @@ def items(value: object, what: str, low: int, high: int) -> list[Any]:
 
 
 def label(value: object, what: str) -> str:
+    """Return a short printable text, without the spaces around it."""
     if not isinstance(value, str) or not 1 <= len(value.strip()) <= 80 or not value.isprintable():
         raise CluedoError(f"{what} must be printable text of 1 to 80 characters, not {brief(value)}")
     return value.strip()
 
 
 def choice(value: object, what: str, choices: Iterable[str]) -> str:
+    """Return the one of `choices` that a value spells, whatever its letter case and separators."""
     spellings = {word(option): option for option in choices}
     if word(value) not in spellings:
         raise unknown(what, value, spellings.values())
@@ -89,10 +94,12 @@ def offered(action: object, mask: np.ndarray) -> None:
 
 
 def seed(value: object) -> int:
+    """Return a seed, which is an integer from 0 to 2**63 - 1."""
     return whole(value, "the seed", 0, MAX_SEED)
 
 
 def number(value: object, what: str, low: float, high: float) -> float:
+    """Return a real number from `low` to `high` inclusive, as a float."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
         raise CluedoError(f"{what} must be a number from {low:g} to {high:g}, not {_unquoted(value)}")
     return float(value)

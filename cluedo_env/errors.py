@@ -8,11 +8,11 @@ from contextlib import contextmanager
 
 
 class CluedoError(ValueError):
-    """Bad input. The message is one line that names the cause and the fix."""
+    """Raised for bad input. It is a `ValueError`, and its message is one line that names the cause and the fix."""
 
 
 class IllegalActionError(CluedoError):
-    """An action that the rules do not allow now. The game is unchanged."""
+    """Raised for an action that the rules do not allow now. The game is unchanged."""
 
 
 class StopRun(CluedoError):
@@ -42,6 +42,7 @@ _EXTRAS = {
 
 
 def require_extra(extra: str, purpose: str) -> None:
+    """Raise `MissingExtraError` unless the optional dependencies that `purpose` needs are installed."""
     for module in _EXTRAS[extra]:
         if importlib.util.find_spec(module) is None:
             raise MissingExtraError(
@@ -62,13 +63,13 @@ def enough_memory(what: str) -> Iterator[None]:
 
 
 def brief(value: object) -> str:
-    """A user's value, short enough for a one-line message."""
+    """Return the `repr` of a user's value, cut short enough for a one-line message."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def unknown(what: str, given: object, choices: Iterable[str]) -> CluedoError:
-    """The error for a name that is not among the choices, with the nearest one if there is any."""
+    """Make the error for a name that is not among the choices. It suggests the nearest one, if any is close."""
     names = list(choices)
     close = difflib.get_close_matches(str(given)[:60].lower(), names, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
@@ -76,5 +77,5 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> CluedoError:
 
 
 def printable(text: str) -> str:
-    """Without line breaks, or the control codes that a terminal would obey."""
+    """Replace line breaks, and the control codes that a terminal would obey, with spaces."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,4 +1,8 @@
-"""Importing this module registers the OpenSpiel game `cluedo`."""
+"""Importing this module registers the OpenSpiel game `cluedo`. It needs the `openspiel` extra.
+
+`pyspiel.load_game("cluedo")` then makes a `SpielGame`, whose states are `SpielState`s. `AgentBot` and `AgentPolicy`
+turn this project's agents into OpenSpiel's bots and policies.
+"""
 
 from cluedo_env.errors import require_extra
 

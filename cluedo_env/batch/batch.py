@@ -22,11 +22,19 @@ from cluedo_env.variant.rules import Rules
 Array = np.ndarray
 Opponents = Any
 """A name or live agent, a dict of weights for those, or a list with one of these for each rival seat."""
-NO_SCRIPT, NO_LINEUP = np.zeros(1, SCRIPT), np.zeros(1, LINEUP)
+NO_SCRIPT = np.zeros(1, SCRIPT)
+NO_LINEUP = np.zeros(1, LINEUP)
 
 
 class Batch(BatchCore):
-    """`on_error(row, seat, error)` hears of a Python agent's failure, and must give the seat another slot."""
+    """Many games, with an agent or the caller at each seat. Each agent has a number, which is called its *slot*.
+
+    Compiled agents play inside the kernels. The batch returns to Python only for the other agents and for the caller.
+
+    Attributes:
+        on_error: Called as `on_error(row, seat, error)` when a Python agent fails, and must then give the seat another
+            slot. Without it, the error is raised.
+    """
 
     def __init__(self, rules: Rules, players: Sequence[int] | Array, threads: int = 1) -> None:
         super().__init__(rules, players, threads)
@@ -47,10 +55,12 @@ class Batch(BatchCore):
         """Ask the caller only where it has a choice in this action space."""
         self.arrays.slots["skips_forced"][CALLER] = True
         self.arrays.slots["encoding"][CALLER] = encoding.array[0]
-        self._encoding, self._asked_in = encoding, (encoding.array, self.encoded_form(encoding)[0])
+        layout, _, _ = self.encoded_form(encoding)
+        self._encoding = encoding
+        self._asked_in = encoding.array, layout
 
     def slot_for(self, given: object) -> int:
-        """The slot for a name or a live agent, made if it is new."""
+        """Return the slot of a name or a live agent, and make one if the agent is new."""
         for slot, seated in self._seated.items():
             if seated.given is given or (isinstance(given, str) and seated.given == given):
                 return slot
@@ -68,30 +78,42 @@ class Batch(BatchCore):
         return slot
 
     def lineup(self, opponents: Opponents, with_caller: bool = False) -> Array:
-        """The `opponents` keyword as an array of one LINEUP. `with_caller` lets None stand for the caller.
+        """Turn the `opponents` keyword into an array of one LINEUP. `with_caller` lets None stand for the caller.
 
-        Agents that are in neither it nor a running game are let go.
+        Agents that are in neither the lineup nor a running game are closed, and lose their slots.
         """
         one_draw = not isinstance(opponents, list | tuple)
         rivals = int(self.states["table"]["players"].max()) - 1
         if not one_draw and len(opponents) != rivals:
             raise CluedoError(f"opponents lists {len(opponents)} agents; give {rivals}, one for each other seat")
-        weights = np.zeros((1 if one_draw else rivals, MAX_SLOTS))
-        for by_slot, entry in zip(weights, [opponents] if one_draw else opponents, strict=True):
-            for agent, weight in entry.items() if isinstance(entry, Mapping) else [(entry, 1)]:
-                slot = CALLER if agent is None and with_caller else self.slot_for(agent)
-                by_slot[slot] += checks.number(weight, "an opponent's weight", 0, 1e12)
-            if not by_slot.any():
-                raise CluedoError("no opponent has any weight; give at least one a weight above 0")
-        for slot in self._seated.keys() - set(np.union1d(weights.nonzero()[1], self.seatings["slot"]).tolist()):
+        entries = [opponents] if one_draw else opponents
+        weights = np.array([self._weights_by_slot(entry, with_caller) for entry in entries])
+
+        in_use = np.union1d(weights.nonzero()[1], self.seatings["slot"])
+        for slot in self._seated.keys() - set(in_use.tolist()):
             self._seated.pop(slot).close()
-        sums, lineups = weights.cumsum(axis=1), np.zeros(1, LINEUP)
-        lineups["in_use"], lineups["learner"], lineups["one_draw"] = True, NOBODY, one_draw
+
+        sums = weights.cumsum(axis=1)
+        lineups = np.zeros(1, LINEUP)
+        lineups["in_use"] = True
+        lineups["learner"] = NOBODY
+        lineups["one_draw"] = one_draw
         lineups["bounds"][0, : MAX_SEATS if one_draw else rivals] = sums / sums[:, -1:]
         return lineups
 
+    def _weights_by_slot(self, entry: object, with_caller: bool) -> Array:
+        """Read one agent, or a dict from agents to weights."""
+        by_agent = entry.items() if isinstance(entry, Mapping) else [(entry, 1)]
+        weights = np.zeros(MAX_SLOTS)
+        for agent, weight in by_agent:
+            slot = CALLER if agent is None and with_caller else self.slot_for(agent)
+            weights[slot] += checks.number(weight, "an opponent's weight", 0, 1e12)
+        if not weights.any():
+            raise CluedoError("no opponent has any weight; give at least one a weight above 0")
+        return weights
+
     def names(self) -> Array:
-        """By slot, each agent as it was given."""
+        """Return each slot's agent, as it was given."""
         names = np.full(MAX_SLOTS, None)
         for slot, seated in self._seated.items():
             names[slot] = seated.given
@@ -126,7 +148,8 @@ class Batch(BatchCore):
             arguments = self.arrays, thread_scratch(), *self._asked_in, rows, choices, *results
             self._step_kernel = kernels.step.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
         observations, masks, reports = results
-        if self.run(self._step_kernel, self._asked_in, rows, choices, observations, masks, reports):
+        pending = self.run(self._step_kernel, self._asked_in, rows, choices, observations, masks, reports)
+        if pending:  # some games stopped at a Python agent, or at a full history
             late = np.flatnonzero(reports["pending"])
             self.play_on(rows[late])
             observations[late], masks[late], reports[late] = self.observe(rows[late], self._encoding, LEARNER)
@@ -134,8 +157,9 @@ class Batch(BatchCore):
             self.announce_ends(rows[reports["terminated"] | reports["truncated"]])
 
     def play_on(self, rows: Array) -> Array:
-        """Let the agents play until each game is FINISHED or waits for the CALLER, and say which."""
-        waits, busy = np.empty(len(rows), np.int64), np.arange(len(rows))
+        """Let the agents play until each game is FINISHED or waits for the CALLER, and return which for each."""
+        waits = np.empty(len(rows), np.int64)
+        busy = np.arange(len(rows))
         while len(busy):
             now = np.empty(len(busy), np.int64)
             self.run(kernels.advance, (), rows[busy], now)
@@ -149,8 +173,10 @@ class Batch(BatchCore):
         return waits
 
     def announce_ends(self, rows: Array) -> None:
-        """These games are over, or will not be played on. Each agent that listens hears so once."""
-        for seated in list(self._seated.values()) if self._has_listeners else ():
+        """Call `game_over` once on each agent that has it, for games that are over or are being abandoned."""
+        if not self._has_listeners:
+            return
+        for seated in list(self._seated.values()):
             if seated.traits.hears_game_over:
                 seated.end(self, rows, self._fail)
 
@@ -161,17 +187,22 @@ class Batch(BatchCore):
 
 
 class Guard:
-    """Enter it to change the games. Any error inside, even Ctrl-C, may leave them half changed, and so unusable."""
+    """A context manager around every change to the games.
+
+    Any error inside it, even Ctrl-C, may leave the games half changed. They are then unusable until a reset.
+    """
 
     def __init__(self, games: int) -> None:
         self._games = games
         self._problem: str | None = "the environment has no game yet; call reset() first"
 
     def require_usable(self) -> None:
+        """Raise unless the last change to the games was completed."""
         if self._problem:
             raise CluedoError(self._problem)
 
     def enough_memory(self) -> AbstractContextManager[None]:
+        """Return a context that turns a failed allocation into an error that names the batch's size."""
         return enough_memory(f"a batch of {self._games:,} games")
 
     def __enter__(self) -> None:

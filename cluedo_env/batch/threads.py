@@ -20,17 +20,18 @@ _PARTS_A_THREAD = 4
 
 
 def _cpu_quota(cgroup: Path) -> float:
-    """The cores' worth of time that a container allows, from the files of cgroup v2 or v1."""
+    """Return how many cores' worth of time a container allows, from the files of cgroup v2 or v1."""
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         with suppress(OSError, ValueError):  # no such file, or the quota "max"
-            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            text = " ".join((cgroup / name).read_text() for name in names)
+            quota, period = map(int, text.split())
             if quota > 0:
                 return quota / period
     return MAX_THREADS
 
 
 def core_count(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """How many cores this process can keep busy."""
+    """Return how many cores this process can keep busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, math.ceil(_cpu_quota(cgroup)), MAX_THREADS)
 
@@ -59,13 +60,14 @@ def spread(
     if threads < 2:
         return kernel(arrays, thread_scratch(), *shared, *by_row) or 0
     # Each thread takes the next part when it is free, so that a slow core does not hold the others up.
-    size = max(-(-rows // (_PARTS_A_THREAD * threads)), least_rows)
+    size = max(math.ceil(rows / (_PARTS_A_THREAD * threads)), least_rows)
     starts = itertools.count(0, size)
 
     def run() -> int:
         total = 0
         while (start := next(starts)) < rows:
-            total += kernel(arrays, thread_scratch(), *shared, *(array[start : start + size] for array in by_row)) or 0
+            parts = [array[start : start + size] for array in by_row]
+            total += kernel(arrays, thread_scratch(), *shared, *parts) or 0
         return total
 
     others = [_pool().submit(run) for _ in range(1, threads)]

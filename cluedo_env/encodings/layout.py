@@ -13,6 +13,8 @@ from cluedo_env.variant.rules import Rules
 
 
 class Section(NamedTuple):
+    """A named part of the observation."""
+
     name: str
     shape: tuple[int, ...]
     meaning: str
@@ -26,7 +28,9 @@ class _Form(NamedTuple):
     meaning: str
 
 
-_BY_SEAT, _BY_CARD, _PLANE = (MAX_SEATS,), ("cards",), (MAX_SEATS, "cards")
+_BY_SEAT = (MAX_SEATS,)
+_BY_CARD = ("cards",)
+_PLANE = (MAX_SEATS, "cards")
 
 _PLAIN = (
     _Form("known", _PLANE, "1 if the seat is seen to hold the card, -1 if it could not answer for it"),
@@ -83,8 +87,16 @@ LAYOUT = np.dtype([(form.name, "i4") for form in (*_PLAIN, _HAND, _HAND_SIZE, *_
 
 
 def sections(rules: Rules, beliefs: bool = True, events: int = 0, tallies: bool = True) -> tuple[Section, ...]:
-    forms = list(_PLAIN) if tallies else [_HAND, *(form for form in _PLAIN if form.name not in _TALLIES)]
-    forms += [_HAND_SIZE] * (rules.leftovers == "dealt") + list(_BELIEFS) * beliefs + [_EVENTS] * bool(events)
+    """List the sections of one kind of observation, in order."""
+    forms = list(_PLAIN)
+    if not tallies:
+        forms = [_HAND, *(form for form in _PLAIN if form.name not in _TALLIES)]
+    if rules.leftovers == "dealt":
+        forms.append(_HAND_SIZE)
+    if beliefs:
+        forms.extend(_BELIEFS)
+    if events:
+        forms.append(_EVENTS)
     suspects, _, rooms = rules.card_set.shape
     sizes = {"cards": len(rules.cards), "suspects": suspects, "goals": rooms + 1, "events": events}
     return tuple(
@@ -93,8 +105,18 @@ def sections(rules: Rules, beliefs: bool = True, events: int = 0, tallies: bool 
     )
 
 
+def describe_sections() -> str:
+    """List every section with its shape and its meaning, as the lines of a docstring."""
+    forms = (_HAND, *_PLAIN, _HAND_SIZE, *_BELIEFS, _EVENTS)
+    return "\n".join(f"- `{name}` ({' x '.join(map(str, axes))}): {meaning}" for name, axes, meaning in forms)
+
+
 def slices_of(laid_out: tuple[Section, ...]) -> dict[str, slice]:
-    slices, start = {}, 0
+    """Lay sections end to end, and return the slice of each by name."""
+    slices = {}
+    start = 0
     for section in laid_out:
-        slices[section.name] = slice(start, start := start + math.prod(section.shape))
+        stop = start + math.prod(section.shape)
+        slices[section.name] = slice(start, stop)
+        start = stop
     return slices

@@ -25,6 +25,9 @@ class CluedoEnv(OneGame, gymnasium.Env[Observation, int]):
     it. A game that is over before the learner's first choice is an episode of one step, whose action is ignored. So
     every deal counts, and the mean return is the win rate.
 
+    A rival that has a method `game_over(view)` is called once for each of its seats, in the step that ends the episode
+    or in the `reset` that abandons it. `view.is_over` is false there if the game itself could have gone on.
+
     Gymnasium's wrappers do not forward methods, so call those that are particular to Cluedo on `env.unwrapped`. The
     environment can be pickled or deep-copied in the middle of a game.
 

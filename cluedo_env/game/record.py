@@ -16,6 +16,7 @@ MAX_BYTES = 4 << 20
 
 
 def _chance(rules: Rules, events: Sequence[Event]) -> dict[str, list[Any]]:
+    """List the dice totals and the bonus effects that a history used."""
     results = [(rules.action_table[event.action].kind, event.result) for event in events if event.action is not None]
     return {
         "dice": [result for kind, result in results if kind == "roll"],
@@ -24,6 +25,7 @@ def _chance(rules: Rules, events: Sequence[Event]) -> dict[str, list[Any]]:
 
 
 def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: Sequence[Event]) -> dict[str, Any]:
+    """Make the record of a game, as a JSON-ready dict."""
     return {
         "format": FORMAT,
         "rules": rules.to_json(),
@@ -36,17 +38,19 @@ def write(rules: Rules, deal: Deal, first: int, characters: list[str], events: S
 
 
 def stored_rules(content: object, what: str) -> Rules:
-    """What `Rules.to_json` wrote. Stored rules never name a file, so reading them opens none."""
+    """Read what `Rules.to_json` wrote. Stored rules never name a file, so reading them opens none."""
     optional = [key for key in RULE_KEYWORDS if key not in ("players", "board", "preset")]
     rules = checks.fields(content, f"the rules of {what}", ["players", "board"], optional)
-    files = [rules.get("deck") or {}, rules.get("edition") or {}, {} if rules["board"] in BOARDLESS else rules["board"]]
+    files = [rules[key] for key in ("deck", "edition") if rules.get(key)]
+    if rules["board"] not in BOARDLESS:
+        files.append(rules["board"])
     if not all(isinstance(each, Mapping) for each in files):
         raise CluedoError(f"{what} must hold its whole board, deck and edition, not a name or path; restore a copy")
     return Rules(**rules)
 
 
 def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
-    """The rules, the keywords that script a `Game`, and the actions."""
+    """Check a record, and return its rules, the keywords that script a `Game`, and the texts of its actions."""
     checks.version(content, "the record", FORMAT)
     required = ["format", "rules", "deal", "first", "characters", "dice", "actions"]
     found = checks.fields(content, "the record", required, ["draws", "agents", "forfeits", "person"])
@@ -63,7 +67,7 @@ def read(content: object) -> tuple[Rules, dict[str, Any], list[str]]:
 
 
 def check_chance(rules: Rules, script: Mapping[str, Any], events: Sequence[Event]) -> None:
-    """A record with too few dice or draws would replay differently each time."""
+    """Refuse a record whose dice or draws do not match its actions. With too few, each replay would differ."""
     for key, used in _chance(rules, events).items():
         if len(used) != len(script[key]):
             raise CluedoError(

@@ -36,20 +36,22 @@ _PLAIN = ("seat", "first", "characters", "hand", "face_up", "phase", "to_move") 
 
 
 def write(view: Knowledge) -> str:
+    """Write a view as one line of JSON."""
     history = [{"seat": seat, "action": text, "result": result} for seat, _, text, result in view.history()]
     plain = {key: getattr(view, key) for key in _PLAIN}
     return json.dumps({"format": FORMAT, "rules": view.rules.to_json(), **plain, "history": history})
 
 
 def read(text: object) -> tuple[Rules, np.ndarray, np.ndarray, int]:
-    """The arguments of a view."""
+    """Check and replay a view's JSON, and return the arguments that make a `View` of it."""
     if not isinstance(text, str) or len(text) > MAX_BYTES:
         raise CluedoError(f"a view is JSON text of at most {MAX_BYTES:,} characters, not {brief(text)}")
     content = parse_json(text, "the view")
     checks.version(content, "the view", FORMAT)
     found = checks.fields(content, "the view", ["format", "rules", *_PLAIN, "history"])
     rules = stored_rules(found["rules"], "a view")
-    seat, first = (checks.whole(found[key], key, 0, rules.players - 1) for key in ("seat", "first"))
+    seat = checks.whole(found["seat"], "seat", 0, rules.players - 1)
+    first = checks.whole(found["first"], "first", 0, rules.players - 1)
     events = []
     for number, event in enumerate(checks.items(found["history"], "the view's history", 0, MAX_STEPS), 1):
         with blaming(f"event {number} of the view"):
@@ -57,8 +59,10 @@ def read(text: object) -> tuple[Rules, np.ndarray, np.ndarray, int]:
     states = np.zeros(1, STATE)
     states["table"]["players"] = rules.players
     characters = checks.items(found["characters"], "characters", 0, rules.players)
-    entries.begin(rules.compiled, states, build_script(rules, _any_deal(rules, seat, first, found), first, characters))
-    history = _replay(rules, states, seat, events, [found["to_move"]] * (found["phase"] == "show"))
+    deal = _any_deal(rules, seat, first, found)
+    entries.begin(rules.compiled, states, build_script(rules, deal, first, characters))
+    showing = [found["to_move"]] if found["phase"] == "show" else []
+    history = _replay(rules, states, seat, events, showing)
     _check(Knowledge(rules, states, history, seat), events, found)
     return rules, states, history, seat
 
@@ -73,13 +77,14 @@ def _read_event(rules: Rules, content: object) -> Event:
 
 
 def _any_deal(rules: Rules, seat: int, first: int, found: Mapping[str, Any]) -> Deal:
-    """One with the seat's hand and the face-up cards."""
+    """Make up a deal that has the seat's hand and the face-up cards."""
 
     def ids(key: str, size: int) -> list[str]:
         return [rules.cards[rules.card_set.card_number(name)] for name in checks.items(found[key], key, size, size)]
 
     sizes = rules.hand_sizes(first)
-    hand, face_up = ids("hand", sizes[seat]), ids("face_up", len(rules.cards) - KINDS - rules.row_length - sum(sizes))
+    hand = ids("hand", sizes[seat])
+    face_up = ids("face_up", len(rules.cards) - KINDS - rules.row_length - sum(sizes))
     unseen = [[card for card in kind if card not in hand + face_up] for kind in rules.card_set.kinds]
     if not all(unseen):
         raise CluedoError("the view's hand and face-up cards leave the envelope no card of some kind; mend them")
@@ -89,9 +94,15 @@ def _any_deal(rules: Rules, seat: int, first: int, found: Mapping[str, Any]) -> 
 
 
 def _replay(rules: Rules, states: np.ndarray, seat: int, events: Sequence[Event], showing: list[Any]) -> np.ndarray:
-    """`showing` has the seat that is about to show a card when the events end, if there is one."""
-    state, history, spare = states[0], np.zeros(len(events), STEP), np.empty(MAX_ACTIONS, np.int16)
-    rivals, any_card = [each for each in range(rules.players) if each != seat], (1 << len(rules.cards)) - 1
+    """Play the events on `states`, and return the history.
+
+    `showing` has the seat that is about to show a card when the events end, if there is one.
+    """
+    state = states[0]
+    history = np.zeros(len(events), STEP)
+    spare = np.empty(MAX_ACTIONS, np.int16)
+    rivals = [each for each in range(rules.players) if each != seat]
+    any_card = (1 << len(rules.cards)) - 1
     state["own"]["hand"][rivals] = any_card
     for index, event in enumerate(events):
         with blaming(f"event {index + 1} of the view"):
@@ -99,8 +110,10 @@ def _replay(rules: Rules, states: np.ndarray, seat: int, events: Sequence[Event]
             if kind in ("suggest", "name"):
                 later = (events[each] for each in range(index + 1, len(events)))
                 shown = [each.seat for each in takewhile(lambda each: each.text.startswith("show"), later)]
-                holders = [event.result, *shown, *showing * (index + 1 + len(shown) == len(events))]
-                state["deal"]["cards"][rivals] = [any_card * (each in holders) for each in rivals]
+                holders = [event.result, *shown]
+                if index + 1 + len(shown) == len(events):
+                    holders += showing
+                state["deal"]["cards"][rivals] = [any_card if each in holders else 0 for each in rivals]
             action, chance = _arrange(rules, state, seat, event)
             if not entries.try_action(rules.compiled, states, history, spare, action, chance):
                 raise CluedoError(f"{event.text!r} is not legal there; mend the history")
@@ -112,7 +125,8 @@ def _arrange(rules: Rules, state: Record, seat: int, event: Event) -> tuple[int,
     if event.action is None:  # any of the cards asked for will do
         card = max(int(state["table"]["question"]).bit_length() - 1, 0)
         return int(rules.compiled["first_action"]["show"][0]) + card, BY_CHANCE
-    action, chance = rules.action_table[event.action], BY_CHANCE
+    action = rules.action_table[event.action]
+    chance = BY_CHANCE
     if action.kind == "roll":
         chance = checks.whole(event.result, "a roll", MIN_ROLL, MAX_ROLL)
     elif action.kind == "move" and event.result is not None:
@@ -130,6 +144,7 @@ def _arrange(rules: Rules, state: Record, seat: int, event: Event) -> tuple[int,
 
 
 def _check(view: Knowledge, events: Sequence[Event], found: Mapping[str, Any]) -> None:
+    """Refuse the JSON unless the replayed view agrees with it, and some deal fits."""
     for number, (given, played) in enumerate(zip(events, view.history(), strict=True), 1):
         if given != played:
             raise CluedoError(

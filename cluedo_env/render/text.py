@@ -67,19 +67,30 @@ def percent(chance: float) -> str:
 
 
 def seats_as_text(view: View, language: str = "en") -> str:
+    """Write a line about each seat, and then the viewer's hand and the face-up cards."""
+
     def names(cards: list[str]) -> str:
         return listed([display_name(card, language) for card in cards])
 
-    lines, sizes = [], view.hand_sizes
+    lines = []
+    sizes = view.hand_sizes
     for seat, name in enumerate(seat_names(view, language)):
-        facts = [f"{name}, at {names([view.places[view.characters[seat]]])}"] if view.characters else []
+        heading = name
+        facts = []
+        if view.characters:
+            heading = f"Seat {seat}"
+            facts.append(f"{name}, at {names([view.places[view.characters[seat]]])}")
+        if seat == view.seat:
+            heading += " (you)"
         if not view.characters or len(set(sizes)) > 1:
-            facts.append(f"{sizes[seat]} card{'s' * (sizes[seat] > 1)}")
-        seat_name = f"Seat {seat}" if view.characters else name
-        lines.append(f"{seat_name}{' (you)' * (seat == view.seat)}: {', '.join(facts)}{', out' * (seat in view.out)}")
-    return "\n".join(
-        [*lines, f"Your hand: {names(view.hand)}", *([f"Face up: {names(view.face_up)}"] if view.face_up else [])]
-    )
+            facts.append("1 card" if sizes[seat] == 1 else f"{sizes[seat]} cards")
+        if seat in view.out:
+            facts.append("out")
+        lines.append(f"{heading}: {', '.join(facts)}")
+    lines.append(f"Your hand: {names(view.hand)}")
+    if view.face_up:
+        lines.append(f"Face up: {names(view.face_up)}")
+    return "\n".join(lines)
 
 
 def _legal_as_text(view: View) -> list[str]:
@@ -90,9 +101,19 @@ def _legal_as_text(view: View) -> list[str]:
 
 
 def view_as_text(view: View, language: str = "en", *, beliefs: bool = True, last: int | None = None) -> str:
-    """The board, the seats, the story (or its `last` lines), the clue sheet and the legal actions.
+    """Describe a seat's view in plain text, for a terminal or a language model.
 
-    Without `beliefs` there is no clue sheet, which does the reader's deduction for them.
+    The text has the board, the seats, the story of the game so far, the clue sheet and the legal actions. The clue
+    sheet is a table of the exact probability of each card in each place.
+
+    Args:
+        view: What the seat knows.
+        language: `"en"` or `"fi"`, for the names of the cards and seats. The sentences are always English.
+        beliefs: Whether to include the clue sheet, which does the reader's deduction for them.
+        last: How many of the story's latest lines to include. The default is all.
+
+    Returns:
+        Several lines of text, ending in a newline.
     """
     language = checks.choice(language, "language", LANGUAGES)
     lines, legal, edition = story(view, language), _legal_as_text(view), view.rules.card_set

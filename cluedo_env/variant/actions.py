@@ -28,7 +28,10 @@ CHOICE_STARTS = np.dtype(
 
 
 class Action(NamedTuple):
-    """`cards` are numbers into `Rules.cards`. `place` is where a move goes, or the position that a peek looks at."""
+    """One row of a table of actions.
+
+    `cards` are indices into `Rules.cards`. `place` is where a move goes, or the position that a peek looks at.
+    """
 
     kind: str
     cards: tuple[int, ...]
@@ -37,11 +40,12 @@ class Action(NamedTuple):
 
 
 def _bare(*kinds: str) -> list[Action]:
+    """Make actions that name no card or place."""
     return [Action(kind, (), None, "accuse" if kind == "declare" else kind) for kind in kinds]
 
 
 def _naming(edition: Edition, kind: str, *among: Iterable[str]) -> list[Action]:
-    """An action for each way of naming one card from each group."""
+    """Make an action for each way of naming one card from each group."""
     numbers = {card: number for number, card in enumerate(edition.cards)}
     return [
         Action(kind, tuple(numbers[card] for card in cards), None, " ".join([kind, *cards]))
@@ -55,28 +59,40 @@ def _suggestions(edition: Edition, board: Board | None) -> list[Action]:
 
 
 def _full(edition: Edition, board: Board | None) -> list[Action]:
-    table = _bare(*ACTION_KINDS[:SUGGEST]) + _suggestions(edition, board) + _naming(edition, "show", edition.cards)
+    """List the full actions, in the order of ACTION_KINDS."""
+    table = _bare(*ACTION_KINDS[:SUGGEST])
+    table += _suggestions(edition, board)
+    table += _naming(edition, "show", edition.cards)
     table += [Action("peek", (), position, f"peek {position}") for position in range(MAX_ROW)]
     if board:
-        table += _naming(edition, "ask", edition.suspects) + _naming(edition, "name", edition.cards)
+        table += _naming(edition, "ask", edition.suspects)
+        table += _naming(edition, "name", edition.cards)
         table += _naming(edition, "send", edition.suspects, edition.rooms)
     table += _naming(edition, "accuse", *edition.kinds)
-    places = board.place_names if board else ()
-    return table + [Action("move", (), place, f"move {name}") for place, name in enumerate(places)]
+    if board:
+        table += [Action("move", (), place, f"move {name}") for place, name in enumerate(board.place_names)]
+    return table
 
 
 def _compact(edition: Edition, board: Board | None) -> list[Action]:
-    questions = _bare("pass", "peek") + _suggestions(edition, board) + _naming(edition, "card", edition.cards)
-    if not board:
-        return _bare("declare") + questions
-    table = [Action("go", (), goal, f"go {board.place_names[goal]}") for goal in range(board.centre + 1)]
-    table += [Action("bonus", (), None, "go bonus"), *_bare("roll")]
-    return table + questions + _naming(edition, "pawn", edition.suspects)
+    """List the compact actions."""
+    if board:
+        table = [Action("go", (), goal, f"go {board.place_names[goal]}") for goal in range(board.centre + 1)]
+        table.append(Action("bonus", (), None, "go bonus"))
+        table += _bare("roll")
+    else:
+        table = _bare("declare")
+    table += _bare("pass", "peek")
+    table += _suggestions(edition, board)
+    table += _naming(edition, "card", edition.cards)
+    if board:
+        table += _naming(edition, "pawn", edition.suspects)
+    return table
 
 
 @lru_cache(maxsize=96)
 def action_table(edition: Edition, board: Board | None, space: str = "full") -> tuple[Action, ...]:
-    """Every action of a space, by its number."""
+    """Return every action of a space, by its number."""
     if space == "full":
         return tuple(_full(edition, board))
     accusations = _naming(edition, "accuse", *edition.kinds) if space == "compact-accuse" else []
@@ -84,9 +100,13 @@ def action_table(edition: Edition, board: Board | None, space: str = "full") -> 
 
 
 def kind_starts(table: Sequence[Action], kinds: Sequence[str]) -> tuple[int, ...]:
-    """The number at which each kind begins. A kind that the table lacks is empty, and begins where the next does."""
-    firsts = {action.kind: number for number, action in reversed(list(enumerate(table)))}
-    starts = [len(table)]
+    """Return the number at which each kind begins. A kind that the table lacks begins where the next one does."""
+    firsts: dict[str, int] = {}
+    for number, action in enumerate(table):
+        firsts.setdefault(action.kind, number)
+    starts = []
+    start = len(table)
     for kind in reversed(kinds):
-        starts.append(firsts.get(kind.rstrip("_"), starts[-1]))
-    return tuple(starts[:0:-1])
+        start = firsts.get(kind.rstrip("_"), start)  # the field `pass_` stands for the kind "pass"
+        starts.append(start)
+    return tuple(reversed(starts))

@@ -28,21 +28,25 @@ Square = tuple[int, int]
 
 @dataclass(frozen=True)
 class Board:
+    """A floor plan whose fields have been checked."""
+
     name: str
     grid: tuple[str, ...]
-    letters: tuple[str, ...]
+    letters: tuple[str, ...]  # of each room in the grid
     rooms: tuple[str, ...]
-    doors: tuple[tuple[int, Square], ...]
+    doors: tuple[tuple[int, Square], ...]  # a room or the centre, and the square in front of it
     walls: tuple[tuple[Square, Square], ...]
-    connections: tuple[tuple[int, int, str], ...]
+    connections: tuple[tuple[int, int, str], ...]  # two rooms, and "door" or "passage"
     accuse_anywhere: bool
     starts: tuple[tuple[str, Square], ...] | None  # by suspect; None if the pawns begin in the centre
 
     @property
     def centre(self) -> int:
+        """The place number of the centre, which follows the rooms."""
         return len(self.rooms)
 
     def cells(self, symbols: str) -> list[Square]:
+        """List the cells of the grid that have any of these symbols, in reading order."""
         return [(r, c) for r, row in enumerate(self.grid) for c, cell in enumerate(row) if cell in symbols]
 
     @cached_property
@@ -52,14 +56,17 @@ class Board:
 
     @cached_property
     def place_names(self) -> tuple[str, ...]:
+        """The name of each place, as actions write it."""
         return (*self.rooms, "centre", *(f"{row},{column}" for row, column in self.squares))
 
     @cached_property
     def place_cells(self) -> tuple[list[Square], ...]:
+        """The cells of the grid that each place covers."""
         areas = (self.cells(letter) for letter in (*self.letters, "*"))
         return (*areas, *([square] for square in self.squares))
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of a file that describes this board."""
         starts = self.starts and {suspect: list(square) for suspect, square in self.starts}
         return {
             "format": 1,
@@ -78,6 +85,7 @@ class Board:
 
 
 def load_board(source: data_files.Source, others: Sequence[str] = ()) -> Board:
+    """Load a board by its built-in name, its path or its content. `others` are choices for an error to mention."""
     return data_files.load(source, "board", BOARDS, _parse, others)
 
 
@@ -89,9 +97,9 @@ def _parse(content: object) -> Board:
     grid = _parse_grid(board["grid"], letters)
     accuse = checks.choice(_british(board.get("accuse", "centre")), "accuse", ["centre", "anywhere"])
     starts = _parse_starts(board.get("starts", "centre"), grid)
-    doors, walls, connections = (
-        checks.items(board.get(key, []), key, 0, MAX_LINKS) for key in ("doors", "walls", "connections")
-    )
+    doors = checks.items(board["doors"], "doors", 0, MAX_LINKS)
+    walls = checks.items(board.get("walls", []), "walls", 0, MAX_LINKS)
+    connections = checks.items(board.get("connections", []), "connections", 0, MAX_LINKS)
     parsed = Board(
         name=checks.label(board.get("name", "custom"), "the board's name"),
         grid=grid,
@@ -114,7 +122,10 @@ def _british(value: object) -> object:
 
 
 def _parse_rooms(table: object) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    pairs = checks.items(list(table.items()) if isinstance(table, Mapping) else table, "rooms", MIN_ROOMS, MAX_OF_KIND)
+    """Return the rooms' letters and their ids, from an object or a list of pairs."""
+    if isinstance(table, Mapping):
+        table = list(table.items())
+    pairs = checks.items(table, "rooms", MIN_ROOMS, MAX_OF_KIND)
     letters: list[str] = []
     rooms: list[str] = []
     for pair in pairs:

@@ -52,19 +52,25 @@ VARIANT = np.dtype(
 
 
 def hand_sizes(edition: Edition, players: int, row_length: int, deal_leftovers: bool) -> list[int]:
-    """In turn order. Hands are equal, unless the cards left over are dealt too (rules 3 and 16)."""
-    size, leftovers = divmod(len(edition.cards) - KINDS - (row_length if players == MIN_SEATS else 0), players)
-    return [size + (deal_leftovers and order < leftovers) for order in range(players)]
+    """List the hands' sizes in turn order. They are equal, unless the leftovers are dealt too (rules 3 and 16)."""
+    to_deal = len(edition.cards) - KINDS
+    if players == MIN_SEATS:
+        to_deal -= row_length
+    size, leftovers = divmod(to_deal, players)
+    longer_hands = leftovers if deal_leftovers else 0
+    return [size + 1 if order < longer_hands else size for order in range(players)]
 
 
 def _write_board(variant: Record, board: Board, deck: Deck | None) -> None:
+    """Tabulate every walk on a board, so that the kernels only look moves up."""
     stops = walks.legal_stops(board, bonus_cards=deck is not None)
     walks.check_playable(board, stops)
     turns, toward = walks.expected_turns(board, stops)
-    (places, goals), centre = turns.shape, board.centre
+    places, goals = turns.shape
+    centre = board.centre
     if board.starts:
         variant["starts"][: len(board.starts)] = [board.squares[square] for _, square in board.starts]
-    variant["links"][:places] = walks.links(board)[:, :centre] @ (1 << np.arange(centre))
+    variant["links"][:places] = walks.links(board)[:, :centre] @ (1 << np.arange(centre))  # flags to a bit mask
     rows, columns = np.transpose([np.mean(cells or [(0, 0)], axis=0) for cells in board.place_cells])
     variant["position"]["row"][:places] = rows / len(board.grid)
     variant["position"]["column"][:places] = columns / len(board.grid[0])
@@ -81,6 +87,8 @@ def _write_board(variant: Record, board: Board, deck: Deck | None) -> None:
 
 
 def _write_numbering(variant: Record, edition: Edition, board: Board | None) -> None:
+    """Write the edition's sizes, and the number at which each kind of action begins."""
+
     def starts(space: str, kinds: Sequence[str] | None) -> tuple[int, ...]:
         return kind_starts(action_table(edition, board, space), kinds or ())
 
@@ -94,7 +102,7 @@ def _write_numbering(variant: Record, edition: Edition, board: Board | None) -> 
 
 @lru_cache(maxsize=32)
 def compile_variant(edition: Edition, board: Board | str, deck: Deck | None, **numbers: int) -> np.ndarray:
-    """An array of one VARIANT, for any number of players. It is shared, and never written to again.
+    """Make an array of one VARIANT, which serves any number of players. It is shared, so nobody may write to it.
 
     `board` is a floor plan, or the name of a way to play without one. `numbers` has `max_turns` and the house rules.
     """

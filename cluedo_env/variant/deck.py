@@ -13,15 +13,19 @@ MAX_DECK = 100
 
 @dataclass(frozen=True)
 class Deck:
+    """A bonus deck. `counts` is in the order of EFFECTS."""
+
     name: str
     counts: tuple[int, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of a file that describes this deck."""
         cards = [{"effect": e, "count": count} for e, count in zip(EFFECTS, self.counts, strict=True) if count]
         return {"format": 1, "name": self.name, "cards": cards}
 
 
 def load_deck(source: data_files.Source) -> Deck:
+    """Load a deck by its built-in name, its path or its content."""
     return data_files.load(source, "deck", [DEFAULT_DECK], _parse)
 
 

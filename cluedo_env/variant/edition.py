@@ -39,6 +39,8 @@ _FILLERS = ("", "and", "with", "in", "the", "a", "ja")
 
 @dataclass(frozen=True)
 class Edition:
+    """The cards of a game, by id. They are numbered in this order: suspects, weapons, rooms."""
+
     name: str = field(compare=False)
     suspects: tuple[str, ...]
     weapons: tuple[str, ...]
@@ -49,7 +51,8 @@ class Edition:
         _checked_shape(self.shape)
         owners: dict[str, int] = {}
         for card, name in self._given_names():
-            if (owner := owners.setdefault(spelling(name, self._needs_title(name)), card)) != card:
+            owner = owners.setdefault(spelling(name, self._needs_title(name)), card)
+            if owner != card:
                 raise CluedoError(
                     f"the name {brief(name)} of one card is taken by another, {self.cards[owner]}; rename one of them"
                 )
@@ -58,7 +61,7 @@ class Edition:
         return Edition, (self.name, *self.kinds, self.other_names)  # without the cached spellings
 
     def _needs_title(self, name: str) -> bool:
-        """True for Mr Smith beside Mrs Smith, but not beside a plain Smith, who could be either."""
+        """Return True for Mr Smith beside Mrs Smith, but not beside a plain Smith, who could be either."""
         return spelling(name) in self._shared_surnames
 
     @cached_property
@@ -68,22 +71,27 @@ class Edition:
         return {name for name in titled if titled.count(name) > 1} - plain
 
     def _given_names(self) -> list[tuple[int, str]]:
+        """List each card's number with its id, and then with each of its other names."""
         return [*enumerate(self.cards), *((self.cards.index(card), name) for card, name in self.other_names)]
 
     @property
     def kinds(self) -> tuple[tuple[str, ...], ...]:
+        """The suspects, the weapons and the rooms."""
         return self.suspects, self.weapons, self.rooms
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The numbers of suspects, weapons and rooms."""
         return len(self.suspects), len(self.weapons), len(self.rooms)
 
     @cached_property
     def cards(self) -> tuple[str, ...]:
+        """Every card's id, by its number."""
         return self.suspects + self.weapons + self.rooms
 
     @property
     def array(self) -> np.ndarray:
+        """An array of one CARD_SET, for the kernels."""
         return card_set_array(*self.shape)
 
     @cached_property
@@ -94,17 +102,20 @@ class Edition:
 
     @cached_property
     def _most_words(self) -> int:
-        """In a card's name, with its title."""
+        """An upper bound on the words in a card's name, with its title."""
         return max(4, *(len(name.replace("_", " ").split()) + 1 for _, name in self._given_names()))
 
     def find(self, name: object) -> int | None:
-        """The number of the card with this id or name, if there is one."""
+        """Return the number of the card with this id or name, or None."""
         if not isinstance(name, str):
             return None
-        return self._spellings.get(spelling(name[:100]), self._spellings.get(spelling(name[:100], with_title=True)))
+        card = self._spellings.get(spelling(name[:100]))
+        if card is None:
+            card = self._spellings.get(spelling(name[:100], with_title=True))
+        return card
 
     def card_number(self, name: object) -> int:
-        """The number of a card that is given by number, by id or by any of its names."""
+        """Return the number of a card that is given by number, by id or by any of its names."""
         if isinstance(name, Integral):
             return checks.whole(name, "a card's number", 0, len(self.cards) - 1)
         if (card := self.find(name)) is None:
@@ -112,8 +123,9 @@ class Edition:
         return card
 
     def cards_in(self, text: str) -> list[int]:
-        """The cards named in a text, whatever separates them: `Miss Scarlett, lead pipe in the study`."""
-        cards, words = [], _WORD.findall(text)
+        """List the cards named in a text, whatever separates them: `Miss Scarlett, lead pipe in the study`."""
+        cards = []
+        words = _WORD.findall(text)
         while words:
             for length in range(self._most_words, 0, -1):
                 if (card := self.find(" ".join(words[:length]))) is not None:
@@ -127,14 +139,18 @@ class Edition:
         return cards
 
     def one_of_each(self, cards: Iterable[int], what: str) -> tuple[int, int, int]:
-        """Three cards in any order, as suspect, weapon and room."""
-        ordered, first_weapon, first_room = sorted(cards), len(self.suspects), len(self.cards) - len(self.rooms)
+        """Sort three cards into suspect, weapon and room, and refuse them unless there is one of each."""
+        ordered = sorted(cards)
+        first_weapon = len(self.suspects)
+        first_room = len(self.cards) - len(self.rooms)
         if len(ordered) != 3 or not ordered[0] < first_weapon <= ordered[1] < first_room <= ordered[2]:
             given = ", ".join(self.cards[card] for card in ordered[:6]) or "nothing"
             raise CluedoError(f"{what} must be one suspect, one weapon and one room, not {given}")
         return ordered[0], ordered[1], ordered[2]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of a file that describes this edition."""
+
         def entry(card: str) -> str | list[str]:
             others = [name for owner, name in self.other_names if owner == card]
             return [card, *others] if others else card
@@ -157,17 +173,17 @@ def _checked_shape(counts: Iterable[object]) -> list[int]:
 
 
 def edition_of(board: Board) -> Edition:
-    """A board's own cards: its rooms, with the usual suspects and weapons."""
+    """Return a board's own cards: its rooms, with the usual suspects and weapons."""
     return Edition(board.name, SUSPECTS[:_USUAL], WEAPONS[:_USUAL], board.rooms)
 
 
 def has_usual_cards(edition: Edition) -> bool:
-    """Whether a board with the edition's rooms has it as its own."""
+    """Return whether an edition has the usual suspects and weapons, so that its board alone describes it."""
     return (edition.suspects, edition.weapons, edition.other_names) == (SUSPECTS[:_USUAL], WEAPONS[:_USUAL], ())
 
 
 def load_edition(source: EditionSource, board: Board | None = None) -> Edition:
-    """An edition that is given by its counts takes the names of its rooms from `board`."""
+    """Load an edition by name, counts, path or content. One given by counts takes its rooms' names from `board`."""
     if isinstance(source, Edition):
         return source
     if isinstance(source, str) and (counts := _COUNTS.fullmatch(source)):
@@ -202,11 +218,14 @@ def _parse_kind(cards: object, kind: str) -> list[tuple[str, list[str]]]:
 
 
 def _listed(names: Any) -> list[Any]:
-    return [] if names is None else list(names) if isinstance(names, list | tuple) else [names]
+    """Turn nothing, one name or several names into a list."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, list | tuple) else [names]
 
 
 def _parse_card(card: object) -> tuple[str, list[str]]:
-    """The id and other names of a card, which is a name, a list of names, or an object."""
+    """Return the id and the other names of a card, which is given as a name, a list of names, or an object."""
     if isinstance(card, Mapping):
         given = checks.fields(card, "a card", [], ["id", "name", "names", "other_names", "aliases"])
         card = [name for key in ("id", "name", "names", "other_names", "aliases") for name in _listed(given.get(key))]
@@ -221,12 +240,16 @@ def _parse_card(card: object) -> tuple[str, list[str]]:
 
 
 def _match(cards: range, found: Sequence[int | None]) -> list[int]:
-    """For each card, an index into `found`: where it was found, or else the next that no card was found at."""
+    """Assign each card a position on the board, given the card that was `found` by name at each position.
+
+    A card keeps the position where it was found. The others take the spare positions in order.
+    """
     spare = (index for index, card in enumerate(found) if card not in cards or found.index(card) != index)
     return [found.index(card) if card in found else next(spare) for card in cards]
 
 
 def _starts(starts: Sequence[tuple[str, Square]], edition: Edition) -> tuple[tuple[str, Square], ...]:
+    """Give each of the edition's suspects one of a board's starting squares."""
     suspects = range(len(edition.suspects))
     found = [edition.card_number(name) if isinstance(name, int) else edition.find(name) for name, _ in starts]
     built_in = Edition("every suspect", SUSPECTS, WEAPONS[:1], ("hall",))
@@ -243,9 +266,9 @@ def _starts(starts: Sequence[tuple[str, Square]], edition: Edition) -> tuple[tup
 
 
 def fit_board(board: Board, edition: Edition) -> Board:
-    """The board with the edition's rooms and suspects, in the order of its cards.
+    """Return the board with the edition's rooms and suspects, in the order of its cards.
 
-    What has the same name stays in place, and the rest go in order.
+    A room or suspect that both know keeps its place, and the others take the remaining places in order.
     """
     if len(board.rooms) != len(edition.rooms):
         raise CluedoError(

@@ -80,26 +80,28 @@ _TITLE = re.compile(
 
 
 def display_name(card_id: str, language: str = "en") -> str:
+    """Return a card's name as it is shown to people."""
     english = card_id.replace("_", " ").title()
     return _FINNISH.get(card_id, english) if language == "fi" else english
 
 
 def is_part_of_word(letter: str) -> bool:
-    """Many scripts write vowels as marks, which `isalnum` leaves out."""
+    """Return whether a character belongs to a word. Many scripts write vowels as marks, which `isalnum` misses."""
     return letter.isalnum() or unicodedata.category(letter).startswith("M")
 
 
 def spelling(name: str, with_title: bool = False) -> str:
-    """A name without what people vary: case, accents, spaces, punctuation and a title."""
+    """Strip a name of what people vary: case, accents, spaces, punctuation and a title."""
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().strip()
     return "".join(filter(is_part_of_word, plain if with_title else _TITLE.sub("", plain)))
 
 
 def common_names(card_id: str) -> tuple[str, ...]:
-    """What else people call a card of the built-in editions."""
+    """List what else people call a card of the built-in editions."""
     finnish = _FINNISH.get(card_id, card_id)
     return finnish, *finnish.split(), *_ALSO_CALLED.get(card_id, ())
 
 
 def is_title(word: str) -> bool:
+    """Return whether a word is a title, such as Miss or Colonel."""
     return bool(_TITLE.match(word.casefold() + " "))

@@ -19,7 +19,7 @@ def _action_numbers(rules: Rules) -> dict[str, int]:
 
 
 def _canonical(rules: Rules, objects: str) -> str:
-    """A square, the centre or some cards, as the table of actions writes them."""
+    """Rewrite a square, the centre or some cards as the table of actions writes them."""
     if re.fullmatch(r"[\d\s,()\[\]]*", objects):
         return ",".join(re.findall(r"\d+", objects))
     if spelling(objects) in ("centre", "center", "keskusta"):
@@ -28,7 +28,7 @@ def _canonical(rules: Rules, objects: str) -> str:
 
 
 def parse_action(rules: Rules, text: str) -> int:
-    """The number of an action's text. Cards may go by any of their names, in any order."""
+    """Return the number of an action's text. Cards may go by any of their names, in any order."""
     numbers = _action_numbers(rules)
     if text in numbers:
         return numbers[text]
@@ -42,14 +42,13 @@ def parse_action(rules: Rules, text: str) -> int:
     if canonical not in numbers:
         example = next((known for known in reversed(numbers) if known.startswith(verb)), None)
         fix = f"write it like {example!r}" if example else "there are no pawns or bonus cards without a board"
-        raise IllegalActionError(
-            f"{brief(text)} is not an action {'on this board' if rules.floor_plan else 'here'}; {fix}"
-        )
+        where = "on this board" if rules.floor_plan else "here"
+        raise IllegalActionError(f"{brief(text)} is not an action {where}; {fix}")
     return numbers[canonical]
 
 
 def action_number(rules: Rules, action: object) -> int:
-    """The number of an action that is given by number or by text."""
+    """Return the number of an action that is given by number or by text."""
     if isinstance(action, str):
         return parse_action(rules, action)
     last = len(rules.action_table) - 1
@@ -61,7 +60,7 @@ def action_number(rules: Rules, action: object) -> int:
 
 
 def place_number(rules: Rules, place: object) -> int:
-    """The number of a room, of `centre`, or of a corridor square that is given as `row,column`."""
+    """Return the number of a room, of `centre`, or of a corridor square that is given as `row,column`."""
     board = rules.floor_plan
     if board is None:
         raise CluedoError("a game without a board has no places; ask this of a variant with a board")

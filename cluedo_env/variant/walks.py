@@ -17,7 +17,7 @@ Flags = NDArray[np.bool_]
 
 
 def neighbours(board: Board) -> Flags:
-    """Which places are one step on foot apart."""
+    """Flag the pairs of places that are one step on foot apart."""
     steps = np.zeros((len(board.place_names),) * 2, bool)
     for (row, column), place in board.squares.items():
         for square in ((row + 1, column), (row, column + 1)):
@@ -33,7 +33,7 @@ def neighbours(board: Board) -> Flags:
 
 
 def links(board: Board) -> Flags:
-    """Which rooms a door or a secret passage joins, for a step in place of the roll (rule 7)."""
+    """Flag the pairs of rooms that a door or a secret passage joins, for a step in place of the roll (rule 7)."""
     linked = np.zeros((len(board.place_names),) * 2, bool)
     for one, other, _ in board.connections:
         linked[one, other] = linked[other, one] = True
@@ -41,30 +41,34 @@ def links(board: Board) -> Flags:
 
 
 def legal_stops(board: Board, bonus_cards: bool) -> Flags:
-    """Flags by [start, roll, stop].
+    """Flag where a pawn may stop, by [start, roll, stop].
 
     A corridor square takes a walk of exactly the roll. A room, the centre or a bonus square takes one of at most the
     roll, and no walk passes through a room or the centre (rules 5, 6 and 15).
     """
     steps = neighbours(board)
-    places, first_square = len(steps), board.centre + 1
+    places = len(steps)
+    first_square = board.centre + 1
     needs_no_exact_roll = np.arange(places) < first_square
     if bonus_cards:
         needs_no_exact_roll[[board.squares[square] for square in board.cells("?")]] = True
     stops = np.zeros((places, MAX_ROLL + 1, places), bool)
     onward = steps[first_square:].astype(np.float32)
-    exact, passed = steps, steps.copy()
+    exact = steps  # the places at the end of a walk of exactly the length so far
+    passed = steps.copy()  # and of at most that length
     for roll in range(MIN_ROLL, MAX_ROLL + 1):
         exact = exact[:, first_square:].astype(np.float32) @ onward > 0
         passed |= exact
-        stops[:, roll] = exact | passed & needs_no_exact_roll
+        stops[:, roll] = exact | (passed & needs_no_exact_roll)
     for room in range(first_square):
         stops[room, :, room] = False
     return stops
 
 
 def check_playable(board: Board, stops: Flags) -> None:
-    names, centre = board.place_names, board.centre
+    """Refuse a board on which some room cannot be reached, or on which a pawn could have no move."""
+    names = board.place_names
+    centre = board.centre
     in_use = [place for place in range(len(names)) if place != centre or board.cells("*")]
     moves = stops.any(axis=1) | links(board)
     goals = [place for place in in_use if place <= centre]
@@ -74,14 +78,18 @@ def check_playable(board: Board, stops: Flags) -> None:
     through[:, centre] = 0
     if centre in goals:
         reaches[:, -1] |= moves[:, centre]
-    while not np.array_equal(further := reaches | (through @ reaches > 0), reaches):
+    while True:
+        further = reaches | (through @ reaches > 0)
+        if np.array_equal(further, reaches):
+            break
         reaches = further
     hardest = reaches.sum(axis=0).argmin()
     if reaches[:, hardest].sum() < len(names) / 2:
         raise CluedoError(f"{names[goals[hardest]]} cannot be reached; give it a door to the main corridor")
     for place in in_use:
-        for goal in np.flatnonzero(~reaches[place]):
-            raise CluedoError(f"{names[goals[goal]]} cannot be reached from {names[place]}; join them up")
+        if not reaches[place].all():
+            missed = goals[reaches[place].argmin()]
+            raise CluedoError(f"{names[missed]} cannot be reached from {names[place]}; join them up")
         for roll in range(MIN_ROLL, MAX_ROLL + 1):
             if stops[place, roll].sum() == stops[place, roll, centre]:
                 raise CluedoError(
@@ -91,14 +99,20 @@ def check_playable(board: Board, stops: Flags) -> None:
 
 
 def expected_turns(board: Board, stops: Flags) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """The expected turns by [place, goal] under best play, and the best stop by [place, roll, goal]."""
-    places, centre, goals = len(stops), board.centre, board.centre + 1
+    """Find the fastest way to each goal, by value iteration.
+
+    Returns:
+        The expected turns by [place, goal], and the best stop by [place, roll, goal].
+    """
+    places = len(stops)
+    centre = board.centre
+    goals = board.centre + 1
     choices = stops[:, MIN_ROLL:].copy()
     choices[..., centre] |= ~choices.any(axis=2)  # a board without a centre has an unused row
     row, stop = np.nonzero(choices.reshape(-1, places))
     row_starts = np.flatnonzero(np.diff(row, prepend=-1))
     linked = np.argwhere(links(board))
-    far = 1e6
+    far = 1e6  # the cost of stopping in the centre on the way to a room, which would force an accusation
     turns = np.zeros((places, goals))
     while True:
         arrival = turns.copy()
@@ -120,11 +134,15 @@ def expected_turns(board: Board, stops: Flags) -> tuple[NDArray[np.float64], NDA
 
 
 def steps_on_foot(board: Board) -> NDArray[np.float64]:
-    """The fewest steps by [start, stop] that cross no room or centre; infinite where there is no such walk."""
-    steps, first_square = neighbours(board), board.centre + 1
+    """Find the fewest steps by [start, stop] that cross no room or centre; infinity where there is no such walk."""
+    steps = neighbours(board)
+    first_square = board.centre + 1
     fewest = np.where(np.eye(len(steps), dtype=bool), 0, np.inf)
-    onward, frontier, length = steps[first_square:].astype(np.float32), steps, 1
+    onward = steps[first_square:].astype(np.float32)
+    frontier = steps
+    length = 1
     while (frontier := frontier & np.isinf(fewest)).any():
         fewest[frontier] = length
-        frontier, length = frontier[:, first_square:].astype(np.float32) @ onward > 0, length + 1
+        frontier = frontier[:, first_square:].astype(np.float32) @ onward > 0
+        length += 1
     return fewest

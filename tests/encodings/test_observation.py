@@ -7,7 +7,7 @@ from cluedo_env import Rules, observation_slices
 from cluedo_env.encodings.layout import sections
 from cluedo_env.variant.actions import SPACES
 from random_variants import random_rules
-from support import ROOT, VARIANTS, position, scripted, variant_id
+from support import VARIANTS, position, scripted, variant_id
 
 
 def test_sections_count_seats_from_the_observer():
@@ -24,10 +24,11 @@ def test_sections_count_seats_from_the_observer():
     assert part["odds"].reshape(6, 21)[1] == pytest.approx(view.probabilities()[0])
 
 
-def test_the_manuals_table_is_the_layout():
-    page = (ROOT / "docs" / "observations.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| [^|]+ \| (.*) \|$", page, re.M)
-    assert rows == [(each.name, str(observation_slices()[each.name].start), each.meaning) for each in sections(Rules())]
+def test_the_docstring_lists_every_section_in_order():
+    listed = re.findall(r"^- `(\w+)` \(.+?\): (.*)$", observation_slices.__doc__, re.M)
+    for tallies in (True, False):
+        used = [(each.name, each.meaning) for each in sections(Rules(leftovers="dealt"), events=1, tallies=tallies)]
+        assert [each for each in listed if each in used] == used
 
 
 def test_without_beliefs_the_observation_is_the_rest():

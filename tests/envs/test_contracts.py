@@ -29,6 +29,7 @@ def step(env):
 
 
 class Fragile:
+    stateless = True  # so that the instance which a test breaks is the one that plays
     error = None
 
     def act(self, view):

@@ -4,7 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from cluedo_env import aec_env
+from cluedo_env import Games, Rules, aec_env
 
 MODES = ["next_step", "same_step", "disabled"]
 
@@ -60,6 +60,19 @@ def test_a_result_that_is_kept_stays_as_it_was(mode):
     kept = []
     copies = play(mode, lambda *values: kept.extend(arrays_in(values)))
     np.testing.assert_equal(kept, copies)
+
+
+def test_changing_the_arrays_of_games_changes_no_later_result():
+    def play_games(meddle):
+        games = Games(Rules.preset("small"), 3, seed=0, reward=lambda step: step.observation.sum(axis=1))
+        seen = []
+        for _ in range(12):
+            actions = games.masks.argmax(axis=1)
+            meddle(games.observations, games.masks, games.done, games.players, games.to_move)
+            seen += [games.state(), games.final_observations, games.step(actions).copy()]
+        return seen
+
+    np.testing.assert_equal(play_games(spoil), play_games(lambda *_: None))
 
 
 def test_the_copy_can_be_turned_off():

@@ -7,7 +7,6 @@ import pytest
 
 from cluedo_env import CluedoError, Game, Rules
 from cluedo_env.batch import kernels
-from cluedo_env.variant.rules import RULE_KEYWORDS
 from random_variants import corridor_board, random_rules
 from support import DATA, ROOT, position
 
@@ -120,11 +119,6 @@ def test_the_sample_files_in_the_manual():
     )
     assert Rules(3, "none", edition=edition).card_set.shape == (3, 2, 4)
     assert sum(Rules(bonus_cards=True, deck=deck).bonus_deck.counts) == 13
-
-
-def test_the_manual_has_every_rule():
-    text = (ROOT / "docs" / "rules.md").read_text()
-    assert [name for name in RULE_KEYWORDS if not re.search(rf"^\| [^|]*`{name}`", text, re.MULTILINE)] == []
 
 
 def test_a_stored_record_of_format_2():

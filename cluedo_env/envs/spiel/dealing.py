@@ -10,15 +10,21 @@ from cluedo_env.variant.rules import Rules
 
 
 def deal_count(rules: Rules) -> int:
-    """With a given first seat. All are equally likely."""
-    count, left = prod(rules.card_set.shape), len(rules.cards) - len(rules.card_set.shape)
+    """Count the deals with a given first seat. All are equally likely."""
+    count = prod(rules.card_set.shape)
+    left = len(rules.cards) - len(rules.card_set.shape)
     for size in rules.hand_sizes():
-        count, left = count * comb(left, size), left - size
+        count *= comb(left, size)
+        left -= size
     return count * perm(left, rules.row_length)
 
 
 class Draw(NamedTuple):
-    """`pile` is envelope, hand, row, pawn or first. `which` is the kind of card, the hand, position or seat."""
+    """One chance node of the set-up.
+
+    `pile` is "envelope", "hand", "row", "pawn" or "first". `which` is the kind of card, the hand, the position or the
+    seat.
+    """
 
     pile: str
     which: int
@@ -26,14 +32,15 @@ class Draw(NamedTuple):
 
 
 class Dealing:
-    """The envelope, the hands and the face-down row card by card; on a board, then the pawns and the first seat.
+    """The order of the draws: the envelope, the hands and the face-down row; on a board, then pawns and the first seat.
 
     Without a board every deal is reached in exactly one way: a hand is drawn in ascending order, and draws that
     everybody knows to be forced are left out.
     """
 
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._has_board = rules, rules.floor_plan is not None
+        self._rules = rules
+        self._has_board = rules.floor_plan is not None
         self._kinds = [[rules.cards.index(card) for card in kind] for kind in rules.card_set.kinds]
         sizes = rules.hand_sizes()
         has_face_up = len(self._kinds) + sum(sizes) + rules.row_length < len(rules.cards)
@@ -52,7 +59,7 @@ class Dealing:
         return [card for card in range(len(self._rules.cards)) if card not in dealt]
 
     def outcomes(self, drawn: Sequence[int]) -> dict[int, float]:
-        """The chances of the next draw."""
+        """Return the probability of each outcome of the next draw."""
         draw = self.draws[len(drawn)]
         if draw.pile == "envelope":
             options = self._kinds[draw.which]
@@ -67,13 +74,15 @@ class Dealing:
         return dict.fromkeys(options, 1 / len(options))
 
     def _lowest_card_chances(self, drawn: Sequence[int], draw: Draw) -> dict[int, float]:
-        """The chance of each card to be the lowest in the rest of a hand."""
+        """Return each card's probability of being the lowest in the rest of a hand."""
         floor = drawn[-1] if drawn and self.draws[len(drawn) - 1][:2] == (draw.pile, draw.which) else -1
-        cards, size = [card for card in self._undealt(drawn) if card > floor], draw.still_to_draw
+        cards = [card for card in self._undealt(drawn) if card > floor]
+        size = draw.still_to_draw
         ways = {card: comb(len(cards) - 1 - rank, size - 1) for rank, card in enumerate(cards)}
         return {card: count / comb(len(cards), size) for card, count in ways.items() if count}
 
     def describe(self, done: int, outcome: int) -> str:
+        """Return the text of an outcome, after `done` earlier draws."""
         pile = self.draws[done].pile
         if pile == "first":
             return f"seat {outcome} starts"
@@ -86,7 +95,9 @@ class Dealing:
         return [(start + offset) % players for offset in range(players)]
 
     def game_from(self, drawn: Sequence[int]) -> Game:
-        rules, first = self._rules, drawn[-1] if self._has_board else 0
+        """Set up the game that a complete series of draws describes."""
+        rules = self._rules
+        first = drawn[-1] if self._has_board else 0
 
         def pile(name: str, which: int | None = None) -> list[str]:
             pairs = zip(self.draws, drawn, strict=True)
@@ -95,14 +106,16 @@ class Dealing:
         hands = {seat: pile("hand", hand) for hand, seat in enumerate(self._seats_in_dealing_order(first))}
         rest = [rules.cards[card] for card in self._undealt(drawn)]
         if self._last_hand_is_the_rest:
-            hands[rules.players - 1], rest = rest, []
+            hands[rules.players - 1] = rest
+            rest = []
         envelope = [rules.cards[card] for card in self._sole_cards] + pile("envelope")
         deal = Deal(envelope, [hands[seat] for seat in range(rules.players)], rest, pile("row"))
         return Game(rules, 0, deal=deal, characters=pile("pawn") or None, first=first)
 
     def draws_of(self, game: Game) -> list[int]:
-        """Draws that set this game up."""
-        deal, number = game.deal, self._rules.cards.index
+        """Return a series of draws that sets this game up."""
+        deal = game.deal
+        number = self._rules.cards.index
         hands = [sorted(map(number, deal.hands[seat])) for seat in self._seats_in_dealing_order(game.first)]
         piles = {
             "envelope": sorted(map(number, deal.envelope)),

@@ -16,20 +16,22 @@ from cluedo_env.rules.step import BY_CHANCE
 from cluedo_env.variant.actions import MAX_ACTIONS
 from cluedo_env.variant.deck import EFFECTS
 
-CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+CHANCE = int(pyspiel.PlayerId.CHANCE)
+TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 Arrays = tuple[np.ndarray, np.ndarray]
 """An array of one STATE, and its history."""
 
 
 def _outcome_number(outcome: Any) -> int:
-    """A dice total as it is, and a bonus effect by its index."""
+    """Number a chance outcome: a dice total is itself, and a bonus effect is its index."""
     return EFFECTS.index(outcome) if isinstance(outcome, str) else outcome
 
 
 class Node:
-    """Solvers walk a small tree many times, so there each node keeps its children and what was asked of it.
+    """A position in the game tree: while dealing, at a decision, or waiting for a roll or a bonus card.
 
-    It then lets go of its arrays, which are most of its size, and replays them from its parent when needed.
+    Solvers walk a small tree many times, so there each node caches its children and what was asked of it. It then
+    drops its arrays, which are most of its size, and replays them from its parent when they are needed.
     """
 
     __slots__ = (
@@ -45,15 +47,20 @@ class Node:
         waiting: int | None = None,
         choices: tuple[tuple[int, int], ...] = (),
     ) -> None:
-        self.spec, self.drawn, self.is_dealing = spec, drawn, arrays is None
+        self.spec = spec
+        self.drawn = drawn
+        self.is_dealing = arrays is None
         self.waiting = waiting  # a roll or a move whose chance is still to come
         self.choices = choices  # (seat, compact action), where the history does not tell which was chosen
         self.texts: dict[Any, str] = {}  # for observers to keep their strings in
-        self.player, self.winner = CHANCE, -1
+        self.player = CHANCE
+        self.winner = -1
         if arrays is not None and waiting is None:
-            self.player = (table := arrays[0]["table"])["to_move"].item()
+            table = arrays[0]["table"]
+            self.player = table["to_move"].item()
             if self.player < 0:
-                self.player, self.winner = TERMINAL, table["winner"].item()
+                self.player = TERMINAL
+                self.winner = table["winner"].item()
         self._arrays = arrays
         self._origin: Any = None  # the parent, and the action that led here
         self._children: dict[int, Node] = {}
@@ -67,6 +74,7 @@ class Node:
 
     @property
     def arrays(self) -> Arrays:
+        """The engine's state and history at this node."""
         if self.is_dealing:
             raise CluedoError("the cards are still being dealt; apply the chance outcomes first")
         return self._arrays or _replayed(*self._origin)
@@ -78,8 +86,10 @@ class Node:
         return View(self.spec.rules, *self.arrays, seat)
 
     def legal_actions(self) -> list[int]:
+        """List the legal actions in the game's action space."""
         if self._options is None:
-            if (encoding := self.spec.encoding).actions == "full":
+            encoding = self.spec.encoding
+            if encoding.actions == "full":
                 actions = np.empty(MAX_ACTIONS, np.int16)
                 actions = actions[: entries.legal_in_game(self.spec.rules.compiled, self.arrays[0], actions)]
             else:
@@ -88,6 +98,7 @@ class Node:
         return self._options
 
     def chance_outcomes(self) -> dict[int, float]:
+        """Return the probability of each outcome of a chance node."""
         if self.player != CHANCE:
             raise CluedoError("this is no chance node; ask for legal_actions()")
         if self._options is None and self.waiting is None:
@@ -98,29 +109,35 @@ class Node:
         return self._options
 
     def full_action(self, choice: int) -> int:
+        """Translate a legal action of the game's action space into the engine's."""
         encoding = self.spec.encoding
         if encoding.actions == "full":
             return choice
         return self.view(self.player).expand(choice, encoding.actions, encoding.beliefs)
 
     def choices_by_full_action(self) -> dict[int, list[int]]:
-        """For each action of the engine that the seat to move can reach, the actions that stand for it."""
+        """Map each engine action that the seat to move can reach to the actions that stand for it."""
         found = dict[int, list[int]]()
         for choice in self.legal_actions():
             found.setdefault(self.full_action(choice), []).append(choice)
         return found
 
     def child(self, action: int) -> "Node":
-        if (child := self._children.get(action)) is None:
+        """Return the node that an action or a chance outcome leads to."""
+        child = self._children.get(action)
+        if child is None:
             child = self._after_chance(action) if self.player == CHANCE else self._after_choice(action)
             if self.is_dealing and self.spec.has_few_deals:
                 self._children[action] = child
             elif self.spec.has_small_tree:
-                self._children[action], child._arrays, child._origin = child, None, (self, action)
+                self._children[action] = child
+                child._arrays = None
+                child._origin = (self, action)
         return child
 
     def _after_choice(self, choice: int) -> "Node":
-        spec, choices = self.spec, self.choices
+        spec = self.spec
+        choices = self.choices
         if self.player == TERMINAL or choice not in self.legal_actions():
             raise IllegalActionError(f"{choice} is not a legal action here; choose from legal_actions()")
         if spec.has_small_tree:
@@ -138,12 +155,14 @@ class Node:
             raise IllegalActionError(f"{outcome} is not a chance outcome here; choose from chance_outcomes()")
         if self.waiting is not None:
             return Node(self.spec, self.drawn, _played(self, self.waiting, outcome), None, self.choices)
-        drawn, dealing = (*self.drawn, outcome), self.spec.dealing
+        drawn = (*self.drawn, outcome)
+        dealing = self.spec.dealing
         is_dealt = len(drawn) == len(dealing.draws)
         return Node(self.spec, drawn, dealing.game_from(drawn).for_kernels() if is_dealt else None)
 
 
 def _played(node: Node, action: int, chance: int = BY_CHANCE) -> Arrays:
+    """Return a copy of a node's arrays with one more action played."""
     # Through bytes, since NumPy copies a record field by field.
     states, history = node.arrays
     states = np.frombuffer(bytearray(states.tobytes()), STATE)
@@ -158,11 +177,12 @@ def _replayed(parent: Node, choice: int) -> Arrays:
 
 
 def actions_of(world: Game, real: Node, player: int, rng: np.random.Generator) -> list[int] | None:
-    """OpenSpiel's actions from the root for a game that `player` cannot tell from the real node.
+    """List OpenSpiel's actions from the root for a game that `player` cannot tell from the real node.
 
-    None if the action space does not offer one. Only a compact accusation depends on the deal in that way.
+    Returns None if the action space does not offer one of them. That can happen only to a compact accusation.
     """
-    actions, node = [], Node(real.spec)
+    actions = []
+    node = Node(real.spec)
     own_choices = iter([choice for seat, choice in real.choices if seat == player])
 
     def add(action: int) -> None:
@@ -173,7 +193,9 @@ def actions_of(world: Game, real: Node, player: int, rng: np.random.Generator) -
     for outcome in real.spec.dealing.draws_of(world):
         add(outcome)
     steps: list[tuple[Any, object]] = [(event.action, event.result) for event in world.history()]
-    for action, result in steps + ([] if real.waiting is None else [(real.waiting, None)]):
+    if real.waiting is not None:
+        steps.append((real.waiting, None))
+    for action, result in steps:
         if real.spec.encoding.actions == "full":
             add(action)
         elif real.choices and node.player == player:

@@ -28,6 +28,7 @@ _as_event = as_record(np.dtype([(field, CELL) for field in EVENT_FIELDS]))
 
 
 def _as_public(view: View, event: Event) -> Event:
+    """Remove from an event what only some seats saw."""
     kind = "show" if event.action is None else view.rules.action_table[event.action].kind
     if kind == "show":
         return event._replace(action=None, text=kind)
@@ -51,11 +52,12 @@ def _story(node: Node, view: View, cards: str, lines: list[str]) -> list[str]:
 
 
 def _chosen(node: Node, player: int | None = None) -> list[str]:
-    """Two goals may lead to the same square, and perfect recall needs the one that was chosen."""
+    """List the compact choices made. Two goals may lead to one square, and perfect recall needs the chosen one."""
     return [f"chose {[choice for seat, choice in node.choices if player in (seat, None)]}"] if node.choices else []
 
 
 def whole_text(node: Node) -> str:
+    """Describe a whole state, with its hidden cards."""
     if node.is_dealing:
         return f"dealing: {list(node.drawn)}"
     game = node.game()
@@ -63,7 +65,7 @@ def whole_text(node: Node) -> str:
 
 
 def _players_lines(node: Node, player: int, recall: bool) -> list[str]:
-    """All that a player knows, or without perfect recall a summary of it."""
+    """Describe all that a player knows, or without perfect recall a summary of it."""
     if node.is_dealing:
         return [f"seat {player}; {len(node.drawn)} draws made"]
     view = node.view(player)
@@ -74,7 +76,7 @@ def _players_lines(node: Node, player: int, recall: bool) -> list[str]:
 
 
 def _public_lines(node: Node, recall: bool) -> list[str]:
-    """What everybody at the table knows."""
+    """Describe what everybody at the table knows."""
     if node.is_dealing:
         return [f"{len(node.drawn)} draws made"]
     view = node.view(0)
@@ -83,7 +85,7 @@ def _public_lines(node: Node, recall: bool) -> list[str]:
 
 
 def _private_lines(node: Node, player: int, recall: bool) -> list[str]:
-    """What a player knows beyond that."""
+    """Describe what a player knows beyond what is public."""
     if node.is_dealing:
         return [f"seat {player}"]
     view = node.view(player)
@@ -110,6 +112,7 @@ class Observer:
         self.dict = {name: part for name, part in self._parts.items() if part.size}
 
     def set_from(self, state: Any, player: int) -> None:
+        """Fill `tensor` and `dict` with what a player observes in a state."""
         if self.tensor is None:
             raise CluedoError("only a player's observation and information state have a tensor; use the string")
         self.tensor.fill(0)
@@ -119,12 +122,13 @@ class Observer:
             self._write(state.node, player)
 
     def _write(self, node: Node, player: int) -> None:
-        """The observation of the other environments."""
+        """Write the observation that the other environments give."""
         encoding = self._spec.encoding
         observation = node.view(player).observation(encoding.beliefs, encoding.events, encoding.tallies)
         self.tensor[: len(observation)] = observation
 
     def string_from(self, state: Any, player: int) -> str:
+        """Return what a player observes in a state, as text."""
         node = state.node
         key = (self._key, player)
         if key not in node.texts:
@@ -135,11 +139,13 @@ class Observer:
         is_single = self._private == pyspiel.PrivateInfoType.SINGLE_PLAYER
         if self._public and is_single:
             return _players_lines(node, player, self._recall)
-        others = range(self._spec.rules.players if self._private == pyspiel.PrivateInfoType.ALL_PLAYERS else 0)
-        private = [
-            line for seat in ([player] if is_single else others) for line in _private_lines(node, seat, self._recall)
-        ]
-        return (_public_lines(node, self._recall) if self._public else []) + private
+        lines = _public_lines(node, self._recall) if self._public else []
+        if is_single:
+            lines += _private_lines(node, player, self._recall)
+        elif self._private == pyspiel.PrivateInfoType.ALL_PLAYERS:
+            for seat in range(self._spec.rules.players):
+                lines += _private_lines(node, seat, self._recall)
+        return lines
 
 
 @entry
@@ -177,7 +183,7 @@ class _FlagsObserver(Observer):
 
 
 class _HistoryObserver(Observer):
-    """That of a long one: the observation, which networks can learn from, and the history in few numbers."""
+    """The information state of a long game: the observation, for networks, and then a compact history."""
 
     def _write(self, node: Node, player: int) -> None:
         super()._write(node, player)
@@ -192,11 +198,13 @@ class _HistoryObserver(Observer):
             rows[len(steps), 0] = node.waiting + 2
         if node.choices:
             for row, (seat, choice) in enumerate(node.choices):
-                rows[row, 2] = (choice + 1) * (seat == player)
+                if seat == player:
+                    rows[row, 2] = choice + 1
         rows[: len(steps) + 1] /= _HISTORY_SCALES[: rows.shape[1]]
 
 
 def make_observer(spec: GameSpec, kind: pyspiel.IIGObservationType) -> Observer:
+    """Make the observer for one of OpenSpiel's kinds of observation."""
     if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
         return Observer(spec, kind, {})
     rules = spec.rules

@@ -20,11 +20,12 @@ DEFAULTS: dict[str, Any] = {
     **{key: getattr(Encoding, key) for key in ENCODING_KEYWORDS},
     **_NONE_AS_TEXT,
 }
-_MOST_DEALS_TO_REMEMBER, _MOST_LINES_TO_REMEMBER = 5000, 50_000
+_MOST_DEALS_TO_REMEMBER = 5000
+_MOST_LINES_TO_REMEMBER = 50_000
 
 
 def given_parameters(filled: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that the user gave, out of those that `load_game` has filled up with defaults.
+    """Recover the parameters that the user gave from those that `load_game` has filled up with defaults.
 
     A given value may equal the default and still override a preset. OpenSpiel lists the given keys first, in
     alphabetical order, and all keys that a preset sets sort before `preset`: so those listed before it were given.
@@ -35,7 +36,7 @@ def given_parameters(filled: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settled_parameters(given: Mapping[str, Any]) -> dict[str, Any]:
-    """With the preset written out, so that `get_parameters` tells the truth and reloads as the same game."""
+    """Write the preset out, so that `get_parameters` is accurate and reloads as the same game."""
     given = checks.fields(given, "the game's parameters", [], list(DEFAULTS))
     given = {key: value for key, value in given.items() if value != ""}
     preset = PRESETS[checks.choice(given["preset"], "preset", PRESETS)] if "preset" in given else {}
@@ -64,11 +65,12 @@ class GameSpec:
 
     @property
     def most_actions(self) -> int:
-        """In a whole game."""
+        """An upper bound on the actions in a whole game."""
         return self.rules.longest_turn * self.rules.max_turns
 
     @cached_property
     def has_few_deals(self) -> bool:
+        """Whether the nodes of the dealing are few enough to cache."""
         return self.rules.floor_plan is None and deal_count(self.rules) <= _MOST_DEALS_TO_REMEMBER
 
     @cached_property
