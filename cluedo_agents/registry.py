@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cluedo_agents.importing import imported
+from cluedo_agents.inference.clone import Clone, is_clone_folder
 from cluedo_agents.language.agent import TEXT_SETTINGS, LanguageAgent
 from cluedo_agents.players.heuristics.informed import Bayesian, Gambler, Reader
 from cluedo_agents.players.heuristics.routine import Random
@@ -45,8 +46,20 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     return Lookahead(policy, rollouts) if rollouts else policy
 
 
+def _detective(**settings: Any) -> Agent:
+    require_extra("train", "detective")
+    from cluedo_agents.players.detective import Detective
+    from cluedo_agents.players.network import load_agent
+
+    checks.fields(settings, "the settings of detective", [], [])
+    return Detective(load_agent(SHIPPED["sleuth-v2"], "sleuth-v2"))
+
+
 def _stored_model(path: Path, /, **settings: Any) -> Agent:
-    """A run folder, a checkpoint or a Stable-Baselines3 zip."""
+    """A run folder, a checkpoint, a clone's folder or a Stable-Baselines3 zip."""
+    if is_clone_folder(path):
+        checks.fields(settings, "the settings of a clone", [], [])
+        return Clone.load(path)
     if path.suffix.lower() != ".zip" or path.is_dir():
         return _network(path, **settings)
     given = checks.fields(settings, "the settings of a Stable-Baselines3 model", [], _ZIP_SETTINGS)
@@ -68,6 +81,7 @@ _RELEASES: dict[str, Callable[..., Agent]] = {
         for release, settings in [*kind.earlier.items(), (len(kind.earlier) + 1, {})]
     },
     **{version: partial(_network, path) for version, path in SHIPPED.items()},
+    "detective-v1": _detective,
 }
 _NEWEST = {version.rpartition("-")[0]: version for version in _RELEASES}
 BUILT_IN = {name: _RELEASES[version] for name, version in _NEWEST.items()}
@@ -202,6 +216,7 @@ def make_agent(name: str | os.PathLike[str] | Agent) -> Agent:
             - A built-in name such as `gambler`, which means its newest version, or a version such as `gambler-v2`.
             - A run folder or a checkpoint in one. `greedy` overrides whether it plays its likeliest action, and
               `trust=true` lets it import a network class that is not built in.
+            - A folder that `cluedo clone` wrote.
             - `model.zip:trust=true`, a saved MaskablePPO. It also takes the keywords of `SB3Agent`.
             - `module:Class`, for a module in the current folder or an installed one. Its settings are the class's
               keywords.
