@@ -16,7 +16,10 @@ class IllegalActionError(CluedoError):
 
 
 class StopRun(CluedoError):
-    """Raised by an agent to stop the whole run, as when a service is down. It is no forfeit, and the run can resume."""
+    """Raised by an agent to stop the whole run, for example when a service that it needs is down.
+
+    The game does not count as a forfeit, and the run can be resumed.
+    """
 
 
 class MissingExtraError(CluedoError, ImportError):
