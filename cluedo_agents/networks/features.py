@@ -61,6 +61,10 @@ class Reader(nn.Module):
         shapes = self._shapes.items()
         return {name: piece.view(*shape, -1) for (name, shape), piece in zip(shapes, pieces, strict=True)}
 
+    def blank_position(self) -> Position:
+        """Return the features of an empty observation, from which a network learns how many there are."""
+        return self.position(self.sections(torch.zeros(1, sum(self._sizes))))
+
     def position(self, part: Sections) -> Position:
         suspects, _, rooms = self.kinds
         present, offsets = part["present"], self.offsets

@@ -4,36 +4,57 @@ Seats take turns, so what follows a decision is the same seat's next one, any nu
 that has no sequel when the rollout ends is carried over to the next.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from cluedo_agents.networks.distribution import LegalActions, to_device
 from cluedo_agents.networks.interface import NetworkSpec, Outputs
-from cluedo_agents.training.legal import LegalActions
 from cluedo_env import CluedoError
 
-# In place of a row's number: there is no decision here, its sequel is still to come, or it was the seat's last.
-_EMPTY, _WAITING, _LAST = -3, -2, -1
+# These stand in place of a row's number.
+_EMPTY = -3  # there is no decision here
+_WAITING = -2  # its sequel is still to come
+_LAST = -1  # it was the seat's last in its game
 
 
 class Decisions(NamedTuple):
-    """A row for each decision. All but the masks are on the network's device."""
+    """What was stored as the policy played, with a row for each decision.
+
+    All but the masks are on the network's device.
+    """
 
     observations: Tensor
+    """What the seat saw, by [row, input]."""
     masks: Tensor
+    """Flags for its legal actions, by [row, action]."""
     actions: Tensor
-    log_probs: Tensor  # of the action taken
+    """The action that it took."""
+    log_probs: Tensor
+    """The log-probability that this action had."""
     values: Tensor
-    envelopes: Tensor  # flags by card: the label for the network's guess
-    reference: Tensor  # by [action], an earlier policy's log-probabilities of the legal ones. Plain PPO stores none.
+    """The estimated return: the critic's if the run has one, and else the network's own."""
+    envelopes: Tensor
+    """Flags for the envelope's cards, by [row, card]. They are the label for the network's guess."""
+    reference: Tensor
+    """An earlier policy's log-probabilities of the legal actions, by [row, action]. Plain PPO stores none."""
+    hidden: Tensor
+    """What the seat did not see, as float32 flags by [row, label] in the order of `Games.hidden`.
+
+    They are stored if the run has a critic or an algorithm of your own.
+    """
+    memories: Tensor
+    """A recurrent network's memory before the decision, by [row, unit]."""
 
     def take(self, rows: Tensor) -> "Decisions":
-        return Decisions(*(column.index_select(0, rows.to(column.device, non_blocking=True)) for column in self))
+        """Return a copy of these rows."""
+        return Decisions(*(column.index_select(0, to_device(rows, column.device)) for column in self))
 
     def cut(self, part: slice) -> "Decisions":
-        """A view: writing to it changes these rows."""
+        """Return a view of these rows: writing to it changes them."""
         return Decisions(*(column[part] for column in self))
 
 
@@ -41,24 +62,52 @@ class Minibatch(NamedTuple):
     """What a loss gets: some decisions of one variant, and what the network now makes of them."""
 
     decisions: Decisions
-    advantages: Tensor  # normalised over the gradient step
+    """What was stored as the policy played."""
+    advantages: Tensor
+    """By row, normalised over the gradient step."""
     returns: Tensor
+    """By row, the targets for the values."""
     outputs: Outputs
+    """The network's logits, values and guess with its present weights."""
     legal: LegalActions
-    log_probs: Tensor  # of all the legal actions, as `legal` lists them
+    """The legal actions of all rows as one flat list."""
+    log_probs: Tensor
+    """The present log-probability of each action in that list."""
+    modules: Mapping[str, nn.Module]
+    """The run's further modules, by their names in `[modules]`."""
+    memory: Tensor | None
+    """A recurrent network's memory after each decision, by [row, unit]. Gradients flow back through it."""
 
     def expected(self, entries: Tensor) -> Tensor:
-        """Of a number for each legal action, the expectation under the policy, as a mean over the decisions."""
+        """Return the policy's expectation of a number for each legal action, as a mean over the decisions."""
         return self.log_probs.exp() @ entries / len(self.returns)
+
+
+class Sequences(NamedTuple):
+    """Rows of a buffer, in the order that `unroll` takes. Without a memory, each row is a sequence of its own."""
+
+    rows: Tensor
+    batch_sizes: list[int]
 
 
 class SeatBuffer:
     """Rows come in blocks of one for each game: a block for each seat's carried decision, then one for each step."""
 
     def __init__(
-        self, spec: NetworkSpec, steps: int, games: int, seats: int, device: torch.device, with_reference: bool = False
+        self,
+        spec: NetworkSpec,
+        steps: int,
+        games: int,
+        seats: int,
+        device: torch.device,
+        *,
+        with_reference: bool = False,
+        with_hidden: bool = False,
+        memory_size: int = 0,
     ) -> None:
-        self._games, self._seats = games, seats
+        self._games = games
+        self._seats = seats
+        self._is_recurrent = memory_size > 0
         rows = (seats + steps) * games
 
         def column(*shape: int, dtype: torch.dtype = torch.float32, device: torch.device | str = device) -> Tensor:
@@ -77,6 +126,8 @@ class SeatBuffer:
             values=column().zero_(),
             envelopes=column(len(spec.rules.cards)),
             reference=column(spec.action_count if with_reference else 0),
+            hidden=column(spec.hidden_size if with_hidden else 0),
+            memories=column(memory_size),
         )
         # The games report in NumPy, so the bookkeeping is in NumPy too.
         self._rewards = np.zeros(rows, np.float32)
@@ -87,12 +138,16 @@ class SeatBuffer:
     def reset(self) -> None:
         """Drop the finished decisions, and move the waiting ones to the front."""
         games, seats = np.nonzero(self._latest >= 0)
-        old, new = self._latest[games, seats], seats * self._games + games
+        old = self._latest[games, seats]
+        new = seats * self._games + games
         for column, moved in zip(self.decisions, self.decisions.take(torch.from_numpy(old)), strict=True):
             column.index_copy_(0, torch.as_tensor(new, device=column.device), moved)
         rewards = self._rewards[old]
-        self._rewards[:], self._sequel[:] = 0, _EMPTY
-        self._rewards[new], self._sequel[new], self._latest[games, seats] = rewards, _WAITING, new
+        self._rewards[:] = 0
+        self._rewards[new] = rewards
+        self._sequel[:] = _EMPTY
+        self._sequel[new] = _WAITING
+        self._latest[games, seats] = new
         self._filled = self._seats * self._games
 
     def add(self, seats: np.ndarray, counted: np.ndarray) -> Decisions:
@@ -101,7 +156,8 @@ class SeatBuffer:
         Only the games flagged in `counted` are learned from.
         """
         games = np.flatnonzero(counted)
-        rows, before = self._filled + games, self._latest[games, seats[games]]
+        rows = self._filled + games
+        before = self._latest[games, seats[games]]
         self._sequel[before[before >= 0]] = rows[before >= 0]
         self._sequel[rows] = _WAITING
         self._latest[games, seats[games]] = rows
@@ -125,10 +181,34 @@ class SeatBuffer:
             sequel = self._sequel[rows]
             future = np.where(sequel == _LAST, 0, values[sequel] + gae_lambda * advantages[sequel])
             advantages[rows] = self._rewards[rows] + gamma * future - values[rows]
-        self.advantages, self.returns = torch.from_numpy(advantages), torch.from_numpy(advantages + values)
+        self.advantages = torch.from_numpy(advantages)
+        self.returns = torch.from_numpy(advantages + values)
         self.finished = torch.from_numpy(np.flatnonzero(finished))
 
     def shuffled(self, batches: int) -> list[Tensor]:
-        """The finished rows, dealt into batches. Each is in the games' order, which keeps tables of a size together."""
-        drawn = self.finished[torch.randperm(len(self.finished))].tensor_split(batches)
+        """Deal the sequences of finished decisions into minibatches, and return the first row of each sequence.
+
+        With a memory, a sequence is all of one seat's decisions in one game of this rollout. Without, it is one row.
+        """
+        starts = self.finished
+        if self._is_recurrent:
+            starts = starts[~np.isin(starts, self._sequel)]
+        drawn = starts[torch.randperm(len(starts))].tensor_split(batches)
+        # The games' order keeps tables of one size together.
         return [rows[(rows % self._games).argsort()] for rows in drawn]
+
+    def sequences(self, starts: Tensor) -> Sequences:
+        """Return the sequences that begin at these rows."""
+        if not self._is_recurrent:
+            return Sequences(starts, [len(starts)])
+        steps = []  # each has a row of every sequence, or a negative number where the sequence is over
+        rows = starts.numpy()
+        while (rows >= 0).any():
+            steps.append(rows)
+            sequels = np.where(rows >= 0, self._sequel[rows], _EMPTY)
+            is_finished = (sequels >= 0) & (self._sequel[sequels] != _WAITING)
+            rows = np.where(is_finished, sequels, _EMPTY)
+        table = np.stack(steps)
+        lengths = (table >= 0).sum(0)
+        table = table[:, np.argsort(-lengths, kind="stable")]
+        return Sequences(torch.from_numpy(table[table >= 0]), (table >= 0).sum(1).tolist())

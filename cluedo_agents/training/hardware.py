@@ -1,22 +1,19 @@
 """Setting this process up to train fast on the machine at hand."""
 
 import ctypes
-import os
+import math
 import platform
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable
 
 import torch
 
 from cluedo_env import CluedoError
 
-Result = TypeVar("Result")
+# The numbers of glibc's options.
+_TRIM_THRESHOLD = -1
+_MMAP_THRESHOLD = -3
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-# Fewer rows cost more in Python than in arithmetic, and more fall out of the processor's cache.
-_FEWEST_ROWS, _MOST_ROWS = 200, 1100
+_MOST_ROWS = 1100  # for each thread: more fall out of the CPU's cache
 
 
 def _usable(name: str) -> torch.device:
@@ -28,46 +25,46 @@ def _usable(name: str) -> torch.device:
 
 
 def keep_freed_memory(mallopt: Callable[[int, int], int]) -> None:
-    """By default each large tensor is mapped afresh, and the page faults take a quarter of the time."""
+    """Have glibc reuse large blocks. By default each is mapped afresh, and page faults take a quarter of the time."""
     # Before 2.35, glibc refuses more than 32 MiB. Either option alone turns off its own tuning, which is far worse.
     if mallopt(_MMAP_THRESHOLD, 1 << 30) or mallopt(_MMAP_THRESHOLD, 32 << 20):
         mallopt(_TRIM_THRESHOLD, 1 << 30)
 
 
 def has_fast_bfloat16(device: str) -> bool:
-    """Where it is only emulated, bfloat16 is slower than float32."""
+    """Return whether the device is a CPU with bfloat16 instructions. Emulated, bfloat16 is slower than float32."""
     features: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
-@cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child has its parent's pool but not the threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="cluedo-training")
+class Hardware:
+    """The device and the cores of one process.
 
-
-class Workers:
-    """Runs a network on parts of a batch, each thread on a part of its own.
-
-    torch's own threads would share each operation. Ours are so small that they would mostly wait for each other,
-    and on a busy machine for the scheduler. They only get the threads that a batch has no parts for.
+    Args:
+        device: torch's name for where the network runs.
+        cores: How many cores this process may keep busy.
+        batch: How many rows of a gradient step it works on.
+        bfloat16: Whether to use bfloat16 if it is fast here.
     """
 
-    def __init__(self, device: str, cores: int, batch: int) -> None:
-        self.device, self.cores = _usable(device), cores
-        self._splits = self.device.type == "cpu"
-        self._threads = max(min(cores, batch // _FEWEST_ROWS), 1) if self._splits else 1
-        torch.set_num_threads(cores // self._threads if self._splits else 1)
+    def __init__(self, device: str, cores: int, batch: int, bfloat16: bool = False) -> None:
+        self.device = _usable(device)
+        self.cores = cores
+        self._is_cpu = self.device.type == "cpu"
+        self._bfloat16 = bfloat16 and has_fast_bfloat16(device)
+        # torch's threads share each operation. On a small batch they would mostly wait for each other.
+        self._threads = max(min(cores, batch // _MOST_ROWS), 1) if self._is_cpu else 1
+        torch.set_num_threads(self._threads)
         if self.device.type == "cuda":
             torch.set_float32_matmul_precision("high")
         if platform.libc_ver()[0] == "glibc":
             keep_freed_memory(ctypes.CDLL(None).mallopt)
 
-    def parts(self, rows: int) -> list[slice]:
-        """Slices that cover the rows, in order."""
-        threads = max(min(self._threads, rows // _FEWEST_ROWS), 1)
-        count = threads * -(-rows // (_MOST_ROWS * threads)) if self._splits else min(rows, 1)
-        return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
+    def low_precision(self) -> torch.autocast:
+        """Return a context in which layers run in bfloat16, if the run uses it."""
+        return torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16)
 
-    def map(self, task: Callable[[Any], Result], parts: Iterable[Any]) -> list[Result]:
-        return list((map if self._threads == 1 else _pool(self._threads, os.getpid()).map)(task, parts))
+    def parts(self, rows: int) -> list[slice]:
+        """Cut a batch into equal slices that are small enough for the CPU's cache."""
+        count = math.ceil(rows / (_MOST_ROWS * self._threads)) if self._is_cpu else min(rows, 1)
+        return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]

@@ -1,12 +1,16 @@
-"""One run spread over several processes by `torchrun`. Each plays its share of the games, and gradients are averaged.
+"""One run spread over several processes. Each plays its share of the games, and their gradients are averaged.
 
-Only the first process reads and writes the run's folder, so the machines need no common disk.
+`cluedo train` starts processes of its own to use the machine's cores, since a small network spends much of its time in
+Python, where threads wait for each other. `torchrun` starts them on several machines. Only the first process reads and
+writes the run's folder, so the machines need no common disk.
 """
 
 import os
-from collections.abc import Iterator
+import pickle
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from multiprocessing.connection import Connection
 from typing import Any
 
 import torch
@@ -15,45 +19,123 @@ from torch import Tensor, distributed
 from cluedo_env import CluedoError
 from cluedo_env.batch.threads import MAX_THREADS, core_count
 
-# The others wait while the first validates or trains an exploiter, for however long. One that dies closes its sockets,
-# which they notice at once.
+# The others wait while the first saves, for however long. One that dies closes its sockets, which they notice at once.
 _PATIENCE = timedelta(days=30)
 
 
+class ProcessStoppedError(CluedoError):
+    """Another process of the run has gone."""
+
+
 class Processes:
-    """All the processes of a run, as one of them sees them. Without `torchrun` there is one."""
+    """All the processes of a run, as one of them sees them. This base class is a run in one process.
 
-    def __init__(self, group: Any = None, local_rank: int = 0, local_count: int = 1) -> None:
-        self.rank: int = 0 if group is None else group.rank()
-        self._count: int = 1 if group is None else group.size()
-        self.is_first, self._group = self.rank == 0, group
-        self._local_rank, self._local_count = local_rank, local_count
+    Every process must make the same calls of `gather`, `mean`, `any` and `from_first`, in the same order.
+    """
 
-    def __len__(self) -> int:
-        return self._count
+    rank = 0
+    count = 1
+
+    @property
+    def is_first(self) -> bool:
+        return self.rank == 0
 
     def own_device(self, device: str) -> str:
-        return f"cuda:{self._local_rank % torch.cuda.device_count()}" if device == "cuda" else device
+        """Return the name of this process's device, given the config's."""
+        return device
 
-    def own_threads(self, wanted: int | None) -> int:
-        return max(min(wanted or MAX_THREADS, core_count() // self._local_count), 1)
+    def own_cores(self, wanted: int | None) -> int:
+        """Return how many cores this process may use, given the config's `threads`."""
+        return max(min(wanted or MAX_THREADS, core_count()) // self.count, 1)
+
+    def gather(self, value: Any) -> list[Any]:
+        """Return the value of every process, by rank."""
+        return [value]
 
     def mean(self, values: Tensor) -> Tensor:
-        if self._count > 1:
-            with _all_alive():
-                distributed.all_reduce(values, group=self._group)
-            values /= self._count
+        """Return the mean of a tensor over the processes."""
         return values
 
     def any(self, flag: bool) -> bool:
-        return bool(self.mean(torch.tensor([float(flag)])))
+        """Return whether the flag is set in any process."""
+        return any(self.gather(flag))
 
     def from_first(self, value: Any) -> Any:
-        """The first process's value, in all of them."""
+        """Return the first process's value."""
+        return self.gather(value if self.is_first else None)[0]
+
+
+class Piped(Processes):
+    """Processes on one machine. The first has a pipe to each of the others, and they have one to it."""
+
+    def __init__(self, rank: int, count: int, pipes: Sequence[Connection]) -> None:
+        self.rank = rank
+        self.count = count
+        self._pipes = pipes
+
+    def gather(self, value: Any) -> list[Any]:
+        return self._combined(value, list)
+
+    def mean(self, values: Tensor) -> Tensor:
+        return torch.from_numpy(self._combined(values.numpy(), sum)) / self.count
+
+    def report_failure(self, error: CluedoError) -> None:
+        """Have the first process raise this error when it next waits for this one."""
+        self._pipes[0].send_bytes(pickle.dumps(error))
+
+    def _combined(self, value: Any, combine: Callable[[list[Any]], Any]) -> Any:
+        """Send the values to the first process, which combines them and sends the result to all."""
+        # `Connection.send` would put each tensor into shared memory, with a file descriptor of its own.
+        try:
+            if not self.is_first:
+                self._pipes[0].send_bytes(pickle.dumps(value))
+                return pickle.loads(self._pipes[0].recv_bytes())
+            others = [pickle.loads(pipe.recv_bytes()) for pipe in self._pipes]
+            for other in others:
+                if isinstance(other, CluedoError):
+                    raise other
+            result = combine([value, *others])
+            message = pickle.dumps(result)
+            for pipe in self._pipes:
+                pipe.send_bytes(message)
+            return result
+        except (EOFError, ConnectionError) as error:
+            raise ProcessStoppedError("another process of this run has stopped; go on with --resume") from error
+
+
+class Distributed(Processes):
+    """The processes that `torchrun` started, on any number of machines."""
+
+    def __init__(self, group: Any, local_rank: int, local_count: int) -> None:
+        self.rank = group.rank()
+        self.count = group.size()
+        self._group = group
+        self._local_rank = local_rank
+        self._local_count = local_count
+
+    def own_device(self, device: str) -> str:
+        if device == "cuda" and torch.cuda.is_available():
+            return f"cuda:{self._local_rank % torch.cuda.device_count()}"
+        return device
+
+    def own_cores(self, wanted: int | None) -> int:
+        return max(min(wanted or MAX_THREADS, core_count() // self._local_count), 1)
+
+    def gather(self, value: Any) -> list[Any]:
+        values = [None] * self.count
+        with _all_alive():
+            distributed.all_gather_object(values, value, group=self._group)
+        return values
+
+    def mean(self, values: Tensor) -> Tensor:
+        with _all_alive():
+            distributed.all_reduce(values, group=self._group)
+        return values / self.count
+
+    def from_first(self, value: Any) -> Any:
         values = [value]
-        if self._count > 1:
-            with _all_alive():
-                distributed.broadcast_object_list(values, group=self._group)
+        with _all_alive():
+            distributed.broadcast_object_list(values, group=self._group)
         return values[0]
 
 
@@ -62,7 +144,8 @@ def _all_alive() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise CluedoError("another process of this run has stopped; start them all again with --resume") from error
+        message = "another process of this run has stopped; start them all again with --resume"
+        raise ProcessStoppedError(message) from error
 
 
 @contextmanager
@@ -77,7 +160,8 @@ def joined() -> Iterator[Processes]:
     except (RuntimeError, ValueError) as error:
         raise CluedoError(f"cannot join the run's other processes: {error}; start them all with torchrun") from None
     try:
-        local = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        yield Processes(distributed.new_group(timeout=_PATIENCE), *local)
+        local_rank = int(os.environ.get("LOCAL_RANK", 0))
+        local_count = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        yield Distributed(distributed.new_group(timeout=_PATIENCE), local_rank, local_count)
     finally:
         distributed.destroy_process_group()

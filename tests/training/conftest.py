@@ -1,6 +1,14 @@
+import sys
+import textwrap
+from pathlib import Path
+
 import pytest
 
 from cluedo_agents.training import validation
+from cluedo_agents.training.config import load_config
+from cluedo_agents.training.overrides import parse_override
+from cluedo_agents.training.trainer import Trainer
+from support import ROOT
 
 
 @pytest.fixture(autouse=True)
@@ -9,3 +17,41 @@ def undrawn():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(validation, "draw_curves", lambda *_: b"")
         yield patch
+
+
+@pytest.fixture
+def make(tiny, tmp_path):
+    """Make a trainer for the tiny config with some keys set, and no validation unless they ask for it."""
+
+    def trainer(*settings, run="run"):
+        overrides = [parse_override(text) for text in ("evaluation.against=[]", *settings)]
+        return Trainer(load_config(tiny, overrides), tmp_path / run)
+
+    return trainer
+
+
+@pytest.fixture
+def collect():
+    """Play one rollout of a trainer's first variant, with no update, and return its buffer."""
+
+    def buffer_of(trainer):
+        rollout, ppo = trainer.rollouts[0], trainer.config.ppo
+        rollout.collect(trainer.league.draw(0)[0])
+        rollout.buffer.estimate_advantages(ppo.gamma, ppo.gae_lambda)
+        return rollout.buffer
+
+    return buffer_of
+
+
+@pytest.fixture
+def users_code(cluedo, monkeypatch):
+    """Make the examples importable, and return a function that writes the module `mine`."""
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+    def write(source):
+        Path("mine.py").write_text(textwrap.dedent(source))
+        monkeypatch.syspath_prepend(Path.cwd())
+
+    yield write
+    for name in ("mine", "recurrent_network", "central_critic", "belief_model"):
+        sys.modules.pop(name, None)

@@ -10,13 +10,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
+from cluedo_agents.networks.distribution import LegalActions, masked_log_probs, sample, to_device
 from cluedo_agents.sb3.policy import CardPolicy, spaces_of
 from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import SeatBuffer
-from cluedo_agents.training.config import load_config
-from cluedo_agents.training.legal import LegalActions
-from cluedo_agents.training.overrides import parse_override
-from cluedo_agents.training.trainer import Trainer
+from cluedo_agents.training.optimizers import Optimizer
 from cluedo_env import CluedoError, Rules
 
 SELF_PLAY = "opponents={}", "league.snapshots=0", "env.players=2"
@@ -39,28 +37,11 @@ def seven_at_the_end(step):
 
 
 @pytest.fixture
-def make(tiny, tmp_path):
-    def trainer(*settings, run="run"):
-        overrides = [parse_override(text) for text in ("evaluation.against=[]", *settings)]
-        return Trainer(load_config(tiny, overrides), tmp_path / run)
-
-    return trainer
-
-
-@pytest.fixture
 def own_code(cluedo, monkeypatch):
     Path("own_code.py").write_text(OWN_CODE)
     monkeypatch.syspath_prepend(Path.cwd())
     yield
     sys.modules.pop("own_code", None)
-
-
-def collect(trainer):
-    """One rollout of the first variant, with no update."""
-    rollout, ppo = trainer.rollouts[0], trainer.config.ppo
-    rollout.collect(trainer.league.draw(0)[0])
-    rollout.buffer.estimate_advantages(ppo.gamma, ppo.gae_lambda)
-    return rollout.buffer
 
 
 def test_advantages_by_seat_equal_a_case_worked_by_hand():
@@ -88,7 +69,7 @@ def test_advantages_by_seat_equal_a_case_worked_by_hand():
 
 
 @pytest.mark.parametrize("parts", [1, 3])
-def test_with_the_extras_off_the_loss_and_the_step_are_sb3s(make, monkeypatch, parts):
+def test_with_the_extras_off_the_loss_and_the_step_are_sb3s(make, collect, monkeypatch, parts):
     # SB3 works in float32. bfloat16, which processors that have it use by default, moves the losses by some percent.
     monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)
     settings = "ppo.guess=0", "ppo.batch=128", "ppo.epochs=3", "ppo.learning_rate=0.02", "ppo.clip=0.01"
@@ -130,7 +111,7 @@ def test_one_set_of_weights_learns_from_every_variant_and_is_validated_in_each(m
         before = trainer.network.card.weight.detach().clone()
         trainer.learner.update([rollout], trainer.config.ppo)
         assert not torch.equal(before, trainer.network.card.weight)
-        torch.testing.assert_close(rollout.network.state_dict(), trainer.network.state_dict(), rtol=0, atol=0)
+        torch.testing.assert_close(rollout.models.network.state_dict(), trainer.network.state_dict(), rtol=0, atol=0)
     labels = ["logician in variant 0", "random in speed-clue", "logician in poker"]
     assert [point["against"] for point in trainer.curve] == labels * 2
     assert [point["against"] for point in trainer.validation.exploitability] == ["a best response in poker"] * 2
@@ -146,7 +127,7 @@ def test_an_algorithm_of_ones_own_is_what_is_minimised_and_logged(make, own_code
         make("algorithm=own_code:los")
 
 
-def test_a_reward_of_ones_own_gives_the_returns(make, own_code):
+def test_a_reward_of_ones_own_gives_the_returns(make, collect, own_code):
     settings = "env.preset=tiny", "env.shaping=false", "env.reward=own_code:seven_at_the_end", "env.max_turns=1"
     buffer = collect(make(*SELF_PLAY, *settings, "ppo.gae_lambda=1", "ppo.gamma=1", "env.actions=compact"))
     assert len(buffer.finished) > 100
@@ -161,7 +142,7 @@ def test_a_stored_run_imports_no_function_unless_trusted(cluedo, refused, tiny, 
     assert "own_code" not in sys.modules
 
 
-def test_each_label_is_the_envelope_of_its_own_game(make):
+def test_each_label_is_the_envelope_of_its_own_game(make, collect):
     trainer = make("ppo.rollout=12")
     for _ in range(3):  # with carried decisions, and games that have been replaced
         buffer = collect(trainer)
@@ -173,14 +154,14 @@ def test_each_label_is_the_envelope_of_its_own_game(make):
     assert (odds[decisions.envelopes.roll(1, 0) > 0] == 0).any()
 
 
-def test_in_self_play_every_seat_gives_data_and_no_decision_is_lost(make):
+def test_in_self_play_every_seat_gives_data_and_no_decision_is_lost(make, collect):
     trainer = make(*SELF_PLAY, "env.preset=small", "evaluation.exact=false", "ppo.rollout=3")
     learned = sum(len(collect(trainer).finished) for _ in range(10))
     assert 960 - 2 * 32 <= learned <= 960
 
 
 @pytest.mark.parametrize(("turn_limit", "worth"), [("bootstrap", 0.9 * 7), ("draw", 0.5), ("loss", 0)])
-def test_what_a_game_is_worth_at_the_turn_limit(make, turn_limit, worth):
+def test_what_a_game_is_worth_at_the_turn_limit(make, collect, turn_limit, worth):
     # One turn of `tiny` is a question, or else a declaration and an accusation.
     settings = *SELF_PLAY, "env.preset=tiny", "env.max_turns=1"
     more = "policy.network=mlp", "env.shaping=false", "ppo.gamma=0.9", f"ppo.turn_limit={turn_limit}"
@@ -212,7 +193,7 @@ def test_the_run_plays_with_the_average_and_resumes_with_all_its_networks(make):
     again = make(*settings, "policy.context=16")
     again.restore()
     assert torch.equal(again.network.card.weight, weights[3])
-    assert torch.equal(again.reference.card.weight, weights[2])
+    assert torch.equal(again.models.reference.card.weight, weights[2])
     assert torch.equal(again.player.card.weight, trainer.player.card.weight)
     torch.testing.assert_close(*(each.learner.optimizer.tensors for each in (trainer, again)))
 
@@ -236,11 +217,27 @@ def test_a_run_that_diverges_says_so_and_stores_nothing_broken(make):
     assert read_checkpoint(trainer.run).steps == 0
 
 
-def test_threads_cover_the_rows_once_and_in_order():
-    workers = hardware.Workers("cpu", 2, 512)
-    parts = workers.map(lambda part: list(range(5000)[part]), workers.parts(5000))
-    assert len(parts) == 6
-    assert [row for part in parts for row in part] == list(range(5000))
+def test_parts_cover_the_rows_once_and_in_order():
+    parts = hardware.Hardware("cpu", 1, 512).parts(5000)
+    assert len(parts) == 5
+    assert [row for part in parts for row in range(5000)[part]] == list(range(5000))
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (24, 43), (70, 9)])
+def test_muon_steps_a_matrix_among_others_as_torchs_does(shape):
+    torch.manual_seed(0)
+    ours = [torch.nn.Parameter(torch.randn(each)) for each in (shape, (3,), (24, 27), (8, 20))]
+    theirs = torch.nn.Parameter(ours[0].detach().clone())
+    first = ours[0].detach().clone()
+    optimizer = Optimizer("muon", ours)
+    stock = torch.optim.Muon([theirs], 0.1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    for _ in range(3):
+        gradients = [1e-3 * torch.randn_like(weight) for weight in optimizer.weights]  # too small to be clipped
+        theirs.grad = gradients[0].clone()
+        optimizer.step(torch.cat([each.flatten() for each in gradients]), 0.1)
+        stock.step()
+    # torch's Muon rounds to bfloat16.
+    assert (ours[0] - theirs).norm() < 0.05 * (theirs - first).norm()
 
 
 @pytest.mark.parametrize(("most", "expected"), [(1 << 40, [1 << 30] * 2), (32 << 20, [32 << 20, 1 << 30]), (0, [])])
@@ -272,15 +269,28 @@ def test_the_list_of_legal_actions_agrees_with_torchs_categorical():
     )
 
 
-def test_the_list_of_legal_actions_needs_no_float64_and_never_waits_for_a_device():
-    class NoDoubles(torch.overrides.TorchFunctionMode):
+def test_the_list_of_legal_actions_needs_nothing_that_apples_gpus_lack_and_never_waits_for_a_device():
+    class AsOnApplesGpu(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function, types, arguments=(), keywords=None):
             result = function(*arguments, **(keywords or {}))
             assert getattr(result, "dtype", None) != torch.float64
+            assert "scatter_reduce" not in function.__name__
             return result
 
     # This device holds no numbers, so anything that would read one back from it fails.
-    with NoDoubles():
+    with AsOnApplesGpu():
         legal = LegalActions(torch.eye(5, 9, dtype=torch.bool), "meta")
         log_probs = legal.log_probs(torch.zeros(5, 9, device="meta"))
         assert legal.of_actions(log_probs, legal.sample(log_probs, torch.zeros(5, device="meta"))).shape == (5,)
+
+
+def test_a_draw_from_a_table_is_legal_even_at_the_ends_of_the_range():
+    logits = torch.tensor([[9.0, -200.0, 0.0, 0.0, -200.0, 9.0]] * 2)
+    masks = torch.tensor([[False, True, True, True, True, False]] * 2)
+    assert sample(masked_log_probs(logits, masks), torch.tensor([0, 1 - 1e-8])).tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(("device", "waits"), [("cuda:1", False), ("mps", True), ("cpu", True)])
+def test_only_a_copy_to_cuda_does_not_wait(device, waits):
+    tensor = SimpleNamespace(to=lambda _, non_blocking: not non_blocking)
+    assert to_device(tensor, device) == waits

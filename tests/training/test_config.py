@@ -1,13 +1,15 @@
+import ast
+import inspect
 import json
-import re
 import tomllib
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
 
-from cluedo_agents.training.config import Config, Env, Variant, load_config, validate
+from cluedo_agents.training.config import Config, load_config, validate
 from cluedo_agents.training.overrides import parse_override
+from cluedo_agents.training.tables import PPO, Env, Evaluation, League, Module, Policy, RuleKeys, Variant
 from cluedo_env import CluedoError, Rules
 from cluedo_env.variant.rules import RULE_KEYWORDS
 from support import DATA, ROOT
@@ -128,14 +130,14 @@ def test_a_config_extends_another(tiny):
         load_config(child)
 
 
-def test_the_docs_list_every_key_with_its_default():
-    def rows(table, prefix=""):
-        for name, field in table.model_fields.items():
-            if isinstance(field.default, BaseModel):
-                yield from rows(type(field.default), f"{name}.")
-            elif field.description and not (table is Variant and name in Env.model_fields):
-                default = "" if field.is_required() or field.default in (None, [], {}) else json.dumps(field.default)
-                yield f"| `{prefix}{name}` | {default and f'`{default}`'} | {field.description} |"
-
-    table = (ROOT / "docs" / "training.md").read_text().partition("## Config keys")[2]
-    assert re.findall(r"^\| `.*", table, re.M) == [*rows(Config), *rows(Variant, "variants.N.")]
+@pytest.mark.parametrize("table", [Config, RuleKeys, Env, Variant, League, Policy, Module, PPO, Evaluation])
+def test_every_key_has_a_docstring_with_its_default_in_the_reference(table):
+    assert f"{table.__module__}.{table.__name__}\n" in (ROOT / "docs" / "reference" / "config.md").read_text()
+    body = ast.parse(inspect.getsource(table)).body[0].body
+    for line, following in zip(body, [*body[1:], None], strict=True):
+        if isinstance(line, ast.AnnAssign) and line.target.id not in ("variants", "modules"):
+            field = table.model_fields[line.target.id]
+            if not isinstance(field.default, BaseModel):
+                assert isinstance(following, ast.Expr), line.target.id
+                if not field.is_required() and field.default not in (None, {}):
+                    assert f"Default: `{json.dumps(field.default)}`" in following.value.value

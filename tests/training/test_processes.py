@@ -1,7 +1,8 @@
-"""Two processes on loopback, started with the variables that torchrun sets."""
+"""Runs in two processes: on loopback with the variables that torchrun sets, or as `cluedo train` starts them."""
 
 import multiprocessing
 import os
+import signal
 import socket
 import sys
 import time
@@ -15,6 +16,9 @@ from torch import distributed
 from cluedo_agents.cli import main
 from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.stored import checkpoints_in
+from cluedo_agents.training import launch as launching
+from cluedo_agents.training import processes
+from cluedo_agents.training.config import validate
 from cluedo_agents.training.trainer import Trainer
 
 RUN = Path("run")
@@ -29,8 +33,8 @@ def take_part(rank, port, arguments):
     sys.stderr = Path("errors").open("w", buffering=1)  # noqa: SIM115
     train, restore = Trainer.train, Trainer.restore
 
-    def train_and_keep(trainer, report):
-        train(trainer, report)
+    def train_and_keep(trainer, *report):
+        train(trainer, *report)
         torch.save((trainer.network.state_dict(), torch.from_numpy(trainer.rollouts[0].games.observations)), "kept")
 
     def slow_to_restore(trainer):
@@ -67,11 +71,15 @@ def launch(cluedo, tiny):
         process.kill()
 
 
+def wait_for_updates(process):
+    while not checkpoints_in(RUN) or checkpoints_in(RUN)[-1].name < "step-000000000256":
+        assert process.is_alive()
+        time.sleep(0.05)
+
+
 def test_two_processes_survive_a_kill_and_keep_one_network(launch):
     first, second = launch(10**8)
-    while not checkpoints_in(RUN) or checkpoints_in(RUN)[-1].name < "step-000000000256":
-        assert first.is_alive(), Path("errors").read_text()
-        time.sleep(0.05)
+    wait_for_updates(first)
     second.kill()
     first.join(120)
     assert first.exitcode == 2
@@ -88,3 +96,74 @@ def test_two_processes_survive_a_kill_and_keep_one_network(launch):
     assert len(games) == len(other_games) == 16
     assert not torch.equal(games, other_games)
     assert not Path("elsewhere", RUN).exists()
+
+
+def test_a_run_that_is_stopped_under_torchrun_says_to_go_on_with_it(launch):
+    first, second = launch(10**8)
+    wait_for_updates(first)
+    second.terminate()
+    first.join(120)
+    assert first.exitcode == 130
+    assert "the same torchrun command, ending in: train --out run --resume" in Path("errors").read_text()
+
+
+@pytest.fixture
+def on_two_cores(cluedo, tiny, monkeypatch):
+    """The arguments of a tiny run, for which `cluedo train` starts a second process."""
+    monkeypatch.setattr(processes, "core_count", lambda: 2)
+    monkeypatch.setattr(launching, "_FEWEST_ROWS", 8)
+    return "train", "--config", str(tiny), "--out", str(RUN), "--resume", "--set", "threads=2"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a fork inherits the patches")
+def test_a_runs_own_processes_share_the_work_and_keep_one_network(cluedo, on_two_cores, monkeypatch):
+    train = Trainer.train
+
+    def train_and_compare(trainer, *report):
+        train(trainer, *report)
+        own = trainer.network.state_dict(), trainer.league.scores, trainer.curve, len(trainer.rollouts[0].games)
+        found[:] = trainer.processes.gather(own)
+
+    found = []
+    monkeypatch.setattr(Trainer, "train", train_and_compare)
+    settings = "env.games=33", "evaluation.against=[logician,random]", "league.exploit_steps=1"
+    for steps in (256, 512):
+        cluedo(*on_two_cores, "--steps", steps, *(f"--set={setting}" for setting in settings))
+    (weights, scores, curve, games), (other_weights, other_scores, other_curve, other_games) = found
+    torch.testing.assert_close(weights, other_weights, rtol=0, atol=0)
+    torch.testing.assert_close(weights, read_checkpoint(RUN).tensors("model"), rtol=0, atol=0)
+    assert (scores, curve) == (other_scores, other_curve)
+    assert [point["against"] for point in curve] == ["logician", "random"] * 3
+    assert (games, other_games) == (17, 16)
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a fork inherits the patches")
+@pytest.mark.parametrize(
+    ("failure", "message"), [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: os._exit(1), "has stopped")]
+)
+def test_the_failure_of_a_further_process_ends_the_run_with_one_line(
+    refused, on_two_cores, monkeypatch, failure, message
+):
+    restore = Trainer.restore
+    monkeypatch.setattr(Trainer, "restore", lambda trainer: failure() if trainer.processes.rank else restore(trainer))
+    assert message in refused(*on_two_cores)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a fork inherits the patches")
+def test_no_process_outlives_a_killed_run(on_two_cores):
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)  # every process of the run inherits the writing end
+    first = context.Process(target=main, args=([*on_two_cores, "--steps", str(10**8)],))
+    first.start()
+    writer.close()
+    wait_for_updates(first)
+    os.kill(first.pid, signal.SIGKILL)
+    assert reader.poll(60)  # the end of the file, once nobody holds that end
+    first.join()
+
+
+def test_a_run_stays_in_one_process_where_more_would_not_do(monkeypatch):
+    monkeypatch.setattr(processes, "core_count", lambda: 16)
+    changes = [{}, {"threads": 2}, {"ppo": {"batch": 64}}, {"device": "cuda"}, {"opponents": {"mine:Agent": 1}}]
+    assert [launching.process_count(validate(each)) for each in changes] == [5, 2, 1, 1, 1]

@@ -23,6 +23,7 @@ from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.training import league
 from cluedo_agents.training.config import load_config, validate
+from cluedo_agents.training.episodes import count_wins
 from cluedo_agents.training.trainer import Trainer
 from cluedo_agents.workspace import locked
 from cluedo_env import Rules
@@ -39,11 +40,11 @@ def test_a_run_folder_is_whole_and_never_overwritten(cluedo, refused, tiny, undr
     assert (RUN / "curve.png").read_bytes().startswith(b"\x89PNG")
     log = EventAccumulator(str(RUN / "tensorboard")).Reload()
     assert [each.step for each in log.Tensors("win_rate/logician")] == [0, 512, 1024]
-    assert {"train/value_loss", "league/logician", "time/fps"} <= set(log.Tags()["tensors"])
+    assert {"train/value_loss", "rollout/success_rate/logician", "time/fps"} <= set(log.Tags()["tensors"])
     assert read_checkpoint(RUN).steps == 1024
     cluedo("evaluate", RUN, "--deals", 3, "--players", 5)
     assert "--resume" in refused("train", "--config", tiny)
-    assert "seed = 5, which cannot change to 6" in refused("train", "--config", tiny, "--resume", "--seed", 6)
+    assert "seed = 5, and this command has 6" in refused("train", "--config", tiny, "--resume", "--seed", 6)
     with locked(RUN):
         assert "another process" in refused("train", "--out", RUN, "--resume")
     cluedo("train", "--out", RUN, "--resume", "--steps", 1280)
@@ -58,8 +59,8 @@ def test_an_edit_of_the_config_takes_effect_on_resuming_or_is_refused_by_name(cl
     cluedo(*resume("384", "256"))
     cluedo(*resume("384", "384"))
     assert read_checkpoint(RUN).steps == load_config(RUN / "config.toml").steps == 384
-    assert "ppo.batch = 64, which cannot change to 32" in refused(*resume("batch = 64", "batch = 32"))
-    assert "seed = 0, which cannot change to 3" in refused(*resume("threads = 1", "seed = 3"))
+    assert "ppo.batch = 64, and this command has 32" in refused(*resume("batch = 64", "batch = 32"))
+    assert "seed = 0, and this command has 3" in refused(*resume("threads = 1", "seed = 3"))
     assert "past steps = 128" in refused(*resume("384", "128"))
 
 
@@ -84,6 +85,7 @@ def test_the_logged_score_counts_the_games_that_end_before_a_first_choice(monkey
     trainer.train()
     expected = evaluate("champion:greedy=false", "logician", trainer.design.rules, deals=500)["win_rate"]
     assert trainer.league.scores["logician"] / 4 == pytest.approx(expected, abs=0.05)
+    assert trainer.recent_games.win_rates["logician"] == pytest.approx(expected, abs=0.06)
 
 
 def test_resuming_restores_the_optimiser_and_the_league(tiny, tmp_path):
@@ -107,8 +109,7 @@ def test_the_league_draws_hard_opponents_more_often(tiny, tmp_path):
     logician, gambler, *_ = drawn.weights
     # Seat 0 wins. It is the learner against logicians, and a gambler at a table of two.
     seating = np.array([[None, logician, logician, logician], [gambler, None, None, None]] * 2000)
-    ended = {"done": np.ones(4000, bool), "players": np.array([4, 2] * 2000), "winners": np.zeros(4000, int)}
-    drawn.learn_from(SimpleNamespace(final_seating=seating, **ended))
+    league.learn_from(count_wins(seating, np.array([4, 2] * 2000), np.zeros(4000, int), drawn.agents))
     kept = np.exp(-0.5)
     assert league.scores == pytest.approx({"logician": kept + 4 * (1 - kept), "gambler": kept}, rel=1e-3)
     (drawn,) = league.draw(0)
@@ -181,6 +182,12 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(cluedo, tiny, monkeypatch,
         ("games = 32", "games = 'many'", "env.games = 'many'"),
         ("[ppo]", "[ppo", "not valid TOML"),
         ("threads = 1", "device = 'abacus'", "cannot use the device"),
+        pytest.param(
+            "threads = 1",
+            "device = 'cuda'",
+            "cannot use the device 'cuda'",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU"),
+        ),
     ],
 )
 def test_a_bad_config_gets_one_line_and_leaves_no_folder(refused, tiny, old, new, message):
@@ -268,7 +275,8 @@ def test_the_example_of_self_play_trains(monkeypatch, capsys):
 
 def test_a_pickle_is_never_opened(refused):
     Path("model.zip").write_bytes(b"PK")
-    assert "never opened" in refused("evaluate", "model.zip")
+    assert "trust=true" in refused("evaluate", "model.zip")
+    assert "never opened" in refused("train", "--set", "policy.start_from=model.zip")
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").glob("*.toml")))

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from cluedo_agents.training.algorithms import ppo
 from cluedo_agents.training.buffer import Minibatch
-from cluedo_agents.training.config import PPO
+from cluedo_agents.training.tables import PPO
 
 
 def loss(batch: Minibatch, settings: PPO) -> dict[str, Tensor]:
+    """Return PPO's terms, with the KL divergence from the earlier policy added to the loss."""
     terms = ppo.loss(batch, settings)
     kl = batch.expected(batch.log_probs - batch.legal.read(batch.decisions.reference))
     return terms | {"loss": terms["loss"] + settings.kl * kl, "kl_loss": kl}
