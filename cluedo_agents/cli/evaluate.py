@@ -143,7 +143,8 @@ def _play_matches(
         for rival, other in zip(rivals, others, strict=True):
             with common.progress("deals", deals) as update:
                 on_played = listener(rival, update)
-                results.append(match.evaluate(entrant, other, rules, deals, on_played=on_played, **settings))
+                result = match.evaluate(entrant, other, rules, deals, on_played=on_played, must_play=True, **settings)
+            results.append(result)
             entrant.keep_tables(())  # the next match has the same deals
             other.keep_tables(())
     return results

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cluedo_agents.arena.workers import process_pool, ray_cluster
+from cluedo_agents.arena.workers import environment_for, process_pool, ray_cluster
 from cluedo_agents.registry import make_agent
 from cluedo_agents.sweep.runs import SCORES, Column, Run, finish
-from cluedo_agents.workspace import RUN_VARIABLES, contents, temporary_folder
+from cluedo_agents.workspace import contents, temporary_folder
 from cluedo_env import CluedoError
 from cluedo_env.files import write_atomic
 
@@ -56,8 +56,7 @@ def _keys(runs: Sequence[Run]) -> dict[str, str]:
     """What the agents read from the environment. It travels as an argument, which Ray never logs."""
     names = {name for run in runs for name in run.config.agent_names}
     names |= {column.agent for run in runs for column in run.columns if isinstance(column, Column)}
-    wanted = [key for name in names for key in getattr(make_agent(name), "environment_variables", ())]
-    return {key: os.environ[key] for key in (*wanted, *RUN_VARIABLES) if key in os.environ}
+    return environment_for(map(make_agent, names))
 
 
 def _needs(run: Run, nodes: Sequence[dict[str, float]]) -> dict[str, Any]:

@@ -28,14 +28,13 @@ class Outcome(NamedTuple):
 
 
 def play_test_deals(
-    task: Task, agent: Any, rivals: Sequence[Any], deals: int, on_played: OnPlayed | None = None, **settings: Any
+    task: Task, matches: Sequence[tuple[Any, Any]], deals: int, on_played: OnPlayed | None = None, **settings: Any
 ) -> Outcome:
-    """Play the first test deals of a task, each from every seat. The rivals take the deals in turn.
+    """Play the first test deals of a task, each from every seat.
 
     Args:
         task: Its name and version fix the deals, which no training or validation can meet.
-        agent: An agent or an open entrant.
-        rivals: Each of these fills the other seats on its share of the deals.
+        matches: Pairs of the agent and the rival that fills the other seats. They take the deals in turn.
         deals: How many of the test deals to play.
         on_played: Called after each batch of games.
         settings: Further keywords of `evaluate`.
@@ -44,8 +43,8 @@ def play_test_deals(
     won = np.zeros((deals, len(seats)), bool)  # by deal, and the agent's seat
     accused_wrongly = np.zeros_like(won)
 
-    def play_rival(index: int) -> dict[str, Any]:
-        numbers = range(index, deals, len(rivals))
+    def play_match(index: int, agent: Any, rival: Any) -> dict[str, Any]:
+        numbers = range(index, deals, len(matches))
 
         def note(first: int, played: Played) -> None:
             winners = played.winners.reshape(-1, len(seats))
@@ -55,14 +54,14 @@ def play_test_deals(
             won[these] = winners == seats
             accused_wrongly[these] = (out >> seats) & 1
             if on_played:
-                on_played(these, played, rivals[index])
+                on_played(these, played, rival)
 
-        stream = f"test of {task.name}-v{task.version}"
-        rival = rivals[index]
-        return match.evaluate(agent, rival, task.rules, len(numbers), index, stream=stream, on_played=note, **settings)
+        # An agent that cannot play at all shows that in the first match. Later ones only count their forfeits.
+        options = {"stream": f"test of {task.name}-v{task.version}", "must_play": index == 0, **settings}
+        return match.evaluate(agent, rival, task.rules, len(numbers), seed=index, on_played=note, **options)
 
-    results = [play_rival(index) for index in range(min(len(rivals), deals))]
-    if len(rivals) == 1:
+    results = [play_match(index, agent, rival) for index, (agent, rival) in enumerate(matches[:deals])]
+    if len(matches) == 1:
         result = results[0]
         win_rates = won.mean(axis=1)
     else:
@@ -75,6 +74,12 @@ def play_test_deals(
             "win_rate_by_rival": {each["against"]: each["win_rate"] for each in results},
         }
     return Outcome(result | {"wrong_accusation_rate": float(accused_wrongly.mean())}, win_rates)
+
+
+def paired_difference(own: np.ndarray, other: np.ndarray) -> dict[str, Any]:
+    """Compare two agents' win rates rival by rival, or deal by deal, so that how hard each one is cancels out."""
+    differences = own - other
+    return {"difference": float(differences.mean()), "interval": mean_interval(differences, low=-1, high=1)}
 
 
 def _joined(results: Sequence[dict[str, Any]]) -> dict[str, Any]:

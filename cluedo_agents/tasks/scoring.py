@@ -4,10 +4,9 @@ import os
 from typing import Any
 
 from cluedo_agents.arena.entrants import Entrant, checked_isolation, deals_for, entered
-from cluedo_agents.arena.intervals import mean_interval
 from cluedo_agents.exact.response import exact_exploitability
 from cluedo_agents.registry import is_built_in, run_path
-from cluedo_agents.tasks.games import OnPlayed, Outcome, play_test_deals
+from cluedo_agents.tasks.games import OnPlayed, paired_difference, play_test_deals
 from cluedo_agents.tasks.terms import Training, broken_terms, budget_for, training_of
 from cluedo_env import CluedoError, checks
 from cluedo_env.envs.tasks import Task, find_task
@@ -73,11 +72,13 @@ def score_task(
         if deals is None:
             deals = deals_for([entrant, *baselines], declared.deals)
         deals = checks.whole(deals, "the number of test deals", 1, declared.deals)
-        outcome = play_test_deals(declared, entrant, declared.test_rivals or [agent], deals, on_played, **settings)
+        rivals = declared.test_rivals or [agent]
+        outcome = play_test_deals(declared, [(entrant, rival) for rival in rivals], deals, on_played, **settings)
         result = outcome.result | {"task": declared.name, "task_version": declared.version} | terms
         for other in baselines:
-            of_baseline = play_test_deals(declared, other, declared.test_rivals, deals, **settings)
-            result["paired"] = _paired(outcome, of_baseline)
+            compared = play_test_deals(declared, [(other, rival) for rival in rivals], deals, **settings)
+            result["paired"] = {"baseline": compared.result["agent"], "score": compared.result["win_rate"]}
+            result["paired"] |= paired_difference(outcome.win_rates, compared.win_rates)
 
     if is_exact:
         exact = exact_exploitability(agent, declared.rules)
@@ -89,10 +90,8 @@ def score_task(
 def _checked_terms(task: Task, agent: Any, entrant: Entrant, reference: bool) -> dict[str, Any]:
     """Refuse an agent that breaks the terms, before it plays. Returns what the result says of them."""
     name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else ""
-    training = Training()
-    if (steps := getattr(entrant.agent, "training_steps", None)) is not None:
-        training = Training(checks.whole(steps, "the agent's training_steps", 0, 10**15))
-    elif path := run_path(name):
+    training = Training(entrant.profile.training_steps)
+    if (path := run_path(name)) and (path.is_dir() or path.suffix.lower() != ".zip"):
         training = training_of(path)
     broken = broken_terms(task, entrant.profile.traits.encoding, training)
     reference = reference or is_built_in(name)
@@ -106,15 +105,4 @@ def _checked_terms(task: Task, agent: Any, entrant: Entrant, reference: bool) ->
         "budget": None if reference else budget_for(task, training.steps),
         "reference": reference,
         "broken_terms": broken,
-    }
-
-
-def _paired(own: Outcome, baseline: Outcome) -> dict[str, Any]:
-    """Compare rival by rival, or deal by deal. How hard each one is then cancels out."""
-    differences = own.win_rates - baseline.win_rates
-    return {
-        "baseline": baseline.result["agent"],
-        "score": baseline.result["win_rate"],
-        "difference": float(differences.mean()),
-        "interval": mean_interval(differences, low=-1, high=1),
     }

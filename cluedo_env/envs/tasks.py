@@ -43,7 +43,7 @@ class Task:
     encoding: Encoding = Encoding(actions="compact-accuse")  # noqa: RUF009 - it is frozen
     events_only: bool = False
     deals: int = 2000
-    budgets: tuple[int, int] = (1_000_000, 20_000_000)
+    budgets: tuple[int, int] = (500_000, 20_000_000)
 
     @cached_property
     def rules(self) -> Rules:

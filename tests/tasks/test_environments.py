@@ -10,9 +10,7 @@ from gymnasium.utils.env_checker import check_env
 
 from cluedo_agents import make_agent
 from cluedo_agents.players.heuristics.stranger import is_kept_out
-from cluedo_env import CluedoError, Rules, observation_slices
-from cluedo_env.envs.tasks import TASKS
-from cluedo_env.envs.wrappers import MaskInObservation
+from cluedo_env import TASKS, CluedoError, MaskInObservation, Rules, observation_slices
 from support import python
 
 IDS = {"Cluedo-Race-v1": "race", "Cluedo-Memory-v1": "memory", "Cluedo-Strangers-v1": "strangers"}

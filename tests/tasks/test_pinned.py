@@ -17,9 +17,9 @@ from cluedo_env import Game
 from cluedo_env.envs.tasks import TASKS
 
 DECLARATIONS = {
-    "race-v1": "4984f1ea7cac",
-    "memory-v1": "ff78bfd13d46",
-    "strangers-v1": "da3deb5bf5d3",
+    "race-v1": "11900a86edf8",
+    "memory-v1": "2e21e0fb78e9",
+    "strangers-v1": "9ec5357bb252",
     "equilibrium-v1": "6cc275d6044a",
 }
 TEST_GAMES = {"race-v1": "fe0af72bb350", "memory-v1": "74efb43b9bf4", "strangers-v1": "eecbecfb2b9e"}
@@ -50,7 +50,7 @@ def test_the_test_deals_and_the_play_on_them_are_pinned(label):
             game = played.batch.game(row)
             games.append([game.deal.hands, [(event.seat, event.action, event.result) for event in game.history()]])
 
-    play_test_deals(task, task.baseline or "logician-v1", task.test_rivals, 200, note)
+    play_test_deals(task, [(task.baseline or "logician-v1", rival) for rival in task.test_rivals], 200, note)
     assert len(games) == 800
     assert digest(games) == TEST_GAMES[label]
 

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sb3_contrib import MaskablePPO
 
-from cluedo_agents import evaluate, exact_exploitability
-from cluedo_agents.tasks.scoring import score_task
+from cluedo_agents import evaluate, exact_exploitability, make_sb3_env, score_task
 from cluedo_agents.tasks.terms import broken_by_config
 from cluedo_agents.training.config import load_config
 from cluedo_agents.training.overrides import parse_override
-from cluedo_env import ArrayAgent, CluedoError, Game
-from cluedo_env.envs.tasks import TASKS
+from cluedo_env import TASKS, ArrayAgent, CluedoError, Game
 from support import python
 
 _KEYS = ["steps=64", "env.games=16", "ppo.rollout=4", "ppo.batch=32", "threads=1", "evaluation.deals=1"]
@@ -52,7 +51,7 @@ def test_two_commands_train_and_score(cluedo, task):
     done = cluedo("evaluate", f"runs/{task}", "--task", task.upper(), "--deals", 3, "--json", "r.json")
     result = read("r.json")
     assert (result["task"], result["score"], result["games"]) == (task, result["win_rate"], 12)
-    assert (result["steps"], result["budget"], result["reference"], result["complete"]) == (64, 10**6, False, False)
+    assert (result["steps"], result["budget"], result["reference"], result["complete"]) == (64, 500_000, False, False)
     assert result["rules"] == TASKS[task].rules.to_json()
     assert "rough figure" in done.err
 
@@ -147,9 +146,22 @@ def test_an_agent_of_ones_own_is_judged_by_what_it_declares():
         score_task(First(), "memory")
     with pytest.raises(CluedoError, match="over the large budget"):
         score_task(First(training_steps=10**8), "race")
-    for steps, budget in [(None, None), (1_003_520, 10**6), (2 * 10**6, 2 * 10**7)]:
+    for steps, budget in [(None, None), (503_808, 500_000), (10**6, 20_000_000)]:
         result = score_task(First(beliefs=False, tallies=False, training_steps=steps), "memory", deals=1)
         assert (result["steps"], result["budget"], result["reference"]) == (steps, budget, False)
+
+
+def test_a_zip_of_stable_baselines3_is_judged_by_its_spaces_and_steps(cluedo, refused):
+    for task in ("memory", "strangers"):
+        model = MaskablePPO("MlpPolicy", make_sb3_env(2, **TASKS[task].keywords), n_steps=8, batch_size=16, n_epochs=1)
+        model.learn(16).save(task)
+    cluedo("evaluate", "memory.zip:trust=true", "--task", "memory", "--deals", 1, "--json", "r.json")
+    assert (read("r.json")["steps"], read("r.json")["budget"]) == (16, 500_000)
+    assert "observes the beliefs" in refused("evaluate", "strangers.zip:trust=true", "--task", "memory")
+
+
+def test_an_agent_that_never_plays_gets_no_score(refused):
+    assert "forfeited every game" in refused("evaluate", "support:Cheat", "--task", "strangers", "--no-isolate")
 
 
 def test_built_in_agents_are_references(cluedo):
@@ -181,9 +193,7 @@ def test_what_would_change_a_task_is_refused(refused, arguments, message):
 
 
 def test_heuristics_are_scored_without_torch(tmp_path):
-    program = (
-        "import sys; from cluedo_agents.tasks.scoring import score_task; score_task('random', 'strangers', deals=2)"
-    )
+    program = "import sys; from cluedo_agents import score_task; score_task('random', 'strangers', deals=2)"
     python("-c", f"{program}; assert 'torch' not in sys.modules", cwd=tmp_path)
 
 
