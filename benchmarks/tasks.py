@@ -37,8 +37,10 @@ LEARNERS = {
     "memory": {
         "trainer": [],
         "beliefs": ["env.beliefs=true"],
-        "recurrent": ["policy.network=recurrent"],
-        "gru": ["policy.network=examples.recurrent_network:GRU"],
+        # With the whole history in view a memory would have nothing to do, so these three see the latest 16 events.
+        "window": ["env.events=16"],
+        "recurrent": ["env.events=16", "policy.network=recurrent"],
+        "gru": ["env.events=16", "policy.network=examples.recurrent_network:GRU", "policy.context=128"],
     },
     "strangers": {"trainer": []},
     "equilibrium": {"trainer": []},

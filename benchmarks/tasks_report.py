@@ -16,8 +16,9 @@ LEARNERS = {
     "maskable-ppo": ("stock MaskablePPO", "#E69F00"),
     "trainer": ("our trainer (in memory: sequence)", "#0072B2"),
     "beliefs": ("sequence with beliefs", "#56B4E9"),
-    "recurrent": ("recurrent", "#009E73"),
-    "gru": ("plain GRU", "#CC79A7"),
+    "window": ("sequence, 16 events", "#000000"),
+    "recurrent": ("recurrent, 16 events", "#009E73"),
+    "gru": ("plain GRU, 16 events", "#CC79A7"),
 }
 # The rungs that the picture marks. In `strangers`, curves are of other styles than scores are, so it has none.
 RUNGS = {"race": ("gambler", "sleuth", "detective"), "memory": ("bayesian", "detective"), "equilibrium": ("random",)}

@@ -41,7 +41,7 @@ class MaskInObservation(gymnasium.Wrapper[Observation, int, np.ndarray, int], gy
             raise CluedoError(f"keys must be two different names, such as ('obs', 'mask'), not {brief(keys)}")
         # Recorded in `env.spec`, from which Minari makes the environment again.
         gymnasium.utils.RecordConstructorArgs.__init__(self, keys=names)
-        gymnasium.Wrapper.__init__(self, env)
+        super().__init__(env)
         self._observation_key, self._mask_key = names
         mask_space = spaces.Box(0, 1, (int(env.action_space.n),), np.int8)
         self.observation_space = spaces.Dict({self._observation_key: env.observation_space, self._mask_key: mask_space})

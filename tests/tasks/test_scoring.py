@@ -160,8 +160,10 @@ def test_a_zip_of_stable_baselines3_is_judged_by_its_spaces_and_steps(cluedo, re
     assert "observes the beliefs" in refused("evaluate", "strangers.zip:trust=true", "--task", "memory")
 
 
-def test_an_agent_that_never_plays_gets_no_score(refused):
-    assert "forfeited every game" in refused("evaluate", "support:Cheat", "--task", "strangers", "--no-isolate")
+def test_an_agent_that_never_plays_gets_no_score(cluedo):
+    done = cluedo("evaluate", "support:Cheat", "--task", "strangers", "--no-isolate", code=2)
+    assert "forfeited every game" in done.err
+    assert not done.out
 
 
 def test_built_in_agents_are_references(cluedo):
