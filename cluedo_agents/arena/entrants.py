@@ -28,6 +28,7 @@ class Entrant:
     Attributes:
         agent: The agent as it was given or first made. It is None under `isolate=True`.
         shared: Whether it needs no instance for each table and seat.
+        takes_arrays: Whether it is compiled or an `ArrayAgent`, and so needs no views.
         searches: Whether one of its games is worth a thread.
         quick: Whether it is one of our heuristics or networks, which play a game in a few milliseconds.
     """
@@ -36,9 +37,9 @@ class Entrant:
         self.agent, self.profile, self.instances = agent, profile, instances
         self.one_game_at_a_time = one_game_at_a_time
         self.shared = profile.traits.stateless and agent is not None
-        native = profile.traits.compiled or profile.traits.encoding is not None
-        self.searches = native and getattr(agent, "reads_history", False)
-        self.quick = self.shared and native and is_our_class(type(agent)) and not self.searches
+        self.takes_arrays = profile.traits.compiled or profile.traits.encoding is not None
+        self.searches = self.takes_arrays and getattr(agent, "reads_history", False)
+        self.quick = self.shared and self.takes_arrays and is_our_class(type(agent)) and not self.searches
 
     def keep_tables(self, tables: Collection[int]) -> None:
         """The games so far are over, and the next are at these tables."""

@@ -22,7 +22,7 @@ from cluedo_env.variant.rules import checked_rules
 FORMAT = 1
 SIDES = ("agent", "against")
 _USUAL_DEALS = 1000
-_ARRAY_GAMES, _CHUNK_SECONDS = 128, 3.0
+_CHUNK_SECONDS = 3.0
 _FORFEITS_SHOWN = 3
 
 
@@ -31,9 +31,8 @@ def _play(rules: Rules, entrants: Sequence[Entrant], seeds: np.ndarray, threads:
     players, first = rules.players, 0
     tables = rotations([0] + [1] * (players - 1))
     # Nothing is saved between chunks, so they can be larger than a tournament's, which saves calls of array agents.
-    native = all(each.profile.traits.compiled or each.profile.traits.encoding for each in entrants)
     slow = any(each.searches or each.one_game_at_a_time for each in entrants)
-    pace = Pace(entrants, max(players, threads if slow else _ARRAY_GAMES * native), _CHUNK_SECONDS)
+    pace = Pace(entrants, max(players, threads if slow else 1), _CHUNK_SECONDS)
     while first < len(seeds):
         chunk, began = seeds[first : first + max(pace.games // players, 1)], time.monotonic()
         played = play_tables(rules, entrants, np.tile(tables, (len(chunk), 1, 1)), chunk, threads)

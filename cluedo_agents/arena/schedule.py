@@ -11,27 +11,31 @@ from cluedo_agents.arena.plan import Block, Plan
 
 _MOST_GAMES = 2048
 _QUICK_GAMES = 512  # at the least for each second, since a network is slow on small batches
+_ARRAY_GAMES = 128  # a user's network, too, takes about as long for so many rows as for one
 _GROWTH = 4
 _GAMES_A_SLOT = 4  # of a concurrent agent, so that its slots stay full while the first games end
 _BATCHING_ALLOWANCE = 3
 
 
 class Pace:
-    """`games` is the size of the next chunk."""
+    """Finds how many games fit in a chunk of about so many `seconds`. `games` is the size of the next one."""
 
     def __init__(self, entrants: Sequence[Entrant], least: int = 1, seconds: float = 1.0) -> None:
         concurrency = max(each.profile.concurrency for each in entrants)
-        quick_games = int(_QUICK_GAMES * seconds) * all(each.quick for each in entrants)
-        least = max(least, _GAMES_A_SLOT * concurrency, quick_games)
+        least = max(least, _GAMES_A_SLOT * concurrency)
+        if all(each.quick for each in entrants):
+            least = max(least, int(_QUICK_GAMES * seconds))
+        elif all(each.takes_arrays and not (each.searches or each.one_game_at_a_time) for each in entrants):
+            least = max(least, _ARRAY_GAMES)
         self.games = self._least = min(least, _MOST_GAMES)
         batching = (each.profile.traits.batched and not (each.quick or each.one_game_at_a_time) for each in entrants)
-        self._batches = not concurrency and any(batching)
-        self._seconds, self._seconds_a_step = seconds, float("inf")
+        self._seconds = seconds
+        self._seconds_a_step = float("inf") if any(batching) and not concurrency else 0.0
 
     def note(self, games: int, seconds: float, steps: int) -> None:
         """Learn from a chunk that took so long, and whose longest game had so many steps."""
         # A batched agent may be as slow for one game as for a hundred. Then a smaller chunk would be no sooner done.
-        self._seconds_a_step = min(self._seconds_a_step, seconds / max(steps, 1) * self._batches)
+        self._seconds_a_step = min(self._seconds_a_step, seconds / max(steps, 1))
         allowed = max(self._seconds, _BATCHING_ALLOWANCE * self._seconds_a_step * steps)
         fitting = int(games * allowed / max(seconds, 1e-6))
         self.games = max(self._least, min(fitting, max(_GROWTH * games, self.games), _MOST_GAMES))
