@@ -1,34 +1,50 @@
-"""A plain GRU as a network of one's own. From this folder:
+"""A plain GRU as a network of one's own. It knows nothing of the symmetry between cards. From this folder:
 
-cluedo train --task memory --set policy.network=recurrent_network:GRU --set policy.context=128 --set env.events=16
+cluedo train --task memory --set policy.network=recurrent_network:GRU --set env.events=16 --set ppo.learning_rate=0.01
 """
 
 import torch
 from torch import nn
 
-from cluedo_env import EVENT_FIELDS, EVENT_KINDS, EVENT_SCALES
+from cluedo_env import EVENT_FIELDS, EVENT_SCALES
 
 
 class GRU(nn.Module):
-    def __init__(self, spec, embedding=8):
+    def __init__(self, spec, units=128):
         super().__init__()
-        self.memory_size = spec.context  # this makes the trainer and the arena keep a memory for each seat
+        self.memory_size = units  # this makes the trainer and the arena keep a memory for each seat
         self.events = spec.slices["events"]
-        # An event's fields are numbers of seats and cards, so each field gets a table with a vector for each value.
-        self.values = max(len(spec.rules.cards), len(EVENT_KINDS)) + 1
-        self.embed = nn.EmbeddingBag(len(EVENT_FIELDS) * self.values, embedding)
+        self.kinds = list(spec.rules.card_set.shape)  # how many suspects, weapons and rooms there are
+        self.cards = sum(self.kinds)
         self.register_buffer("scales", torch.tensor(EVENT_SCALES), persistent=False)
-        self.register_buffer("tables", self.values * torch.arange(len(EVENT_FIELDS)), persistent=False)
-        inputs = self.events.start + spec.encoding.events * embedding
-        self.body = nn.Sequential(nn.Linear(inputs, spec.context), nn.ReLU())
-        self.cell = nn.GRUCell(spec.context, self.memory_size)
-        self.logits = nn.Linear(self.memory_size, spec.action_count)
-        self.value = nn.Linear(self.memory_size, 1)
+
+        self.read_event = nn.Linear(3 * 16 + 2 * (1 + self.cards), units)
+        self.read_rest = nn.Linear(self.events.start, units)
+        self.cell = nn.GRUCell(units, units)
+        self.logits = nn.Linear(units, spec.action_count)
+        self.value = nn.Linear(units, 1)
+        self.guess = nn.Linear(units, self.cards)
+
+        # Wins are too rare to teach which of the hundreds of accusations is right, so those follow the guess.
+        accused = torch.zeros(self.cards, spec.action_count)
+        for number, action in enumerate(spec.encoding.action_table(spec.rules)):
+            if action.kind == "accuse":
+                accused[list(action.cards), number] = 1
+        self.register_buffer("accused", accused, persistent=False)
+
+    def one_hot_events(self, observations):
+        """Return flags by [game, event, flag] for each event's kind, seats, named cards and shown card."""
+        rows = observations[:, self.events].unflatten(1, (-1, len(EVENT_FIELDS)))
+        field = dict(zip(EVENT_FIELDS, (rows * self.scales).long().split(1, -1), strict=True))  # 0 is none
+        named = torch.cat([field["suspect"], field["weapon"], field["room"]], -1)
+        groups = [(field[name], 16) for name in ("kind", "seat", "other")]
+        groups += [(named, 1 + self.cards), (field["card"], 1 + self.cards)]
+        return torch.cat([rows.new_zeros(*rows.shape[:2], size).scatter_(2, each, 1) for each, size in groups], 2)
 
     def forward(self, observations, memory):  # the memory is zeros at a seat's first decision
-        rows = observations[:, self.events].reshape(-1, len(EVENT_FIELDS))
-        fields = (rows * self.scales).long().clamp(max=self.values - 1)
-        events = self.embed(fields + self.tables).view(len(observations), -1)
-        inputs = torch.cat([observations[:, : self.events.start], events], 1)
-        memory = self.cell(self.body(inputs), memory)
-        return self.logits(memory), self.value(memory), memory
+        events = self.read_event(self.one_hot_events(observations)).relu().mean(1)
+        rest = self.read_rest(observations[:, : self.events.start])
+        memory = self.cell(events + rest, memory)
+        guess = torch.cat([kind.log_softmax(1) for kind in self.guess(memory).float().split(self.kinds, 1)], 1)
+        logits = self.logits(memory) + 12 * guess.detach() @ self.accused
+        return logits, self.value(memory), guess, memory
