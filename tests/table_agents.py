@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 
+from cluedo_agents import make_agent
 from cluedo_env import Game, Rules, StopRun
 from support import THREE, played
 
@@ -28,9 +29,19 @@ def insisting():
     return game
 
 
+def finished_by(game, name="gambler"):
+    """The game, once this agent has played every seat to the end."""
+    agent = make_agent(name)
+    agent.reset(0, np.random.default_rng(0))
+    while not game.is_over:
+        game.apply(agent.act(game.view(game.to_move)))
+    return game
+
+
 class Ponderer:
     """Thinks over a choice of cards until it is released, and then shows the last."""
 
+    stateless = True
     released = threading.Event()
 
     def act(self, view):
@@ -42,6 +53,7 @@ class Ponderer:
 class Sleeper:
     """Thinks over every decision until it is released."""
 
+    stateless = True
     thinking, released = threading.Event(), threading.Event()
 
     def act(self, view):
@@ -53,6 +65,7 @@ class Sleeper:
 class Guest:
     """Notes what it is told once the game is over, and fails at it."""
 
+    stateless = True
     heard, left = [], threading.Semaphore(0)
 
     def act(self, view):
@@ -65,6 +78,17 @@ class Guest:
     def close(self):
         self.heard.append("closed")
         self.left.release()
+
+
+class Gossip:
+    """Keeps its hand in its class, and fails if it finds another seat's there."""
+
+    hands = set()  # noqa: RUF012
+
+    def act(self, view):
+        self.hands.add(tuple(view.hand))
+        assert len(self.hands) == 1
+        return view.legal_actions()[0]
 
 
 class Blabber:

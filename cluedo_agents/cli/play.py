@@ -19,6 +19,7 @@ from cluedo_agents.play.table import (
     Options,
     Table,
     check_trusted,
+    default_adviser,
     dismiss,
     rivals_for,
     seat_person,
@@ -57,7 +58,8 @@ def play(
     seed: Annotated[int | None, Option(help="Fixes the deal and the dice.")] = None,
     language: common.Language = "en",
     adviser: Annotated[
-        str | None, Option(help=f"The agent that gives hints. [default: {DEFAULT_AGENT}, and none in a study]")
+        str | None,
+        Option(help=f"Who gives hints. [default: detective, {DEFAULT_AGENT} without torch, none in a study]"),
     ] = None,
     show_seconds: Annotated[float, Option(help="The time that a rival has to choose a card to show.")] = SHOW_SECONDS,
     save: Annotated[
@@ -69,7 +71,7 @@ def play(
     """Play against agents, in the terminal or in a browser. The game is saved after every move."""
     language, against = checks.choice(language, "language", LANGUAGES), against or []
     show_seconds = checks.number(show_seconds, "--show-seconds", 0.01, 600)
-    options = Options(adviser or DEFAULT_AGENT, seed and checks.seed(seed), show_seconds)
+    options = Options(adviser or default_adviser(), seed and checks.seed(seed), show_seconds)
     if not web and (participants, sheet, port, host) != (None,) * 4:
         raise CluedoError("--participants, --sheet, --port and --host are for the browser's game; add --web")
     if len(against) > 1 and "players" not in variant and (not web or len(against) < MAX_SEATS):
@@ -127,7 +129,7 @@ def _invite(folder: Path, setup: Setup, labels: list[str], adviser: str | None) 
     for study in {link.setup for link in links.participants.values()}:
         check_trusted(study.against, setup.against, f"the study in {folder}")
         check_trusted([study.adviser or DEFAULT_AGENT], [adviser or ""], f"the study in {folder}", "--adviser")
-    for name in dict.fromkeys([adviser or DEFAULT_AGENT, *setup.against]):
+    for name in dict.fromkeys([adviser or default_adviser(), *setup.against]):
         agent = make_agent(name)
         try:
             if labels:

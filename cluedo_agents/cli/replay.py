@@ -9,9 +9,10 @@ from typer import Argument, Option
 
 from cluedo_agents.cli import common
 from cluedo_agents.cli.stopping import stops_at_once
-from cluedo_agents.play.review import MAX_DECISIONS, can_review, choices_in
+from cluedo_agents.play.review import MAX_DECISIONS, choices_in
 from cluedo_agents.play.review import review as review_game
 from cluedo_agents.play.saved import open_record
+from cluedo_agents.play.table import has_torch
 from cluedo_agents.play.words import Teller
 from cluedo_env import checks
 from cluedo_env.errors import require_extra
@@ -48,7 +49,7 @@ def replay(
             common.write_output(gif, replay_gif(saved, language, update))
         print(f"Wrote {gif}")
     found = []
-    if review is not False and can_review():
+    if review is not False and has_torch():
         decisions = sum(len(each[-MAX_DECISIONS:]) for each in choices_in(saved))
         with common.progress("decisions", decisions) as update:
             found = review_game(saved, update)

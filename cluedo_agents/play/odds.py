@@ -1,6 +1,6 @@
 """Two kinds of odds, which people must never confuse.
 
-Certain odds are shares of the deals that fit the facts. Read odds also weigh what the rivals chose to ask, and a bluff
+Certain odds are shares of the deals that fit the facts. Read odds also weigh how the rivals have played, and a bluff
 can make them wrong. So they are kept apart, and always written with a ~.
 """
 
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from cluedo_agents.inference.belief import Posterior
-from cluedo_agents.inference.posterior import posterior
+from cluedo_agents.inference.posterior import QUICK_DEALS, posterior
+from cluedo_agents.inference.reading import Reason
 from cluedo_agents.play.words import Teller, in_percent
 from cluedo_env import CluedoError, View
 
-_DEALS = 4000  # a fifth of the usual, so that neither a hint nor a replay is waited for
 _REASONS = 2
 _SETTLED = {0.0: "no", 1.0: "yes"}
 
@@ -21,7 +21,7 @@ _SETTLED = {0.0: "no", 1.0: "yes"}
 def read_beliefs(view: View) -> Posterior | None:
     """Return the one posterior behind every read odds, hint and review, or None if the deals cannot be counted."""
     try:
-        return posterior(view, deals=_DEALS)
+        return posterior(view, deals=QUICK_DEALS)
     except CluedoError:
         return None
 
@@ -65,6 +65,13 @@ def _roughly(chance: float) -> str:
     return f"~{min(max(round(100 * chance), 1), 99)}%"
 
 
+def _reason_in_words(teller: Teller, reason: Reason) -> str:
+    times = teller.words.get(f"times_{reason.times}", teller.say("times", count=reason.times))
+    inference = teller.say(f"reason_{reason.inference}", reason.seat, card=teller.card(reason.card), times=times)
+    odds = teller.say("reason_odds", certain=in_percent(reason.counted), read=_roughly(reason.read))
+    return f"{inference} {odds}"
+
+
 def reading_of(teller: Teller, belief: Posterior | None) -> dict[str, Any] | None:
     """Write each card's read `odds` of being in the envelope, and the `reasons` for the largest changes.
 
@@ -75,17 +82,7 @@ def reading_of(teller: Teller, belief: Posterior | None) -> dict[str, Any] | Non
     certain = belief.view.probabilities()["envelope"]
     if not (certain % 1).any():
         return None
-    reasons = [
-        teller.say(
-            "reason",
-            each.seat,
-            card=teller.card(each.card),
-            times=teller.words.get(f"times_{each.times}", teller.say("times", count=each.times)),
-            certain=in_percent(each.counted),
-            read=_roughly(each.read),
-        )
-        for each in belief.reasons()[:_REASONS]
-    ]
+    reasons = [_reason_in_words(teller, reason) for reason in belief.reasons()[:_REASONS]]
     odds_by_card = zip(certain.tolist(), belief.probabilities()["envelope"], strict=True)
     odds = [_SETTLED.get(known) or _roughly(read) for known, read in odds_by_card]
     return {"odds": odds, "reasons": reasons}

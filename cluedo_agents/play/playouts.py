@@ -7,7 +7,7 @@ import numpy as np
 
 from cluedo_agents.inference.belief import Posterior
 from cluedo_agents.play.odds import chance_of
-from cluedo_env import Agent
+from cluedo_env import Agent, View
 from cluedo_env.batch.batch import Batch
 
 
@@ -19,7 +19,7 @@ class Plan(NamedTuple):
 
 
 def gains_of(
-    better: Plan, chosen: Plan, belief: Posterior, agents: Sequence[Agent], games: int, rng: np.random.Generator
+    better: Plan, chosen: Plan, belief: Posterior, agents: Sequence[Agent | str], games: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Measure how much more one plan wins than another.
 
@@ -35,19 +35,24 @@ def gains_of(
         The difference in each game, from -1 to 1, of shape `(games,)`.
     """
     worlds = belief.sample_worlds(games, rng)
-    return _wins(better, belief, worlds, agents) - _wins(chosen, belief, worlds, agents)
+
+    def wins(plan: Plan) -> np.ndarray:
+        if plan.accusation is not None:  # it ends the seat's game, and the posterior already knows its chance
+            return np.full(games, chance_of(belief, plan.accusation))
+        return wins_after(plan.action, belief.view, *worlds, agents)
+
+    return wins(better) - wins(chosen)
 
 
-def _wins(plan: Plan, belief: Posterior, worlds: tuple[np.ndarray, np.ndarray], agents: Sequence[Agent]) -> np.ndarray:
-    states, histories = worlds
-    view = belief.view
-    if plan.accusation is not None:  # it ends the seat's game, and the posterior already knows its chance
-        return np.full(len(states), chance_of(belief, plan.accusation))
+def wins_after(
+    action: int, view: View, states: np.ndarray, histories: np.ndarray, agents: Sequence[Agent | str]
+) -> np.ndarray:
+    """Play an action in games that fit a view, let the agents finish them, and return 1 for each that its seat wins."""
     batch = Batch(view.rules, [view.rules.players] * len(states))
     batch.load(states, histories)
     for seat, agent in enumerate(agents):
         batch.seatings["slot"][:, seat] = batch.slot_for(agent)
     batch.seatings["callers"] = 1 << view.seat  # a game stops when this seat is out
-    batch.apply(batch.rows, np.full(len(states), plan.action))
+    batch.apply(batch.rows, np.full(len(states), action))
     batch.play_on(batch.rows)
     return (batch.states["table"]["winner"] == view.seat).astype(float)

@@ -20,8 +20,8 @@ from cluedo_env.render.layout import piece_positions
 from cluedo_env.render.story import Happening, happenings
 from cluedo_env.variant.names import display_name
 
-MAX_READINGS = 400
-"""Read odds take ten times as long as certain ones, so in a very long game they stop."""
+MAX_READINGS = 2000
+"""Each seat's read odds are computed anew at every step. In a very long game they stop after so many."""
 _MOVE_PIECES = ("move", "suggest", "send")
 _TELL_EVERYBODY = ("suggest", "name", "accuse")
 Json = dict[str, Any]
@@ -59,23 +59,32 @@ def _learners(event: Happening, rules: Rules) -> Sequence[int]:
 def _steps(saved: SavedGame, events: Sequence[Happening], teller: Teller, on_step: Callable[[int], None]) -> Json:
     """For each step, its position and each seat's sheet and reading; and the story, with each accusation's odds."""
     rules = saved.game.rules
+    seats = range(rules.players)
     story = teller.story(events, saved.stood_in_at)
-    places, sheets, readings, steps = _Pool(), _Pool(), _Pool(), []
-    position, sheet, reading = 0, [0] * rules.players, [readings.number(None)] * rules.players
-    heard, question, readings_left = set(), None, MAX_READINGS
+    places, sheets, readings = _Pool(), _Pool(), _Pool()
+    steps = []
+    position = 0
+    sheet = [0] * rules.players
+    question = None
+    heard = set()
     for step, (game, event) in enumerate(zip(positions(saved.game), [None, *events], strict=True)):
         if rules.floor_plan and (event is None or event.kind in _MOVE_PIECES):
             position = places.number(piece_positions(rules.floor_plan, game.view(0).places))
+
         # Counting is the slow part, so it is left out for evidence that is heard again, and for a full sheet.
-        question = question if event and event.kind == "show" else event
-        for seat in _learners(event, rules) if event else range(rules.players):
+        if event is None or event.kind != "show":
+            question = event
+        for seat in _learners(event, rules) if event else seats:
             if (question, event) not in heard and not (step and _is_full(sheets.values[sheet[seat]])):
                 sheet[seat] = sheets.number(exact_sheet(game.view(seat)))
-            readings_left -= 1
-            is_read = step > 0 and readings_left > 0 and not game.is_over
-            reading[seat] = readings.number(reading_of(teller, read_beliefs(game.view(seat))) if is_read else None)
         heard.add((question, event))
-        steps.append({"position": position, "sheets": list(sheet), "readings": list(reading)})
+
+        # Any choice may tell something, a move too.
+        is_read = 0 < step * rules.players <= MAX_READINGS and not game.is_over
+        beliefs = [read_beliefs(game.view(seat)) if is_read else None for seat in seats]
+        reading = [readings.number(reading_of(teller, belief)) for belief in beliefs]
+
+        steps.append({"position": position, "sheets": list(sheet), "readings": reading})
         if step < len(events) and events[step].kind == "accuse":
             _add_odds(story[step], teller, game.view(events[step].seat))
         on_step(step)
@@ -101,8 +110,9 @@ def _plan_in_words(plan: Plan, regret: Regret, teller: Teller) -> str:
     """A plan in quotation marks. An accusation is named with its odds, and a square by its row and column."""
     if plan.accusation is not None:
         odds = odds_in_figures(regret.belief, plan.accusation)
+        accusation = action_in_words(teller, plan.accusation)
         key = "plan_known" if odds["read"] == odds["certain"] else "plan_gamble"
-        return teller.say(key, plan=action_in_words(teller, plan.accusation), **odds)
+        return teller.say(key, plan=accusation, certain=odds["certain"], read=odds["read"])
     if is_walk(teller.rules, plan.action):
         return teller.say("plan", plan=square_in_words(teller, plan.action))
     return teller.say("plan", plan=action_in_words(teller, plan.action))
@@ -120,14 +130,13 @@ def _regret_in_words(regret: Regret, teller: Teller) -> Json:
     return {"step": regret.choice.step, "text": text, "place": better.place if better.kind == "move" else None}
 
 
-def _review_in_words(seat: int, reviews: Sequence[SeatReview], saved: SavedGame, teller: Teller) -> Json:
+def _review_in_words(seat: int, found: SeatReview, saved: SavedGame, teller: Teller) -> Json:
     """One seat's review: whose decisions were looked at and how many, what was found, and how it was measured."""
-    found = reviews[seat]
     key = "review_all" if found.judged == found.decisions else "review_latest"
     scope = teller.say(key, seat, judged=found.judged, decisions=found.decisions)
     if seat in saved.forfeited:
         scope += " " + teller.say("review_stand_in")
-    players = ", ".join(agent_in_words(each.played_on_by, teller.language) for each in reviews)
+    players = ", ".join(agent_in_words(name, teller.language) for name in found.played_on_by)
     return {
         "scope": scope,
         "regrets": [_regret_in_words(regret, teller) for regret in found.regrets],
@@ -162,7 +171,7 @@ def replay_page(
         for each in saved.forfeits
     ]
     piles = [(words[pile], getattr(deal, pile)) for pile in ("envelope", "face_up", "face_down")]
-    data["reviews"] = [_review_in_words(seat, reviews, saved, teller) for seat in range(len(reviews))]
+    data["reviews"] = [_review_in_words(seat, found, saved, teller) for seat, found in enumerate(reviews)]
     data |= {"scene": scene_of(game.view(0), saved, teller), "winner": saved.winner}
     return render_page(
         "play/templates/replay/replay.html",

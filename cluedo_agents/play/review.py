@@ -3,30 +3,35 @@
 A quick search shortlists the decisions that look costly. The largest of many noisy differences is too large, so its
 figures are never shown. Each decision on the list is played out afresh to the game's end instead, and is reported only
 if the other plan clearly wins more.
+
+Plans are chosen and valued by the posterior that the page shows. That posterior can be wrong about these particular
+rivals, so a claim must also survive a cross-check, which can lower or drop it but never makes one.
 """
 
-from collections.abc import Callable, Iterable
-from importlib.util import find_spec
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cluedo_agents.inference.belief import Posterior
+from cluedo_agents.inference.posterior import QUICK_DEALS, posterior
 from cluedo_agents.play.choices import commits
 from cluedo_agents.play.odds import chance_of, likeliest_accusation, read_beliefs
 from cluedo_agents.play.playouts import Plan, gains_of
 from cluedo_agents.play.saved import SavedGame, positions
 from cluedo_agents.registry import is_built_in, make_agent
-from cluedo_env import Agent, Policy, View
+from cluedo_env import CluedoError, Policy, View
 
 SEARCH = "sleuth:search=64"
-SUBSTITUTE = "sleuth"
-"""In the games that are played out, it takes the seat of a person, or of an agent that is not a built-in `Policy`."""
+# Who plays on in the seat of a person, or of an agent that is not a built-in `Policy`. The judged player gets the
+# stronger one, since a weak one would make any decision to play on look bad. The rivals get the faster one.
+_FOR_THE_PLAYER = "sleuth"
+_FOR_A_RIVAL = "gambler"
 MAX_DECISIONS = 40
 """For each player. Of more, the latest are judged."""
 MAX_SUSPECTS = 3
-_TRIAL_GAMES = 150  # enough to drop most suspects cheaply
-_GAMES = 1000
+_TRIAL_GAMES = 64  # enough to drop most suspects cheaply
+_GAMES = 500
 _STANDARD_ERRORS = 2.6  # taken off a measured gain, since several are measured in each game
 _LEAST_GAIN = 0.05
 _UNJUDGED = ("show", "peek")  # what they give away or gain lies beyond the one round that the search plays
@@ -58,13 +63,8 @@ class SeatReview(NamedTuple):
     judged: int
     regrets: list[Regret]
     """The costliest first."""
-    played_on_by: str
-    """The agent that took this seat in the games that were played out."""
-
-
-def can_review() -> bool:
-    """Say whether the review's network can be run."""
-    return find_spec("torch") is not None
+    played_on_by: list[str]
+    """The agent that took each seat in the games that were played out."""
 
 
 def choices_in(saved: SavedGame) -> list[list[Choice]]:
@@ -98,27 +98,35 @@ def review(saved: SavedGame, on_decision: Callable[[int], None] = lambda _: None
     """
     rng = np.random.default_rng(0)
     search = make_agent(SEARCH)
-    names = [_who_plays_on(name) for name in saved.agents]
-    agents = {name: make_agent(name) for name in names}
-    table = [agents[name] for name in names]
-    reviews, looked_at = [], 0
-    for name, choices in zip(names, choices_in(saved), strict=True):
+    known = [_known_policy(saved, seat) for seat in range(saved.game.rules.players)]
+    reviews = []
+    looked_at = 0
+    for seat, choices in enumerate(choices_in(saved)):
         suspects = []
         for choice in choices[-MAX_DECISIONS:]:
             if belief := read_beliefs(choice.view):
                 suspects.append(_best_alternative(choice, belief, search, rng))
             looked_at += 1
             on_decision(looked_at)
-        regrets = [_played_out(suspect, table, rng) for suspect in _costliest(suspects)]
-        reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), name))
+        played_on_by = [name or _FOR_A_RIVAL for name in known]
+        played_on_by[seat] = known[seat] or _FOR_THE_PLAYER
+        regrets = [_played_out(suspect, known, played_on_by, rng) for suspect in _costliest(suspects)]
+        reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), played_on_by))
     return reviews
 
 
-def _who_plays_on(name: str | None) -> str:
-    """A record must not make us run a user's code, and a search is too slow for thousands of games."""
-    if name is not None and is_built_in(name) and isinstance(make_agent(name), Policy):
-        return name
-    return SUBSTITUTE
+def _known_policy(saved: SavedGame, seat: int) -> str | None:
+    """The name of the seat's agent, if it is a built-in `Policy` that played the whole game.
+
+    A record must not make us run a user's code, and a search is too slow for thousands of games.
+    """
+    name = saved.agents[seat]
+    if name is None or seat in saved.forfeited or not is_built_in(name):
+        return None
+    try:
+        return name if isinstance(make_agent(name), Policy) else None
+    except CluedoError:  # such as a setting that this release does not have
+        return None
 
 
 def _costliest(regrets: Iterable[Regret]) -> list[Regret]:
@@ -134,7 +142,7 @@ def _best_alternative(choice: Choice, belief: Posterior, search: Any, rng: np.ra
     if view.phase == "accuse":
         values[Plan(accusation, accusation)] = chance_of(belief, accusation)
     else:
-        for action, value in search.action_values(view, [chosen.action], rng).items():
+        for action, value in search.action_values(view, [chosen.action], rng, belief).items():
             if not commits(view.rules, action):
                 values[Plan(action)] = value
         for action in view.legal_actions():
@@ -147,11 +155,29 @@ def _best_alternative(choice: Choice, belief: Posterior, search: Any, rng: np.ra
     return Regret(choice, belief, better, values[better] - values.get(chosen, values[better]))
 
 
-def _played_out(suspect: Regret, table: list[Agent], rng: np.random.Generator) -> Regret:
+def _played_out(
+    suspect: Regret, known: Sequence[str | None], agents: Sequence[str], rng: np.random.Generator
+) -> Regret:
     """The suspect with a lower bound on its gain, from games played to their end."""
-    plans = suspect.better, suspect.choice.plan
-    if gains_of(*plans, suspect.belief, table, _TRIAL_GAMES, rng).mean() < _LEAST_GAIN:
+
+    def gains(belief: Posterior, games: int) -> np.ndarray:
+        return gains_of(suspect.better, suspect.choice.plan, belief, agents, games, rng)
+
+    if gains(suspect.belief, _TRIAL_GAMES).mean() < _LEAST_GAIN:
         return suspect._replace(gain=0.0)
-    gains = gains_of(*plans, suspect.belief, table, _GAMES, rng)
-    margin = _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
-    return suspect._replace(gain=float(gains.mean() - margin))
+    gain = _lower_bound(gains(suspect.belief, _GAMES))
+    if gain >= _LEAST_GAIN:
+        gain = min(gain, _lower_bound(gains(_cross_check(suspect.choice.view, known), _GAMES)))
+    return suspect._replace(gain=gain)
+
+
+def _cross_check(view: View, known: Sequence[str | None]) -> Posterior:
+    """The posterior given the rivals' true policies if all of them are known, and else the facts alone."""
+    rivals = [*known[view.seat + 1 :], *known[: view.seat]]
+    if None in rivals:
+        return posterior(view, "unreadable", deals=QUICK_DEALS)
+    return posterior(view, rivals, deals=QUICK_DEALS)
+
+
+def _lower_bound(gains: np.ndarray) -> float:
+    return float(gains.mean() - _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains)))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from cluedo_agents.play.odds import likeliest_accusation, read_beliefs
 from cluedo_agents.play.saved import Decision, Forfeit, SavedGame, claim_file, now
 from cluedo_agents.registry import is_built_in, make_agent, version_of
 from cluedo_env import Agent, CluedoError, Game, IllegalActionError, StopRun, View
+from cluedo_env.agents.copies import with_own_class_data
 from cluedo_env.agents.traits import Traits, check_plays
 from cluedo_env.errors import printable
 from cluedo_env.files import write_json
@@ -51,6 +53,16 @@ class Hint:
     """The accusation that the action makes or commits to, if any."""
     belief: Posterior | None
     """The read odds, or None if the deals are too many to count."""
+
+
+def has_torch() -> bool:
+    """Say whether networks can be run, as the review and the best adviser need."""
+    return find_spec("torch") is not None
+
+
+def default_adviser() -> str:
+    """Name the strongest agent that this installation can run."""
+    return "detective" if has_torch() else DEFAULT_AGENT
 
 
 def check_trusted(names: Sequence[str], trusted: Sequence[str], source: str, flag: str = "--against") -> None:
@@ -111,6 +123,8 @@ class Table:
         """The seat's agent. The person's is their adviser."""
         if seat not in self._agents:
             agent, seed = make_agent(self._name(seat)), self._options.seed
+            if not Traits.of(agent).stateless:
+                agent = with_own_class_data(agent)  # notes kept in its class would reach its other seats
             check_plays(agent, self.view.rules)
             if hasattr(agent, "reset"):
                 with self._blaming(seat):
@@ -122,7 +136,7 @@ class Table:
 
     def seat_agents(self) -> None:
         """Make the agents now, so that one that cannot play is refused before the game has a file."""
-        if self._options.adviser:
+        if self._options.adviser not in (None, default_adviser()):  # that one plays any variant, and is slow to load
             self._agent(self.seat)
         stored = dict(enumerate(self.saved.person.versions))
         self.saved.person.versions = [

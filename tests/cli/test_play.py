@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from cluedo_agents import make_agent
 from cluedo_agents.networks.stored import trained_rules
 from cluedo_agents.play.saved import open_record
 from cluedo_env import Game, Rules
@@ -107,6 +108,22 @@ def test_a_rival_that_stops_gets_one_line_and_the_game_is_kept(refused, agent, s
     assert len(Game.load("game.json").history()) == 2
 
 
+def test_notes_in_a_rivals_class_do_not_reach_its_other_seats(cluedo):
+    Game(Rules(3, "none"), deal=THREE, first=1).save("game.json")
+    cluedo("play", "--resume", "game.json", "--against", "table_agents:Gossip", typed="quit")
+    assert {event.seat for event in Game.load("game.json").history()} == {1, 2}
+
+
+@pytest.mark.parametrize(("has_torch", "adviser"), [(True, "detective"), (False, "gambler")])
+def test_the_default_adviser_is_the_strongest_that_can_run(cluedo, monkeypatch, has_torch, adviser):
+    made = []
+    monkeypatch.setattr("cluedo_agents.play.table.has_torch", lambda: has_torch)
+    monkeypatch.setattr("cluedo_agents.play.table.make_agent", lambda name: made.append(name) or make_agent(name))
+    scripted().save("game.json")
+    assert "Hint: " in cluedo("play", "--resume", "game.json", "--against", "random", typed="hint").out
+    assert made == ["random", "random", adviser]
+
+
 def test_bad_flags_leave_no_file(refused):
     assert "--web" in refused("play", "--port", 80)
     assert "unknown agent" in refused("play", "--against", "gamblr")
@@ -127,7 +144,7 @@ def test_face_down_cards_count_from_one(cluedo):
 def test_a_hint_to_accuse_says_how_likely_it_is(cluedo):
     played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse").save("game.json")
     out = cluedo("play", "--resume", "game.json", typed="hint").out
-    assert "This is a gamble: <1% on the facts. Reading the rivals puts it at ~1%." in out
+    assert re.search(r"This is a gamble: <1% on the facts\. Reading the rivals puts it at ~\d%\.", out)
 
 
 def test_a_run_is_played_on_its_own_rules(cluedo):

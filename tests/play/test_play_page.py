@@ -4,6 +4,7 @@ import json
 import os
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -11,7 +12,6 @@ from browser import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, SMALL_PHONE
 from cluedo_agents.play.odds import read_beliefs
 from cluedo_agents.play.saved import open_record
 from cluedo_env import Game, Rules
-from play_positions import finished_by
 from support import ROOT, THREE, TWO, played, scripted, start
 from table_agents import insisting
 
@@ -178,7 +178,10 @@ def test_a_hint_to_accuse_follows_the_reading_and_leaves_the_cards_in_view(serve
     assert page.inner_text("#advice").endswith(
         f"gamble: {certain:.0%} on the facts. Reading the rivals puts it at ~{read.max():.0%}."
     )
-    assert "the Lead Pipe" in page.inner_text("#advice")
+    picked = page.locator(".chip input:checked").evaluate_all("all => all.map(each => Number(each.value))")
+    index = np.unravel_index(read.argmax(), read.shape)
+    kinds = game.rules.card_set.kinds
+    assert [game.rules.cards[card] for card in picked] == [kind[n] for kind, n in zip(kinds, index, strict=True)]
     assert page.locator(".groups").bounding_box()["height"] > 280
     assert page.evaluate(FAULTS) == []
     expect(page.locator("#advice")).to_be_in_viewport(ratio=0.99)
@@ -257,13 +260,17 @@ def test_a_server_that_hangs_is_named_and_asked_again(served, browse):
     assert [event.text for event in Game.load(served.path).history()] == ["roll"]
 
 
-def test_a_finished_game_takes_no_marks(served, browse):
-    page = browse(served.put(finished_by(scripted())))
+def test_a_finished_game_takes_no_marks_and_can_be_reviewed(served, browse):
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "accuse; accuse peacock lead_pipe bathroom")
+    page = browse(served.put(game))
     page.wait_for_selector("#replay")
     page.check("[name=sheet][value=manual]")
     expect(page.locator("#sheet-help")).to_contain_text("takes no more marks")
     page.click("#sheet [title='Peacock: Envelope']")
     assert page.locator(".cell.written, .cell:not(.fixed)").count() == 0
+    page.click("#replay")
+    page.click("#ask-review")
+    assert page.inner_text("#findings p") == "Looked at every decision of yours: 1 of 1."
 
 
 def test_a_slow_click_skips_to_the_end_while_the_rivals_play_on(served, browse):

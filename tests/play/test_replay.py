@@ -1,6 +1,7 @@
 """The replay: its page in Chromium, and its GIF."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,10 +9,11 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from browser import PHONE
-from cluedo_agents import posterior
 from cluedo_agents.play.animation import wrap
+from cluedo_agents.play.odds import read_beliefs, reading_of
 from cluedo_agents.play.saved import positions
 from cluedo_agents.play.sheets import exact_sheet
+from cluedo_agents.play.words import Teller
 from cluedo_env import Game, Rules, View
 from cluedo_env.render.picture import font
 from support import THREE, played, position, scripted
@@ -93,18 +95,26 @@ def test_read_odds_stand_apart_from_certain_ones_with_their_reason(cluedo, brows
     cluedo("replay", "--no-review", "game.json")
     page = browse("game.html")
     page.keyboard.press("End")
-    assert "Player 2 has named the Lead Pipe three times" in page.inner_text(".read-note")
-    read, certain = (
-        posterior(game.view(0)).probability("lead_pipe", "envelope"),
-        game.view(0).probability("lead_pipe", "envelope"),
-    )
+    belief = read_beliefs(game.view(0))
+    read, certain = (each.probability("lead_pipe", "envelope") for each in (belief, game.view(0)))
+    assert re.search("Player [23] .*(probably|plays as if)", page.inner_text(".read-note"))
+    assert f"{belief.reasons()[0].counted:.0%} on the facts" in page.inner_text(".read-note")
     assert cell(page, "Lead Pipe", "Envelope") == f"{certain:.0%}"
-    assert float(cell(page, "Lead Pipe", "Guess").removeprefix("~").removesuffix("%")) == pytest.approx(
-        100 * read, abs=6
-    )
-    assert (cell(page, "Lead Pipe", "Guess")[0], cell(page, "Rope", "Guess")) == ("~", "")  # which is in the hand
+    assert cell(page, "Lead Pipe", "Guess") == f"~{min(max(read, 0.01), 0.99):.0%}"
+    assert cell(page, "Rope", "Guess") == ""  # it is in the hand, as the sheet shows
     looks = "(cell) => ['color', 'fontStyle'].map((key) => getComputedStyle(cell)[key])"
     assert not set(page.eval_on_selector("td.read", looks)) & set(page.eval_on_selector(".cell.odds", looks))
+
+
+def test_the_read_odds_on_the_page_are_the_posteriors_at_every_step(cluedo, browse):
+    (game := position(Rules(3), 0, 14)).save("game.json")
+    cluedo("replay", "--no-review", "game.json")
+    shown = browse("game.html").evaluate(
+        "data.steps.map((step) => step.readings.map((number) => data.readings[number]))"
+    )
+    teller = Teller(game.view(0), "en")
+    wanted = [[reading_of(teller, read_beliefs(each.view(seat))) for seat in range(3)] for each in positions(game)]
+    assert shown[1:] == wanted[1:]
 
 
 def test_six_players_beliefs_can_be_followed_on_a_phone_in_the_dark(cluedo, browse):

@@ -17,9 +17,8 @@ from cluedo_agents.play.replay import replay_page
 from cluedo_agents.play.saved import Forfeit, SavedGame
 from cluedo_agents.play.words import Teller
 from cluedo_env import Game, Rules
-from play_positions import finished_by
 from support import THREE, played, position, scripted
-from table_agents import insisting
+from table_agents import finished_by, insisting
 
 
 def rash():
@@ -40,11 +39,11 @@ def test_a_player_who_went_out_early_can_be_chosen_and_the_review_says_what_it_l
     page.keyboard.press("End")
     page.select_option("#reviewed", "1")
     assert page.inner_text("#findings p") == "Looked at every decision by Player 2: 1 of 1."
-    assert page.inner_text("#findings small").endswith("sleuth, gambler, gambler.")
+    assert page.inner_text("#findings small").endswith("gambler, gambler, gambler.")
     page.click("#findings button")
     assert (page.input_value("#slider"), page.input_value("#seat")) == ("0", "1")
     claim = re.fullmatch(
-        r"Player 2 chose “Accuse Green with the Rope in the Kitchen” \(<1% on the facts, ~1% as read\)\. "
+        r"Player 2 chose “Accuse Green with the Rope in the Kitchen” \(<1% on the facts, ~\d% as read\)\. "
         r"“Suggest .*” wins at least (\d+) more games in 100\.",
         page.inner_text(".regret"),
     )
@@ -57,7 +56,7 @@ def test_an_advised_square_is_named_and_marked_on_the_board(tmp_path, browse):
     view = scripted("roll").view(0)
     choice = review.Choice(1, view, Plan(view.action("move kitchen")))
     regret = review.Regret(choice, read_beliefs(view), Plan(view.action("move 13,5")), 0.129)
-    reviews = [review.SeatReview(1, 1, [regret], "sleuth"), *[review.SeatReview(0, 0, [], "sleuth")] * 2]
+    reviews = [review.SeatReview(1, 1, [regret], ["gambler"] * 3)] * 3
     saved = SavedGame(scripted("roll; move kitchen"), [None] * 3)
     (tmp_path / "game.html").write_text(replay_page(saved, "game", Teller(view, "en"), reviews), "utf-8")
     page = browse(tmp_path / "game.html", SMALL_PHONE)
@@ -81,13 +80,30 @@ def test_what_the_search_says_is_not_claimed_unless_it_holds_when_played_out(mon
     class Boaster:
         """It says that asking about one's own three cards, which teaches nothing, always wins."""
 
-        def action_values(self, view, actions, rng, **keywords):
+        def action_values(self, view, actions, rng, belief):
             return {actions[0]: 0.0, view.action("suggest plum rope study"): 1.0}
 
     game = played(insisting(), "suggest peacock lead_pipe bathroom")
     monkeypatch.setattr(review, "MAX_DECISIONS", 1)
     monkeypatch.setattr(review, "make_agent", lambda name: Boaster() if name == review.SEARCH else make_agent(name))
     found = review.review(SavedGame(game, ["gambler"] * 3))[0]
+    assert (found.judged, found.regrets) == (1, [])
+
+
+@pytest.mark.parametrize("rivals", [["gambler", "logician"], [None, None]])
+def test_a_misread_table_makes_no_claim(monkeypatch, rivals):
+    """The page's reading is made sure of one envelope, which neither the true policies nor the facts bear out."""
+
+    def misread(view):
+        belief = read_beliefs(view)
+        chances = np.zeros(view.rules.card_set.shape)
+        chances.flat[np.flatnonzero(view.envelopes())[0]] = 1
+        belief.envelopes = lambda: chances
+        return belief
+
+    monkeypatch.setattr(review, "read_beliefs", misread)
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "suggest green pistol kitchen")
+    found = review.review(SavedGame(game, ["gambler", *rivals]))[0]
     assert (found.judged, found.regrets) == (1, [])
 
 
@@ -103,4 +119,4 @@ def test_playing_out_agrees_with_single_games():
 
 def test_a_record_cannot_make_the_review_run_a_users_agent():
     found = review.review(SavedGame(rash(), ["no_such_module:Agent", "sleuth:search=99999", "logician"]))
-    assert [each.played_on_by for each in found] == ["sleuth", "sleuth", "logician"]
+    assert found[0].played_on_by == ["sleuth", "gambler", "logician"]

@@ -11,6 +11,7 @@ import pytest
 
 from cluedo_agents import make_agent
 from cluedo_agents.play import table as table_module
+from cluedo_agents.play.odds import read_beliefs
 from cluedo_agents.play.saved import open_record
 from cluedo_agents.play.sheets import exact_sheet, filled_sheet
 from cluedo_agents.play.table import Options
@@ -331,6 +332,20 @@ def test_a_hint_to_accuse_says_whether_it_is_certain(tmp_path):
     site = Site(tmp_path, game, sure)
     assert site("/games/1/hint", {"step": 1}).json["risk"] == "This is a gamble: <1% on the facts."
     assert site("/games/2/hint", {"step": len(sure.history())}).json["risk"] == "This is certain."
+
+
+def test_a_hint_names_the_readings_envelope_where_the_adviser_would_name_another(tmp_path):
+    def is_misjudged(game):
+        view = game.view(0)
+        if (game.to_move, view.phase) != (0, "accuse"):
+            return False
+        read = read_beliefs(view).envelopes()
+        return view.envelopes().flat[read.argmax()] < view.envelopes().max()  # the gambler goes by the facts
+
+    game = next(each for seed in range(200) for each in gambled(Rules(4, "none"), seed) if is_misjudged(each))
+    hint = Site(tmp_path, game)("/games/1/hint", {"step": len(game.history())}).json
+    assert hint["action"] == game.legal_actions()[read_beliefs(game.view(0)).envelopes().argmax()]
+    assert "on the facts" in hint["risk"] and "~" in hint["read"]
 
 
 @pytest.mark.parametrize("rules", [Rules(2), Rules(5, bonus_cards=True), Rules.preset("speed-clue", answers="all")])

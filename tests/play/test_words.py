@@ -4,12 +4,15 @@ import re
 
 import pytest
 
+from cluedo_agents.inference.reading import Reason
 from cluedo_agents.play.choices import action_in_words
+from cluedo_agents.play.odds import read_beliefs, reading_of
 from cluedo_agents.play.words import Teller, variant_in_words, words_in
 from cluedo_agents.registry import BUILT_IN
 from cluedo_env import Rules
 from cluedo_env.render.story import happenings
 from support import position, scripted
+from table_agents import insisting
 
 ENGINES = r"\d,\d|Seat|None|_|[{}]|\b0\b|-\d{4}|\dx\d"
 ENGLISH = r"(?i)\b(the|you|and|with|card|player|shows|cannot|room|board)\b"
@@ -35,6 +38,26 @@ def test_no_word_is_the_engines_and_no_english_is_left_in_finnish(rules):
             assert [line for line in lines if re.search(wrong, line)] == []
             own = [teller.tell(event) for event in happenings(view) if event.seat == seat]
             assert not any(line.startswith(teller.seats[seat]) for line in own)
+
+
+def test_a_reason_states_its_inference_in_both_languages():
+    game = insisting()
+    belief = read_beliefs(game.view(0))
+    rope = game.rules.cards.index("rope")
+
+    def told(inference, language, you=0):
+        belief.reasons = lambda: [Reason(rope, 1, 2, 0.25, 0.6, inference, 0.1)]
+        return reading_of(Teller(game.view(0), language, you), belief)["reasons"][0]
+
+    assert told("holds", "en").startswith("Player 2 probably holds the Rope.")
+    assert told("seeks", "en") == (
+        "Player 2 has named the Rope twice, and has probably not found that card either. "
+        "In the envelope: 25% on the facts, ~60% as read."
+    )
+    inferences = ["holds", "may_hold", "found", "seeks", "lacks", "may_lack"]
+    finnish = {told(inference, "fi", you) for inference in inferences for you in (0, 1)}
+    assert len(finnish) == 12
+    assert not any(re.search(ENGLISH, sentence) for sentence in finnish)
 
 
 def test_the_person_is_spoken_to_and_each_answer_is_told_once():

@@ -18,11 +18,11 @@ from cluedo_agents.pages import render_page
 from cluedo_agents.play.choices import choice_of
 from cluedo_agents.play.odds import reading_of, risk_in_words
 from cluedo_agents.play.replay import replay_page
-from cluedo_agents.play.review import can_review, review
+from cluedo_agents.play.review import review
 from cluedo_agents.play.saved import checked_seconds
 from cluedo_agents.play.scene import ending_of, scene_of
 from cluedo_agents.play.sheets import MARKS, holders
-from cluedo_agents.play.table import Table
+from cluedo_agents.play.table import Table, has_torch
 from cluedo_agents.play.web.folder import Damaged, Folder, MissingAgent, NoSuchGame, Sitting
 from cluedo_agents.play.web.links import Link
 from cluedo_agents.play.web.lobby import choose, lobby_of, sheets_for
@@ -232,9 +232,9 @@ class Routes:
     def replay(self, number: int) -> str:
         table = self._finished(number)
         with self._spare_thread():
-            if can_review() and "review" in request.args:
+            if has_torch() and "review" in request.args:
                 return replay_page(table.saved, table.path.stem, _teller(table), review(table.saved))
-            address = f"?{request.query_string.decode(errors='replace')}&review" if can_review() else None
+            address = f"?{request.query_string.decode(errors='replace')}&review" if has_torch() else None
             return replay_page(table.saved, table.path.stem, _teller(table), review_address=address)
 
     def record(self, number: int) -> Response:
