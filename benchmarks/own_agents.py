@@ -1,8 +1,11 @@
 """What a user's agent costs beside ours: python benchmarks/own_agents.py [--baseline CHECKOUT]
 
 The first part times a whole tournament of 800 games, in which `gambler` meets `sleuth` or, in its place, a
-Stable-Baselines3 model. With `--baseline`, the second part times built-in and `stateless` agents here and in a checkout
-of another commit. CPU time includes all child processes. Seconds by the clock need an idle machine.
+Stable-Baselines3 model. That is `sleuth`'s own network, exported, so that the games are alike; or an MlpPolicy that has
+hardly trained, whose games can last ten times as long.
+
+With `--baseline`, the second part times built-in and `stateless` agents here and in a checkout of another commit. CPU
+time includes all child processes. Seconds by the clock need an idle machine.
 """
 
 import argparse
@@ -21,22 +24,23 @@ ROOT = Path(__file__).parents[1]
 MAKE_MODEL = """
 from sb3_contrib import MaskablePPO
 from cluedo_agents import make_sb3_env
-MaskablePPO("MlpPolicy", make_sb3_env(8, seed=0), n_steps=8, seed=0).learn(64).save("model.zip")
+MaskablePPO("MlpPolicy", make_sb3_env(8, seed=0), n_steps=8, seed=0).learn(64).save("mlp.zip")
 """
 WRAPPER = """
 from sb3_contrib import MaskablePPO
 from cluedo_env import ArrayAgent
 class Wrapper(ArrayAgent):
-    actions = "compact"
+    actions = "compact-accuse"
     def __init__(self):
         self.model = MaskablePPO.load("model.zip")
     def act_arrays(self, observations, masks, luck):
-        return self.model.predict(observations, action_masks=masks, deterministic=True)[0]
+        return self.model.predict(observations, action_masks=masks)[0]
 """
 ENTRANTS = {
     "sleuth": "sleuth",
-    "the model by name": "model.zip:trust=true",
-    "the model in a wrapper that declares nothing": "wrapper:Wrapper",
+    "its export, by name": "model.zip:trust=true,greedy=false",
+    "an MlpPolicy, by name": "mlp.zip:trust=true",
+    "the export in a wrapper that declares nothing": "wrapper:Wrapper",
 }
 MATCHES = """
 import json, time
@@ -93,6 +97,7 @@ def tournament_seconds(agent: str, folder: str) -> np.ndarray:
 
 def compare_entrants(folder: str, repeats: int) -> None:
     python("-c", MAKE_MODEL, folder=folder)
+    python("-m", "cluedo_agents", "export", "sleuth", "model.zip", folder=folder)
     Path(folder, "wrapper.py").write_text(WRAPPER)
     tournament_seconds("sleuth", folder)  # fills the compile cache
     runs = [[tournament_seconds(agent, folder) for agent in ENTRANTS.values()] for _ in range(repeats)]
@@ -116,7 +121,7 @@ def compare_checkouts(baseline: Path, folder: str, repeats: int) -> None:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--baseline", type=Path)
-parser.add_argument("--repeats", type=int, default=2)
+parser.add_argument("--repeats", type=int, default=1)
 options = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:
     compare_entrants(scratch, options.repeats)

@@ -159,6 +159,24 @@ class Loud:
         raise RuntimeError("\x1b[2J\x9bwiped\r")
 
 
+class FailsInSeatZero:
+    def act(self, view):
+        assert view.seat
+        return first_legal(view)
+
+
+class TrainedOnCompact(ArrayAgent):
+    """It does not say so, and is given full actions."""
+
+    def act_arrays(self, observations, masks, luck):
+        return np.where(masks, np.ones(77), 0).argmax(axis=1)
+
+
+class Dies:
+    def act(self, view):
+        os._exit(3)
+
+
 class Outage:
     """Stops the run while the file `down` exists, at its fortieth decision in this process."""
 

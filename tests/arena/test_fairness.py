@@ -158,7 +158,7 @@ def test_the_heuristics_peek_at_every_position_through_act(name):
 
 def test_escape_codes_reach_neither_the_terminal_nor_the_files(cluedo):
     runs = [
-        cluedo("evaluate", "arena_agents:Loud", "--deals", 1, "--no-isolate"),
+        cluedo("evaluate", "arena_agents:Loud", "--deals", 1, "--no-isolate", code=2),
         cluedo("tournament", "arena_agents:Loud", "logician", "--deals", 1, "--no-isolate", "--out", "t"),
     ]
     texts = [run.out + run.err for run in runs] + [

@@ -46,12 +46,34 @@ def test_the_interval_of_equal_agents_covers_the_fair_share_and_is_narrow():
     assert np.ptp(intervals, axis=1).mean() < 0.15
 
 
-@pytest.mark.parametrize("agent", ["support:Raiser", "support:Cheat"])
-def test_a_faulty_agent_forfeits_and_the_others_finish(cluedo, agent):
-    assert "forfeited" in cluedo("evaluate", agent, "--deals", 5, "--json", "r.json", "--no-isolate").err
+def test_a_faulty_agent_forfeits_and_the_others_finish(cluedo):
+    command = ["evaluate", "arena_agents:FailsInSeatZero", "--deals", 5, "--json", "r.json", "--no-isolate"]
+    assert "forfeited 5 times" in cluedo(*command).err
     result = json.loads(Path("r.json").read_text())
-    assert (result["wins"], result["forfeits"]["against"], result["truncated"]) == (0, 0, 0)
-    assert result["forfeits"]["agent"] >= 15
+    assert (result["win_rate_by_seat"][0], result["forfeits"]["agent"], result["forfeits"]["against"]) == (0, 5, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["arena_agents:Loud", "--no-isolate"], "RuntimeError"),
+        (["logician", "--against", "support:Cheat", "--no-isolate"], "Cheat played 'stay'"),
+        (["arena_agents:TrainedOnCompact", "--no-isolate"], 'set `actions = "compact"`'),
+        (["process:command=false"], "exited with status 1"),
+        (["arena_agents:Dies"], "ended with status 3"),
+        (["arena_agents:Dies", "--isolate"], "ended with status 3"),
+    ],
+)
+def test_an_agent_that_fails_in_every_game_gets_the_cause_and_no_score(cluedo, arguments, cause):
+    run = cluedo("evaluate", *arguments, "--deals", 1, "--json", "r.json", code=2)
+    assert cause in run.err.splitlines()[-1]
+    assert (run.out, Path("r.json").exists()) == ("", False)
+
+
+def test_so_does_one_that_some_games_never_ask():
+    with pytest.warns(UserWarning, match="forfeited every game.*RuntimeError"):
+        result = evaluate("arena_agents:Loud", "random", Rules.preset("tiny"), deals=50, isolate=False)
+    assert result["forfeits"]["agent"] < result["games"]
 
 
 @pytest.mark.parametrize(

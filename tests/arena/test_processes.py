@@ -1,8 +1,13 @@
 """Isolation and signals, in real processes."""
 
+import importlib
 import os
+import random
+import shutil
 import signal
+import socket
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -12,7 +17,7 @@ import arena_agents
 from arena_agents import FAULTS, Diarist, ModulePooler, Nasty, Pooler, failing, throw
 from cluedo_agents import evaluate
 from cluedo_agents.arena import isolation
-from cluedo_env import Rules, StopRun
+from cluedo_env import CluedoError, Rules, StopRun
 from support import start
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited every game")
@@ -84,18 +89,65 @@ def test_a_live_agent_plays_with_its_class_as_it_is_now(monkeypatch):
         assert evaluate(agent, "logician", TWO, deals=1)["forfeits"]["examples"][0]["error"] == "ValueError: mine"
 
 
-def test_no_process_is_forked_after_an_agents_module_has_run(tmp_path, monkeypatch):
-    """As with CUDA, what its import sets up holds only in that process. And what it writes is not lost."""
-    (tmp_path / "on_device.py").write_text(
-        "import os\nOWNER, LOG = os.getpid(), open('log', 'a')\n"
-        "class Agent:\n def act(self, view):\n  assert OWNER == os.getpid()\n  LOG.write(str(view.seat))\n"
-        "  return view.legal_actions()[0]\n"
-    )
+@pytest.fixture
+def module_from(tmp_path, monkeypatch):
+    """Write a user's module, and import it."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
-    assert evaluate("on_device:Agent", "logician", TWO, deals=1)["forfeits"]["examples"] == []
-    sys.modules.pop("on_device").LOG.close()
+
+    def write(name, source):
+        Path(f"{name}.py").write_text(source)
+        importlib.invalidate_caches()
+        return importlib.import_module(name)
+
+    yield write
+    for file in tmp_path.glob("*.py"):
+        del sys.modules[file.stem]
+
+
+def test_a_live_agent_is_sent_with_its_modules_as_they_are_now_or_not_at_all(module_from, monkeypatch):
+    # Behind a symlink, as with Homebrew, the standard library's files are not where `sysconfig` says.
+    Path("cellar").mkdir()
+    monkeypatch.setattr(random, "__file__", shutil.copy(random.__file__, Path("cellar").absolute()))
+    settings = module_from("my_settings", "WORD = 'old'")
+    agent = module_from(
+        "my_bot", "import my_settings\nclass Agent:\n def act(self, view):\n  raise ValueError(my_settings.WORD)"
+    ).Agent()
+    agent.rng, settings.WORD = random.Random(0), "new"
+    assert evaluate(agent, "logician", TWO, deals=1)["forfeits"]["examples"][0]["error"] == "ValueError: new"
+    settings.LOCK = threading.Lock()
+    with pytest.raises(CluedoError, match=r"cannot be sent.*stateless = True"):
+        evaluate(agent, "logician", TWO, deals=1)
+
+
+@pytest.mark.parametrize("isolate", [None, True])
+def test_no_process_is_forked_after_an_agents_module_has_run(module_from, isolate):
+    """As with CUDA or a pool of threads, what its import sets up holds only there. And what it writes is not lost."""
+    module = module_from(
+        "on_device",
+        "import os\nOWNER, LOG = os.getpid(), open('log', 'a')\n"
+        "class Agent:\n def act(self, view):\n  assert OWNER == os.getpid()\n  LOG.write(str(view.seat))\n"
+        "  return view.legal_actions()[0]\n",
+    )
+    module.LOG.close()
+    assert evaluate("on_device:Agent", "logician", TWO, deals=1, isolate=isolate)["forfeits"]["examples"] == []
     assert set(Path("log").read_text()) == {"0", "1"}
+
+
+def test_seats_start_where_a_socket_cannot_be_tuned(monkeypatch):
+    """FreeBSD refuses a large SO_SNDBUF."""
+    monkeypatch.setattr(socket.socket, "setsockopt", lambda *_: throw(OSError("No buffer space available")))
+    assert evaluate("support:Drifter", "logician", TWO, deals=1)["forfeits"]["examples"] == []
+
+
+def test_what_instances_count_is_added_up_across_processes():
+    class Counting(Pooler):
+        def take_counts(self):
+            met, self.met = self.met, set()
+            return {"deals": len(met)}
+
+    for isolate in (None, True, False):
+        assert evaluate(Counting(), "logician", SHORT, deals=2, isolate=isolate)["counts"]["agent"] == {"deals": 6}
 
 
 @pytest.mark.parametrize(("isolate", "forks"), [(None, True), (True, True), (None, False)])

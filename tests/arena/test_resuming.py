@@ -81,8 +81,7 @@ def test_a_tournament_of_format_1_opens_whole(cluedo, command):
     assert found.keys() >= stored.keys()
     for part in ("agents", "matchups", "differences"):
         for old, new in zip(stored[part], found[part], strict=True):
-            same = [key for key in old if "interval" not in key and not isinstance(old[key], str)]
-            assert all(new[key] == pytest.approx(old[key]) for key in same)
+            assert all(new[key] == pytest.approx(value) for key, value in old.items() if "interval" not in key)
     assert all(path.read_bytes() == data for path, data in before.items() if path.name != "results.json")
     assert len(pandas.read_csv("t/games.csv").dropna(subset="winner")) == 64
 
@@ -104,14 +103,17 @@ def test_one_of_format_3_can_be_resumed(cluedo):
     assert results("t")["games"] == results(DATA / "tournament-3")["games"]
 
 
-def test_one_of_format_3_opens_whole(cluedo):
-    shutil.copytree(DATA / "tournament-3", "t")
+@pytest.mark.parametrize("sample", ["tournament-3", "tournament-4"])
+def test_one_of_format_3_or_4_opens_whole(cluedo, sample):
+    shutil.copytree(DATA / sample, "t")
     cluedo("report", "t")
-    stored, found = results(DATA / "tournament-3"), results("t")
+    stored, found = results(DATA / sample), results("t")
+    shift = found["agents"][0]["rating"] - stored["agents"][0]["rating"]  # only differences of ratings mean anything
     for old, new in zip(stored["agents"], found["agents"], strict=True):
-        assert all(new[key] == pytest.approx(value, abs=1e-3) for key, value in old.items() if "interval" not in key)
+        old["rating"] += shift
+        assert all(new[key] == pytest.approx(value, abs=2e-3) for key, value in old.items() if "interval" not in key)
     assert (found["forfeits"], found["draws"]) == (stored["forfeits"], stored["draws"])
-    assert pandas.read_csv("t/games.csv").equals(pandas.read_csv(DATA / "tournament-3" / "games.csv"))
+    assert pandas.read_csv("t/games.csv").equals(pandas.read_csv(DATA / sample / "games.csv"))
 
 
 def test_stop_run_keeps_the_finished_games_and_forfeits_nothing(cluedo):

@@ -135,6 +135,13 @@ def test_a_live_opponent_plays_torch_weights_at_once_and_any_others_from_its_nex
     assert weights_seen(4) == {(2, 2, 2)}
 
 
+def test_so_it_does_under_gymnasiums_own_vectoriser():
+    envs = gymnasium.make_vec("Cluedo-v1", 2, vectorization_mode="sync", opponents=(agent := Weighted()))
+    agent.train()
+    envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+    assert set(SEEN) == {(1, 1, 1)}
+
+
 @pytest.mark.parametrize("generator", [np.random.default_rng(0), np.random.RandomState(0), random.Random(0)])
 def test_copies_do_not_repeat_the_numbers_of_an_agents_own_generator(generator):
     class Dicer:

@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from cluedo_agents import evaluate, make_agent
+from cluedo_agents.players.outside import program
 from cluedo_agents.players.outside.program import ProgramError
 from cluedo_agents.registry import is_built_in
 from cluedo_env import CluedoError, Game, Rules, StopRun, View
@@ -106,6 +107,20 @@ def test_a_fault_is_named_and_the_next_game_gets_a_fresh_program(fault, words):
     agent.timeout = 60
     play(agent, SMALL)
     del agent, error
+    assert not left_behind()
+
+
+def test_a_program_starts_under_a_python_whose_posix_spawn_lacks_setsid(monkeypatch):
+    """conda-forge's is built so."""
+    Path("keeper.py").write_text(
+        "import os, runpy\nspawn = os.posix_spawnp\n"
+        "def without_setsid(*given, setsid=False, **keywords):\n"
+        "    if setsid: raise NotImplementedError('setsid unavailable on this platform')\n"
+        "    return spawn(*given, **keywords)\n"
+        f"os.posix_spawnp = without_setsid\nrunpy.run_path({str(program._KEEPER)!r}, run_name='__main__')\n"
+    )
+    monkeypatch.setattr(program, "_KEEPER", Path("keeper.py").absolute())
+    assert evaluate(f"process:{BOT}", "random", SMALL, deals=1)["forfeits"]["agent"] == 0
     assert not left_behind()
 
 
