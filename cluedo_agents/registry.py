@@ -39,10 +39,12 @@ def _network(path: Path, /, **settings: Any) -> Agent:
     from cluedo_agents.players.lookahead import MAX_ROLLOUTS, Lookahead
     from cluedo_agents.players.network import load_agent
 
-    searches = ["search"] * (path in SHIPPED.values() and path.name.startswith("sleuth"))
-    given = checks.fields(settings, "the settings of a network", [], ["greedy", "trust", *searches])
+    allowed = ["greedy", "trust"]
+    if path in SHIPPED.values() and path.name.startswith("sleuth"):
+        allowed.append("search")
+    given = checks.fields(settings, "the settings of a network", [], allowed)
     rollouts = checks.whole(given.pop("search", 0), "search (the number of rollouts)", 0, MAX_ROLLOUTS)
-    policy = load_agent(path, path.name if path in SHIPPED.values() else None, **given)
+    policy: Any = load_agent(path, path.name if path in SHIPPED.values() else None, **given)
     return Lookahead(policy, rollouts) if rollouts else policy
 
 
@@ -52,7 +54,8 @@ def _detective(**settings: Any) -> Agent:
     from cluedo_agents.players.network import load_agent
 
     checks.fields(settings, "the settings of detective", [], [])
-    return Detective(load_agent(SHIPPED["sleuth-v2"], "sleuth-v2"))
+    sleuth: Any = load_agent(SHIPPED["sleuth-v2"], "sleuth-v2")
+    return Detective(sleuth)
 
 
 def _stored_model(path: Path, /, **settings: Any) -> Agent:

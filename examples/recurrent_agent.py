@@ -15,7 +15,7 @@ from cluedo_env import ArrayAgent, Context
 WIDTH = 64
 
 
-@cache  # the arena makes an agent for each rotation and seat, and they can all share the weights
+@cache  # every seat has an agent of its own, and those in one process can share the weights
 def network(inputs, actions, weights):
     with torch.random.fork_rng():
         torch.manual_seed(0)

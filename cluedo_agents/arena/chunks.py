@@ -115,7 +115,8 @@ class Stored:
     """All of a folder's chunks. One that is damaged counts as missing, and is played again."""
 
     def __init__(self, folder: Path, plan: Plan) -> None:
-        self.plan, count = plan, len(plan.agents)
+        self.plan = plan
+        count = len(plan.agents)
         with enough_memory(f"the outcomes of {plan.table_count * plan.deals:,} games"):
             self.games = np.zeros((plan.table_count, plan.deals), _GAME)
             self.done = np.zeros(self.games.shape, bool)
@@ -139,7 +140,8 @@ class Stored:
             raise CluedoError(
                 "the tournament's chunks/ hold a game twice, or one of another; delete any that were added"
             )
-        self.done[tables, deals], self.first_seats[deals] = True, chunk["first_seats"]
+        self.done[tables, deals] = True
+        self.first_seats[deals] = chunk["first_seats"]
         for key in chunk.keys() & set(_GAME.names or ()):
             self.games[key][tables, deals] = np.reshape(chunk[key], (-1, len(tables))).T
         self.outcomes[: len(chunk["outcomes"])] += chunk["outcomes"]
@@ -158,7 +160,8 @@ class Stored:
 
     def slabs(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
         """All games in order, a few deals at a time: their deals, tables, agents by seat, and entries of `games`."""
-        plan, tables = self.plan, range(self.plan.table_count)
+        plan = self.plan
+        tables = range(self.plan.table_count)
         for first in range(0, plan.deals, size := (1 << 16) // len(tables) + 1):
             deals = range(first, min(first + size, plan.deals))
             seatings = plan.seatings_at(deals, tables).reshape(-1, plan.rules.players)

@@ -34,7 +34,9 @@ class Entrant:
     """
 
     def __init__(self, agent: Any, profile: Profile, instances: Instances, one_game_at_a_time: bool = False) -> None:
-        self.agent, self.profile, self.instances = agent, profile, instances
+        self.agent = agent
+        self.profile = profile
+        self.instances = instances
         self.one_game_at_a_time = one_game_at_a_time
         self.shared = profile.traits.stateless and agent is not None
         self.takes_arrays = profile.traits.compiled or profile.traits.encoding is not None
@@ -78,7 +80,9 @@ def enter(given: Any, rules: Rules, isolate: bool | None = None, time_limit: flo
             processes = Processes(profile, source, rules, one_game=True, time_limit=time_limit)
             return Entrant(None, profile, processes, one_game_at_a_time=True)
     local = _InProcess(given, rules, time_limit)
-    agent, traits, profile = local.agent, local.traits, Profile.of(local.agent)
+    agent = local.agent
+    traits = local.traits
+    profile = Profile.of(local.agent)
     if isolate is None and not (traits.stateless or traits.runs_program or is_our_class(type(agent))):
         return Entrant(agent, profile, Processes(profile, _source(given), rules, one_game=False, time_limit=None))
     local.check_copies()

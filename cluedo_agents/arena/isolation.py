@@ -126,7 +126,8 @@ class Process:
     def __init__(self, source: str | bytes, rules: Rules, one_game: bool, time_limit: float | None) -> None:
         self._connection, self._end = _start_process()
         self._is_idle = True
-        self._loss_is_forfeit, self._time_limit = True, time_limit and max(time_limit, _START_SECONDS)
+        self._loss_is_forfeit = True
+        self._time_limit = time_limit and max(time_limit, _START_SECONDS)
         torch = sys.modules.get("torch")
         threads = torch and max(torch.get_num_threads() // rules.players, 1)  # the seats decide side by side
         try:
@@ -135,7 +136,8 @@ class Process:
         except BaseException:
             self.close()
             raise
-        self._loss_is_forfeit, self._time_limit = one_game, time_limit
+        self._loss_is_forfeit = one_game
+        self._time_limit = time_limit
 
     def begin(self, game: int, seat: int, seed: int) -> None:
         if self.profile.traits.hears_of_games:
@@ -164,7 +166,8 @@ class Process:
 
     def close(self) -> None:
         if self._is_idle:
-            self._loss_is_forfeit, self._time_limit = True, _FINISH_SECONDS
+            self._loss_is_forfeit = True
+            self._time_limit = _FINISH_SECONDS
             with suppress(RemoteError):
                 self._call("finish")
         self._kill()
@@ -230,7 +233,8 @@ class Processes(Instances):
     ) -> None:
         super().__init__(profile.class_name, profile.traits)
         self.renews = one_game
-        self._version, self._arguments = profile.version, (source, rules, one_game, time_limit)
+        self._version = profile.version
+        self._arguments = (source, rules, one_game, time_limit)
         if FORKS:  # the host loads while this process loads the engine
             takes_views = profile.traits.encoding is None
             _host().order("load", profile.libraries, takes_views, _HEURISTICS if one_game else [], waits=False)

@@ -28,13 +28,15 @@ _FORFEITS_SHOWN = 3
 
 def _play(rules: Rules, entrants: Sequence[Entrant], seeds: np.ndarray, threads: int) -> Iterator[tuple[int, Played]]:
     """Chunks of whole deals, each with the number of its first."""
-    players, first = rules.players, 0
+    players = rules.players
+    first = 0
     tables = rotations([0] + [1] * (players - 1))
     # Nothing is saved between chunks, so they can be larger than a tournament's, which saves calls of array agents.
     slow = any(each.searches or each.one_game_at_a_time for each in entrants)
     pace = Pace(entrants, max(players, threads if slow else 1), _CHUNK_SECONDS)
     while first < len(seeds):
-        chunk, began = seeds[first : first + max(pace.games // players, 1)], time.monotonic()
+        chunk = seeds[first : first + max(pace.games // players, 1)]
+        began = time.monotonic()
         played = play_tables(rules, entrants, np.tile(tables, (len(chunk), 1, 1)), chunk, threads)
         pace.note(len(played.table), time.monotonic() - began, int(played.table["steps"].max()))
         yield first, played
@@ -106,7 +108,9 @@ def evaluate(
     """
     rules = checked_rules((own_rules(agent) or own_rules(against)) if rules is None else rules)
     isolate, time_limit = checked_isolation(isolate, time_limit)
-    players, outcomes, turns = rules.players, np.zeros(len(OUTCOMES), int), 0
+    players = rules.players
+    outcomes = np.zeros(len(OUTCOMES), int)
+    turns = 0
     forfeits: Counter[str] = Counter()
     examples: list[dict[str, Any]] = []
     sides_that_played: set[str] = set()
@@ -118,7 +122,8 @@ def evaluate(
         for entrant in entrants:
             entrant.take_counts()  # those of a live agent's earlier games
         for first, played in _play(rules, entrants, seeds, threads):
-            winners, forfeited = played.winners.reshape(-1, players), played.forfeited.reshape(-1, players)
+            winners = played.winners.reshape(-1, players)
+            forfeited = played.forfeited.reshape(-1, players)
             won[first : first + len(winners)] = winners == np.arange(players)
             drawn[first : first + len(winners)] = (winners == NOBODY) & (forfeited >> np.arange(players) & 1 == 0)
             outcomes += np.bincount(played.outcomes, minlength=len(OUTCOMES))

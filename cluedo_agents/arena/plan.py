@@ -123,8 +123,9 @@ class Plan:
 
     @cached_property
     def table_count(self) -> int:
-        """On each deal."""
-        return (len(self.duels) + len(self.agents) * (self.tables != "rest")) * self.rules.players
+        """The number of tables at which each deal is played."""
+        mixed_lineups = 0 if self.tables == "rest" else len(self.agents)
+        return (len(self.duels) + mixed_lineups) * self.rules.players
 
     def agents_at(self, table: int) -> tuple[int, ...]:
         """Who may sit at a table, on one deal or another."""
@@ -132,13 +133,16 @@ class Plan:
         return self.duels[duel] if duel < len(self.duels) else tuple(range(len(self.agents)))
 
     def _mixed_lineups(self, deal: int) -> np.ndarray:
-        rng, count = np.random.default_rng(derive_seed(self.seed, f"tables {deal}")), len(self.agents)
-        order, places = rng.permutation(count), rng.permutation(self.rules.players)
+        rng = np.random.default_rng(derive_seed(self.seed, f"tables {deal}"))
+        count = len(self.agents)
+        order = rng.permutation(count)
+        places = rng.permutation(self.rules.players)
         return order[(np.arange(count)[:, None] + places) % count]
 
     def seatings_at(self, deals: Sequence[int], tables: Sequence[int]) -> np.ndarray:
         """Agents by deal, table and seat. On each deal, every agent has every seat equally often."""
-        players, duels = self.rules.players, len(self.duels)
+        players = self.rules.players
+        duels = len(self.duels)
         lineup, rotation = np.divmod(tables, players)
         lineups = np.zeros((len(deals), duels + len(self.agents), players), np.int8)
         if duels:

@@ -1,7 +1,7 @@
 """What the arena knows of an agent and of its failures, as plain data that can come from another process."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cluedo_agents.registry import version_of
@@ -59,7 +59,7 @@ class Profile:
     def from_json(cls, content: dict[str, Any]) -> "Profile":
         encoding = content["traits"]["encoding"]
         traits = Traits(**content["traits"] | {"encoding": encoding and Encoding(**encoding)})
-        return cls(**content | {"traits": traits})
+        return replace(cls(**content), traits=traits)
 
 
 class RemoteError(Exception):

@@ -32,7 +32,7 @@ def users_modules() -> list[ModuleType]:
         # Some libraries' modules are lazy, and import much when they are asked for an attribute.
         space = vars(module) if type(module) is ModuleType else {}
         file = PurePath(str(space.get("__file__")))
-        is_source = space.get("__name__") == name and file.suffix == ".py" and file.is_absolute()
+        is_source = space.get("__name__") == name and file.suffix == ".py"
         is_installed = "site-packages" in file.parts or "dist-packages" in file.parts
         if is_source and not is_installed and name.partition(".")[0] not in _NOT_THE_USERS:
             found.append(module)

@@ -95,7 +95,8 @@ def play_tables(
     deals, table_count, players = seatings.shape
     numbers = range(table_count) if tables is None else tables
     batch = Batch(rules, [players] * (deals * table_count), threads)
-    played, failures = Played(batch), dict[int, list[dict[str, Any]]]()
+    played = Played(batch)
+    failures: dict[int, list[dict[str, Any]]] = {}
 
     def forfeit(row: int, seat: int, error: BaseException) -> None:
         earlier = failures.get(row, [])
@@ -107,7 +108,8 @@ def play_tables(
             batch.seatings["slot"][row, seat] = batch.slot_for(_STAND_IN)
 
     with entered(agents, rules) as entrants:
-        slots, waves = np.zeros(len(agents), int), 1
+        slots = np.zeros(len(agents), int)
+        waves = 1
         for index, entrant in enumerate(entrants):
             entrant.keep_tables(set(numbers))
             if (seatings == index).any():
@@ -134,6 +136,8 @@ def play_digest(agent: Any, rules: Rules, deals: int = 16) -> str:
     It changes when the agent does, and each time if the agent draws random numbers of its own.
     """
     with entered([agent], rules) as entrants:
-        seatings, seeds = np.zeros((deals, 1, rules.players), int), deal_seeds(0, np.arange(deals), "digest")
-        games, profile = play_tables(rules, entrants, seatings, seeds).digests, entrants[0].profile
+        seatings = np.zeros((deals, 1, rules.players), int)
+        seeds = deal_seeds(0, np.arange(deals), "digest")
+        games = play_tables(rules, entrants, seatings, seeds).digests
+        profile = entrants[0].profile
     return f"{zlib.crc32(repr((games, profile.version)).encode()):08x}"

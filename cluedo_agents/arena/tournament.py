@@ -38,10 +38,10 @@ def run_tournament(
     The folder comes from `work_folder`, so it holds a plan only if the user asked to resume. `report` hears how many
     games are done.
     """
-    if (folder / PLAN).is_file():
-        check_same(folder, _read_plan(folder).identity, plan.identity)
-    else:
+    if not (folder / PLAN).is_file():
         write_json(folder / PLAN, plan.to_json())
+    first_plan = _read_plan(folder)  # the reports keep the names as they were first spelled
+    check_same(folder, first_plan.identity, plan.identity)
     stored = Stored(folder, plan)
     done = int(stored.done.sum())
     schedule = Schedule(plan, entrants, stored.done)
@@ -51,7 +51,7 @@ def run_tournament(
             save_chunk(folder, chunk)
             done += chunk.block.games
             report(done)
-    return _write_results(folder, plan)
+    return _write_results(folder, first_plan)
 
 
 def report_stored(folder: Path) -> dict[str, Any]:

@@ -81,7 +81,8 @@ def process_pool(workers: int) -> Iterator[Executor]:
 
 def on_cores(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, workers: int) -> Chunks:
     """Begin in this process, and start workers only once it is plain that they will pay."""
-    began, worth_workers = time.monotonic(), False
+    began = time.monotonic()
+    worth_workers = False
     while schedule.games_left and not worth_workers:
         chunk = play_chunk(plan, entrants, schedule.take(workers))
         schedule.note(chunk.block, chunk.seconds, chunk.longest_game)
@@ -142,7 +143,8 @@ def ray_cluster(address: str) -> Iterator[Any]:
 def on_ray(plan: Plan, entrants: Sequence[Entrant], schedule: Schedule, address: str) -> Chunks:
     with ray_cluster(address) as ray:
         task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_play_in_worker)
-        shared, folder = ray.put(plan), str(Path.cwd())
+        shared = ray.put(plan)
+        folder = str(Path.cwd())
         environment = environment_for(each.profile for each in entrants)
         yield from _hand_out(
             schedule,

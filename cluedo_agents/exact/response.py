@@ -71,23 +71,28 @@ def exact_exploitability(
     Raises:
         CluedoError: If the game is too large, if the agent fails, or if it is an outside program or plain `stranger`.
     """
-    seed, samples = checks.seed(seed), SAMPLES if samples is None else samples
+    seed = checks.seed(seed)
+    samples = SAMPLES if samples is None else samples
     asks: list[Ask]
     if _is_from_openspiel(agent):
         from cluedo_env.envs.spiel.agents import game_of, policy_probabilities
 
         game = game_of(agent, rules)
-        rules, encoding, asks = game.rules, game.spec.encoding, [partial(policy_probabilities, agent, game)]
+        rules = game.rules
+        encoding = game.spec.encoding
+        asks = [partial(policy_probabilities, agent, game)]
     else:
         rules = checked_rules(getattr(rules, "rules", rules) if _is_from_openspiel(rules) else rules)
         instances = LocalInstances(agent, rules)
-        agent, encoding = instances.agent, Encoding()
+        agent = instances.agent
+        encoding = Encoding()
         uses = ["response"] if instances.traits.is_policy else ["response", "held out"]
         asks = [_asking(instances, rules.players, samples, derive_seed(seed, use)) for use in uses]
 
     with enough_memory("the game's tree"):
         tree = build_tree(rules, encoding)
-        plan, is_sampled = plan_of(tree, asks[0], progress), len(asks) > 1
+        plan = plan_of(tree, asks[0], progress)
+        is_sampled = len(asks) > 1
         # A response also exploits the noise of the samples that it was fitted to, but not that of fresh ones.
         is_noisy = is_sampled and (samples == 1 or (plan % 1 > 0).any())
         figures = measure_plan(tree, plan, plan_of(tree, asks[1]) if is_noisy else None)
@@ -132,19 +137,21 @@ def _asking(instances: LocalInstances, players: int, samples: int, seed: int) ->
 
 def plan_of(tree: Tree, ask: Ask, progress: Progress | None = None) -> Array:
     """A policy's plan for all seats. It is not asked where it has no choice, or where its own play never leads."""
-    plan, done = np.ones(len(tree.actions)), 0
+    plan = np.ones(len(tree.actions))
+    done = 0
     for level in tree.levels:
         plan[level.sequences] = np.repeat(plan[level.parents], level.counts)
         asked = np.flatnonzero((plan[level.parents] > 0) & (level.counts > 1))
         for part, games in in_batches(tree.walker, tree.rules, level.examples.take(asked)):
-            states, chances = asked[part], _checked(ask, games)
+            states = asked[part]
+            chances = _checked(ask, games)
             rows, positions = np.nonzero(np.arange(level.counts.max()) < level.counts[states, None])
             sequences = level.firsts[states[rows]] + positions
             plan[sequences] *= chances[rows, tree.actions[sequences]]
             chances[rows, tree.actions[sequences]] = 0
             if chances.any():
                 text = tree.rules.action_table[np.nonzero(chances)[1][0]].text
-                raise CluedoError(f"the agent plays {text!r} where that is not legal; mend the agent")
+                raise CluedoError(f"the agent plays {text!r} where that is not legal; fix the agent")
             if progress:
                 progress(done + int(states[-1]), tree.information_states)
         done += len(level.counts)
@@ -160,10 +167,10 @@ def _checked(ask: Ask, games: BatchCore) -> Array:
         raise
     except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
-        raise CluedoError(f"the agent failed with {cause}; mend it, since every decision counts here") from error
+        raise CluedoError(f"the agent failed with {cause}; fix it, since every decision counts here") from error
     totals = chances.sum(1, keepdims=True)
     if not (chances.min() >= 0 and (abs(totals - 1) < _TOLERANCE).all()):
-        raise CluedoError("the agent's probabilities must be at least 0 and sum to 1; mend the agent")
+        raise CluedoError("the agent's probabilities must be at least 0 and sum to 1; fix the agent")
     return chances / totals
 
 
@@ -184,9 +191,12 @@ def _payoffs(tree: Tree, plan: Array, seat: int) -> tuple[Array, Array]:
 
 def _best_plan(tree: Tree, payoffs: Array) -> Array:
     """The plan without chance that collects the most of these payoffs, which are by sequence."""
-    worth, plan, chosen = np.where(tree.offered, payoffs, -np.inf), np.zeros(len(payoffs)), []
+    worth = np.where(tree.offered, payoffs, -np.inf)
+    plan = np.zeros(len(payoffs))
+    chosen = []
     for level in reversed(tree.levels):
-        start, options = level.firsts[0], worth[level.sequences]
+        start = level.firsts[0]
+        options = worth[level.sequences]
         best = np.maximum.reduceat(options, level.firsts - start)
         np.add.at(worth, level.parents, best)
         as_good = start + np.flatnonzero(options == np.repeat(best, level.counts))
@@ -199,10 +209,12 @@ def _best_plan(tree: Tree, payoffs: Array) -> Array:
 
 def measure_plan(tree: Tree, plan: Array, held_out: Array | None = None) -> dict[str, Any]:
     """The figures of the result. The response also meets `held_out`, another estimate of the same plan."""
-    by_seat, held_out_gains = [], []
+    by_seat = []
+    held_out_gains = []
     for seat in range(tree.rules.players):
         wins, returns = _payoffs(tree, plan, seat)
-        response, most_wins = _best_plan(tree, returns + _TIE_BREAK * wins), _best_plan(tree, wins) @ wins
+        response = _best_plan(tree, returns + _TIE_BREAK * wins)
+        most_wins = _best_plan(tree, wins) @ wins
         by_seat.append([response @ returns, plan @ returns, response @ wins, most_wins, plan @ wins])
         if held_out is not None:
             held_out_gains.append((response - held_out) @ _payoffs(tree, held_out, seat)[1])

@@ -27,7 +27,8 @@ from cluedo_env.variant.cards import ENVELOPE, FACE_DOWN, NOBODY, members
 Array = np.ndarray
 MAX_DEALS = 200_000
 MAX_NODES = 30_000_000
-_NODES_AT_ONCE, _GAMES_AT_ONCE = 32_768, 2048
+_NODES_AT_ONCE = 32_768
+_GAMES_AT_ONCE = 2048
 _PROBES = 1000  # the nodes of each depth from which the tree's size is estimated
 
 
@@ -89,7 +90,8 @@ def in_batches(walker: Walker, rules: Rules, nodes: Nodes) -> Iterator[tuple[sli
     """Some of the nodes at a time, as games that agents can be asked about."""
     for part in _parts(len(nodes.deals), _GAMES_AT_ONCE):
         deals, histories = nodes.take(part)
-        games, states = BatchCore(rules, np.full(len(deals), rules.players)), np.zeros(len(deals), STATE)
+        games = BatchCore(rules, np.full(len(deals), rules.players))
+        states = np.zeros(len(deals), STATE)
         kernels.restore(walker, deals, histories, states)
         games.load(states, histories)
         yield part, games
@@ -109,15 +111,18 @@ def _deals_of(pack: int, sizes: list[int], row_length: int) -> list[tuple[int, .
 
 def _every_deal(rules: Rules) -> Array:
     """As scripts, in which seat 0 begins."""
-    cards, holders = rules.compiled["cards"][0], [ENVELOPE, *range(rules.players), FACE_DOWN]
+    cards = rules.compiled["cards"][0]
+    holders = [ENVELOPE, *range(rules.players), FACE_DOWN]
     deals = [
         (envelope, *rest)
         for envelope in cards["triple_cards"][: cards["triples"]].tolist()
         for rest in _deals_of(int(cards["all"]) & ~envelope, rules.hand_sizes(), rules.row_length)
     ]
-    scripts, (masks, rows) = np.zeros(len(deals), SCRIPT), np.hsplit(np.array(deals), [len(holders)])
+    scripts = np.zeros(len(deals), SCRIPT)
+    masks, rows = np.hsplit(np.array(deals), [len(holders)])
     scripts["fixes_deal"] = scripts["fixes_first"] = True
-    scripts["deal"]["cards"][:, holders], scripts["deal"]["row"][:, : rules.row_length] = masks, rows
+    scripts["deal"]["cards"][:, holders] = masks
+    scripts["deal"]["row"][:, : rules.row_length] = rows
     return scripts
 
 
@@ -146,7 +151,10 @@ def _open_nodes(parents: Nodes, children: Children) -> Nodes:
 
 def estimated_nodes(walker: Walker) -> float:
     """From a walk that keeps only a sample of each depth, and lets each node stand for those dropped."""
-    rng, nodes, weight, total = np.random.default_rng(0), _roots(walker), 1.0, 0.0
+    rng = np.random.default_rng(0)
+    nodes = _roots(walker)
+    weight = 1.0
+    total = 0.0
     while len(nodes.deals):
         if len(nodes.deals) > _PROBES:
             weight *= len(nodes.deals) / _PROBES
@@ -168,7 +176,8 @@ def _checked_walker(rules: Rules) -> Walker:
     """Raises unless the tree is small enough, without walking it."""
     if rules.floor_plan:
         raise _refusal("it has a board and dice", "play a few cards with --board none")
-    deals, questions = deal_count(rules), math.prod(rules.card_set.shape)
+    deals = deal_count(rules)
+    questions = math.prod(rules.card_set.shape)
     if deals > MAX_DEALS:
         raise _refusal(f"it has {deals:,} deals, and the limit is {MAX_DEALS:,}", "give an --edition of fewer cards")
     # Any question may be asked in every turn. Logarithms, since the number can have thousands of digits.
@@ -212,19 +221,27 @@ def _offered(walker: Walker, rules: Rules, nodes: Nodes, encoding: Encoding) -> 
 @lru_cache(maxsize=1)  # a learning curve measures many agents in one game
 def build_tree(rules: Rules, encoding: Encoding) -> Tree:
     """Walk the game depth by depth. A decision whose actions all end the game alike counts as that end."""
-    walker, seats = _checked_walker(rules), rules.players
+    walker = _checked_walker(rules)
+    seats = rules.players
     nodes = _roots(walker)
     played = np.tile(np.arange(seats, dtype=np.int32), (len(nodes.deals), 1))  # by [node, seat], the last sequence
-    levels, wins, start = list[Level](), [list[Array]() for _ in range(seats)], seats
-    actions, offered = [np.full(seats, NOBODY, np.int16)], [np.ones(seats, bool)]
+    levels = list[Level]()
+    wins = [list[Array]() for _ in range(seats)]
+    start = seats
+    actions = [np.full(seats, NOBODY, np.int16)]
+    offered = [np.ones(seats, bool)]
     while len(nodes.deals):
         decisions = _decisions(walker, nodes)
         examples, states = _information_states(decisions)
-        deciders, counts = decisions.seats[examples], decisions.counts[examples]
-        firsts, in_space = start + np.cumsum(counts) - counts, _offered(walker, rules, nodes.take(examples), encoding)
+        deciders = decisions.seats[examples]
+        counts = decisions.counts[examples]
+        firsts = start + np.cumsum(counts) - counts
+        in_space = _offered(walker, rules, nodes.take(examples), encoding)
         actions.append(np.zeros(counts.sum(), np.int16))
 
-        next_nodes, next_played, winners = [], [], []
+        next_nodes = []
+        next_played = []
+        winners = []
         for part in _parts(len(states), _NODES_AT_ONCE):
             children = _children(walker, nodes.take(part), decisions.counts[part])
             children.winners[~in_space[states[part][children.parents], children.steps["action"]]] = NOBODY
@@ -241,6 +258,7 @@ def build_tree(rules: Rules, encoding: Encoding) -> Tree:
         offered.append(in_space[np.repeat(np.arange(len(counts)), counts), actions[-1]])
         parents = played[examples, deciders]
         levels.append(Level(nodes.take(examples), deciders, parents, counts, firsts, states, np.concatenate(winners)))
-        nodes, played = Nodes(*map(np.concatenate, zip(*next_nodes, strict=True))), np.concatenate(next_played)
+        nodes = Nodes(*map(np.concatenate, zip(*next_nodes, strict=True)))
+        played = np.concatenate(next_played)
         start += len(actions[-1])
     return Tree(walker, rules, levels, np.concatenate(actions), np.concatenate(offered), (*map(np.concatenate, wins),))

@@ -1,6 +1,7 @@
 """Our networks as a policy class for sb3-contrib's MaskablePPO."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -13,6 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
+from cluedo_agents.networks.calls import call_network, memory_size
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import entropy_of, masked_log_probs, sample
 from cluedo_agents.networks.interface import Outputs
@@ -49,7 +51,28 @@ def _infer_design(observations: spaces.Space, actions: spaces.Space, rules: Any,
 
 
 class CardPolicy(MaskableActorCriticPolicy):
-    """`MaskablePPO(CardPolicy, env)`. It works out the variant, action space and beliefs from the spaces."""
+    """Use one of our networks as the policy of sb3-contrib's MaskablePPO, as in `MaskablePPO(CardPolicy, env)`.
+
+    The variant, the action space and whether there are beliefs follow from the spaces, for the built-in boards and
+    presets. Give any other argument in MaskablePPO's `policy_kwargs`. The network reads observations as they are, so
+    use `VecNormalize` only with `norm_obs=False`.
+
+    Args:
+        observation_space: The environment's, which MaskablePPO passes.
+        action_space: The environment's, which MaskablePPO passes.
+        lr_schedule: The learning rate, which MaskablePPO passes.
+        network: A built-in network that is not recurrent, or `module:Class`, as `policy.network` in a training config.
+        width: The number of features for each card.
+        context: The number of features for the whole position.
+        board: A board's name or file, as a short way to give `rules`.
+        bfloat16: Whether to run the network in bfloat16, which is faster on some hardware.
+        rules: The environment's `Rules`, or their keywords, if they are not a preset's.
+        **keywords: The environment's `actions`, `beliefs`, `events` and `tallies`, the `options` of a network class of
+            your own, and the keywords of `MaskableActorCriticPolicy`.
+
+    Raises:
+        CluedoError: If no variant and observation have these spaces, or if the network is recurrent.
+    """
 
     def __init__(
         self,
@@ -70,23 +93,26 @@ class CardPolicy(MaskableActorCriticPolicy):
         given = {key: keywords.pop(key) for key in {"actions", "beliefs", "events", "tallies", "options"} & {*keywords}}
         given |= {"network": network, "width": width, "context": context}
         variant = {"board": board} if rules is None and board is not None else rules
-        self.design, self._autocast = _infer_design(observation_space, action_space, variant, given), bfloat16
+        self.design = _infer_design(observation_space, action_space, variant, given)
+        self._autocast = bfloat16
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = self.design.build()
+        if memory_size(self.network):
+            raise CluedoError(
+                f"the {self.design.network} network has a memory, which MaskablePPO cannot keep; train and play it "
+                "with cluedo train and cluedo evaluate"
+            )
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | policy_keywords(self.design)
 
     def run_network(self, observations: Any) -> Outputs:
-        if self._autocast:
-            with torch.autocast(observations.device.type, torch.bfloat16):
-                logits, value, guess = Outputs(*self.network(observations.float()))
-        else:
-            logits, value, guess = Outputs(*self.network(observations.float()))
-        return Outputs(logits.float(), value.float(), guess)
+        """Return the network's logits, value and guess at the envelope, in float32."""
+        with torch.autocast(observations.device.type, torch.bfloat16) if self._autocast else nullcontext():
+            return call_network(self.network, observations.float())[0]
 
     def _checked(self, observations: Any, masks: Any) -> tuple[Tensor, Tensor]:
         """The actions' log-probabilities, and the value."""
@@ -103,6 +129,7 @@ class CardPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return an action, the value and the action's log-probability, for each row."""
         log_probs, value = self._checked(obs, action_masks)
         actions = log_probs.argmax(1) if deterministic else sample(log_probs, torch.rand(len(obs), device=obs.device))
         return actions, value, log_probs.gather(1, actions[:, None])[:, 0]
@@ -110,11 +137,14 @@ class CardPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the value, the log-probability of the given action and the entropy, for each row."""
         log_probs, value = self._checked(obs, action_masks)
         return value, log_probs.gather(1, actions[:, None])[:, 0], entropy_of(log_probs)
 
     def get_distribution(self, obs: Any, action_masks: np.ndarray | None = None) -> MaskableDistribution:
+        """Return the distribution over the legal actions, for each row."""
         return self.action_dist.proba_distribution(self._checked(obs, action_masks)[0])
 
     def predict_values(self, obs: Any) -> Tensor:
+        """Return the value of each row."""
         return self.run_network(obs).value

@@ -31,7 +31,8 @@ class CluedoVecEnv(VecEnv):
         self._users_attributes: dict[str, dict[int, Any]] = {}
         with self.games.episodes.guard.enough_memory():
             super().__init__(self.games.num_envs, self.games.single_observation_space, self.games.single_action_space)
-            self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
+            self._returns = np.zeros(self.num_envs)
+            self._lengths = np.zeros(self.num_envs, int)
         self.metadata = self.games.metadata
         self._started = time.time()
         if seed is not None:

@@ -14,7 +14,20 @@ from cluedo_env.variant.rules import Rules
 
 
 class ArrayAgent(Seeded, ABC):
-    """It decides for many games at once, as a network does. With `action_odds(observations, masks)` it is a Policy."""
+    """The base of agents that decide for many games at once from observations and masks, as a network does.
+
+    A subclass defines `act_arrays`, and sets the attributes to the keywords of the environment that it was trained in.
+    It is not asked where only one action is legal. It becomes a `Policy` if it also defines
+    `action_odds(observations, masks)`, which returns probabilities by [row, action].
+
+    Attributes:
+        actions: Its action space: `"full"` (the default, as in `Cluedo-v0`), `"compact"` (as in `Cluedo-v1`) or
+            `"compact-accuse"`.
+        beliefs: Whether its observation has the exact beliefs. True by default.
+        events: How many of the latest events its observation has. 0 by default.
+        tallies: Whether its observation has the counts of who asked and answered what. True by default.
+        padded_events: Whether its `Context` has each seat's whole list of events. False by default.
+    """
 
     actions: str = "full"
     beliefs: bool = True
@@ -32,16 +45,31 @@ class ArrayAgent(Seeded, ABC):
     def act_arrays(
         self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]
     ) -> NDArray[np.integer]:
-        """One action for each row. `luck` is uniform in [0, 1), for agents that sample."""
+        """Choose an action in each of several games.
+
+        Add a parameter named `context` to get a `Context` as well.
+
+        Args:
+            observations: By [row, input], what the seat to move sees in each game.
+            masks: By [row, action], whether the action is legal.
+            luck: By row, a uniform random number in [0, 1). Sample with it, and results repeat.
+
+        Returns:
+            For each row, an action of the agent's own space. In a list, an exception fails that game alone.
+        """
 
     def check_rules(self, rules: Rules) -> None:
         """Raise a `CluedoError` if this agent cannot play that variant. By default it can play any."""
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
-        self._rng, self._seats_asked = rng, frozenset()
+        """Get ready for a new game that is played through `act`."""
+        self._rng = rng
+        self._seats_asked = frozenset()
 
     def act(self, view: View) -> int:
-        mask, uniforms = _mask_for(self, view), self.generator.random(1, np.float32)
+        """Ask `act_arrays` about one view, and return its choice as a full action."""
+        mask = _mask_for(self, view)
+        uniforms = self.generator.random(1, np.float32)
         choice = mask.argmax()
         if mask.sum() > 1:
             context = {"context": self._context_of(view)} if has_context(self.act_arrays) else {}
@@ -85,7 +113,8 @@ def _probabilities_from_odds(agent: Any, view: View) -> dict[int, float]:
     """By full action. Several compact choices may stand for one."""
     mask = _mask_for(agent, view)
     chances = np.asarray(agent.action_odds(_observation_for(agent, view), mask[None])[0] if mask.sum() > 1 else mask)
-    found, total = dict.fromkeys(view.legal_actions(), 0.0), chances.sum(dtype=float)
+    found = dict.fromkeys(view.legal_actions(), 0.0)
+    total = chances.sum(dtype=float)
     for choice in np.flatnonzero(chances).tolist():
         found[view.expand(choice, agent.actions, agent.beliefs)] += float(chances[choice] / total)
     return found

@@ -142,7 +142,7 @@ def _clone(tensor: Any, _: object) -> Any:
 class _Original(NamedTuple):
     """Marks a closure that is passed as it is, to be the pattern for its copy."""
 
-    function: types.FunctionType
+    function: Any
 
 
 def _with_closure(original: _Original, cells: tuple[types.CellType, ...]) -> types.FunctionType:

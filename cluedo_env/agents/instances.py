@@ -42,7 +42,8 @@ class LocalInstance:
     """An instance in this process."""
 
     def __init__(self, agent: Any, traits: Traits) -> None:
-        self.agent, self._traits = agent, traits
+        self.agent = agent
+        self._traits = traits
 
     def begin(self, game: int, seat: int, seed: int) -> None:
         if self._traits.resets:
@@ -79,7 +80,8 @@ class Instances(ABC):
     renews = False
 
     def __init__(self, name: str, traits: Traits) -> None:
-        self.name, self.traits = name, traits
+        self.name = name
+        self.traits = traits
         self._newest: dict[tuple[int, int, int | None], Instance] = {}  # by table, seat and, if per_game, game
         self._outgoing: dict[tuple[int, int, int | None], Instance] = {}  # replaced, but their games are not over
         self._just_made: set[Instance] = set()
@@ -175,7 +177,8 @@ class Instances(ABC):
 
     def take_counts(self) -> dict[str, float]:
         """What the instances have counted since the last call, such as a language model's tokens."""
-        counts, self._counts = self._counts, Counter()
+        counts = self._counts
+        self._counts = Counter()
         for instance in [self.only] if self.only else [*self._newest.values(), *self._outgoing.values()]:
             counts.update(instance.take_counts())
         return dict(counts)
@@ -203,7 +206,8 @@ class LocalInstances(Instances):
     """
 
     def __init__(self, given: Any, rules: Rules | None) -> None:
-        self.given, self._rules = given, rules
+        self.given = given
+        self._rules = rules
         self.agent = self._named()
         traits = Traits.of(self.agent)
         super().__init__(type(self.agent).__name__, traits)

@@ -11,24 +11,56 @@ from cluedo_env.game.game import View
 
 
 class Agent(Protocol):
-    """It may also have `reset(seat, rng)` and `game_over(view)`, called around each game, and `act_batch(views)`."""
+    """Anything that chooses an action from one seat's view. It needs only `act`, and no base class.
 
-    def act(self, view: View) -> int: ...
+    Every seat has an instance of its own, unless the agent is `stateless`. An agent may also define any of these.
+
+    - `reset(seat, rng)` is called before each game, with a `numpy.random.Generator` from which results repeat.
+    - `game_over(view)` is called once when a game ends, or when it will not be played on.
+    - `act_batch(views)` is called in place of `act` with a view for each game that waits, and returns a list of
+      actions. An exception in the list fails that game alone. With a parameter named `context` it gets a `Context`.
+    - `check_rules(rules)` may refuse a variant by raising `CluedoError`.
+    - `stateless = True` promises that it keeps nothing between decisions, so that one instance may play all seats.
+      A subclass of a built-in agent does not inherit that promise.
+    - `version`, a string, is stored with results, and resuming compares it.
+    - `concurrency = N`, for a batched agent that waits on a service, makes the arena play 4N games or more at a time.
+    - `environment_variables`, a tuple of names, are sent to the workers of a Ray cluster.
+    """
+
+    def act(self, view: View) -> int:
+        """Choose an action for the seat that is to move.
+
+        Args:
+            view: All that the seat knows.
+
+        Returns:
+            One of `view.legal_actions()`.
+        """
 
 
 class Context(NamedTuple):
-    """Whose decision each row of a batch is. An `act_arrays` or `act_batch` gets it if it has a parameter `context`."""
+    """Says whose decision each row of a batch is, so that a batched agent can keep a memory for each game.
+
+    An `act_arrays` or `act_batch` gets it if it has a parameter named `context`. Through `act` there is only game 0,
+    and `reset` makes it new.
+
+    Attributes:
+        games: By row, the game's place in the batch. A later game takes the same place. It says nothing of the deal.
+        seats: By row, the seat that decides.
+        new: By row, True the first time that this seat is asked in its game. Begin its memory afresh then.
+        events: If the agent sets `padded_events = True`, each seat's `view.events()` by [row, event, field], padded
+            with -1. Otherwise None.
+        lengths: With `events`, the number of events in each row.
+        seeds: By row, a seed of the seat's own, which stays the same through its game. It also seeds the generator
+            that `reset` gets. Through `act` it is None.
+    """
 
     games: NDArray[np.int64]
-    """The game's place in the batch. A later game takes the same place."""
     seats: NDArray[np.int64]
     new: NDArray[np.bool_]
-    """True the first time that this seat is asked in its game: what was remembered for it is of an earlier game."""
     events: NDArray[np.int16] | None = None
-    """If the agent sets `padded_events`: all that each seat has seen, by [row, event, field], padded with -1."""
     lengths: NDArray[np.int64] | None = None
     seeds: NDArray[np.int64] | None = None
-    """A seed of the seat's own, the same through its game. It is also that of the generator which `reset` gets."""
 
 
 class Seeded:
@@ -37,10 +69,12 @@ class Seeded:
     _rng: np.random.Generator | None = None
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
+        """Get ready to play `seat` in a new game, with random numbers from `rng`."""
         self._rng = rng
 
     @property
     def generator(self) -> np.random.Generator:
+        """The generator that `reset` gave, or an unseeded one before that."""
         self._rng = self._rng or np.random.default_rng()
         return self._rng
 
@@ -48,14 +82,23 @@ class Seeded:
 class Policy(Seeded, ABC):
     """An agent whose play follows from its view alone, with known probabilities.
 
-    A subclass needs only `action_probabilities`. Any class that has that method counts as one.
+    `posterior`, `exact_exploitability` and OpenSpiel's algorithms use those probabilities. A subclass needs only
+    `action_probabilities`, and any class that has that method counts as a `Policy`.
     """
 
     @abstractmethod
     def action_probabilities(self, view: View) -> dict[int, float]:
-        """By legal full action. They sum to 1, and an action that is left out is never played."""
+        """Say how likely each action is.
+
+        Args:
+            view: All that the seat to move knows.
+
+        Returns:
+            Probabilities by legal full action. They sum to 1, and an action that is left out is never played.
+        """
 
     def act(self, view: View) -> int:
+        """Sample an action from `action_probabilities`."""
         check_to_move(view)
         actions, chances = zip(*self.action_probabilities(view).items(), strict=True)
         return actions[self.generator.choice(len(actions), p=np.divide(chances, sum(chances), dtype=float))]
@@ -66,5 +109,6 @@ class Policy(Seeded, ABC):
 
 
 def check_to_move(view: View) -> None:
+    """Refuse the view of a seat that has nothing to decide."""
     if view.to_move != view.seat:
         raise IllegalActionError(f"seat {view.seat} has nothing to decide; ask the seat that is to move")

@@ -47,7 +47,9 @@ def policy_of(instances: LocalInstances, samples: int = SAMPLES, seed: int = 0) 
 class _SampledArrays(ArrayAgent):
     def __init__(self, agent: Any, traits: Any, samples: int, seed: int) -> None:
         vars(self).update(asdict(traits.encoding))
-        self._agent, self._samples, self._seed = agent, samples, seed
+        self._agent = agent
+        self._samples = samples
+        self._seed = seed
 
     def check_rules(self, rules: Rules) -> None:
         check_plays(self._agent, rules)
@@ -56,7 +58,8 @@ class _SampledArrays(ArrayAgent):
         return self._agent.act_arrays(observations, masks, luck)
 
     def action_odds(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        shares, rows = np.zeros(masks.shape), np.arange(len(masks))
+        shares = np.zeros(masks.shape)
+        rows = np.arange(len(masks))
         # One number from each equal part of [0, 1) estimates better than independent ones do.
         for part, offset in enumerate(np.random.default_rng(self._seed).random(self._samples)):
             luck = np.full(len(masks), (part + offset) / self._samples * (1 - 1e-7), np.float32)
@@ -69,7 +72,9 @@ class _SampledArrays(ArrayAgent):
 
 class _SampledViews(Policy):
     def __init__(self, agent: Any, samples: int, seed: int) -> None:
-        self._agent, self._samples, self._seed = agent, samples, seed
+        self._agent = agent
+        self._samples = samples
+        self._seed = seed
 
     def action_probabilities(self, view: View) -> dict[int, float]:
         rng = np.random.default_rng(derive_seed(self._seed, f"{view.seat} {view.hand} {view.events().tobytes()!r}"))

@@ -77,7 +77,8 @@ class Traits:
             return agent.slot
         slots = np.zeros(1, AGENT_SLOT)
         if self.encoding:
-            slots["skips_forced"], slots["encoding"] = True, self.encoding.array
+            slots["skips_forced"] = True
+            slots["encoding"] = self.encoding.array
         return slots
 
     def call(self, agent: Any, arguments: tuple[Any, ...], context: Context | None = None) -> Any:

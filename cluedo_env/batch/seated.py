@@ -38,7 +38,8 @@ class Seated:
     """
 
     def __init__(self, given: Any, core: BatchCore, tables: Array | None = None) -> None:
-        self.given, self._tables = given, tables
+        self.given = given
+        self._tables = tables
         if isinstance(given, Instances):
             self.instances = given
         else:

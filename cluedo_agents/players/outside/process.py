@@ -50,7 +50,8 @@ class ProcessAgent(ProgramAgent):
 
     def _news(self, view: View) -> dict[str, Any]:
         events = happenings(view)
-        news, self._told = events[self._told :], len(events)
+        news = events[self._told :]
+        self._told = len(events)
         return {"events": [_event(view, each) for each in news], "view": json.loads(view.to_json())}
 
 
@@ -70,11 +71,13 @@ def _ask(program: Program, message: dict[str, Any], seconds: float) -> dict[str,
 
 
 def _event(view: View, event: Happening) -> dict[str, Any]:
-    board, cards = view.rules.floor_plan, [view.rules.cards[card] for card in event.cards]
+    board = view.rules.floor_plan
+    cards = [view.rules.cards[card] for card in event.cards]
     place: object = event.place
     result: object = event.result
     if board and event.place is not None and event.kind != "peek":
-        place, cards = board.place_names[event.place], cards[: event.kind == "send"]
+        place = board.place_names[event.place]
+        cards = cards[:1] if event.kind == "send" else []
     if event.result is not None and event.kind in ("move", "accuse"):
         result = EFFECTS[event.result] if event.kind == "move" else bool(event.result)
     named = {"kind": event.kind, "seat": event.seat, "other": event.other, "cards": cards}
@@ -91,7 +94,8 @@ def _ways(view: View) -> dict[str, str]:
 
 
 def _winner(view: View) -> int | None:
-    events, still_in = view.history(), set(range(view.rules.players)) - set(view.out)
+    events = view.history()
+    still_in = set(range(view.rules.players)) - set(view.out)
     if events and events[-1].result is True:
         return events[-1].seat
     return still_in.pop() if view.rules.last_player_wins and len(still_in) == 1 else None

@@ -132,13 +132,14 @@ class ProgramAgent(ABC):
         try:
             self.command = shlex.split(line := str(given["command"]).strip())
         except ValueError as error:
-            raise CluedoError(f"cannot split the command {brief(line)}: {error}; mend its quotes") from None
+            raise CluedoError(f"cannot split the command {brief(line)}: {error}; fix its quotes") from None
         if not self.command or "\0" in line or not shutil.which(self.command[0]):
             raise CluedoError(
                 f"the command {brief(line)} does not begin with a program that can be run; no shell is used, so "
                 "begin with an executable or an interpreter, like command=node bot.js"
             )
-        self.version, self._folder = f"{self.name}-v1:command={line}", Path.cwd()
+        self.version = f"{self.name}-v1:command={line}"
+        self._folder = Path.cwd()
         self._program: Program | None = None
         self._rng = np.random.default_rng()
         self._seat: int | None = None  # in the game that the program has been told of
@@ -195,7 +196,8 @@ class ProgramAgent(ABC):
             raise
 
     def _join(self, view: View) -> None:
-        self._told, seed = 0, int(self._rng.integers(2**31))
+        self._told = 0
+        seed = int(self._rng.integers(2**31))
         if self._program:
             try:
                 self._begin(self._program, view, seed)

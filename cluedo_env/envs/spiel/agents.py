@@ -26,7 +26,8 @@ def _forced_choice(state: SpielState) -> int | None:
 
 def _in_games_space(state: SpielState, view: View, chances: Mapping[Any, float]) -> dict[int, float]:
     """Probabilities of full actions as those of every legal action of the game's space."""
-    choices, result = state.node.choices_by_full_action(), dict.fromkeys(state.legal_actions(), 0.0)
+    choices = state.node.choices_by_full_action()
+    result = dict.fromkeys(state.legal_actions(), 0.0)
     for given, chance in chances.items():
         action = view.action(given)
         if action in choices:
@@ -35,7 +36,7 @@ def _in_games_space(state: SpielState, view: View, chances: Mapping[Any, float])
             space = state.node.spec.encoding.actions
             raise CluedoError(f"the agent plays {view.describe(action)!r}, which is not {space}; use actions='full'")
         elif chance:
-            raise IllegalActionError(f"the agent plays {view.describe(action)!r}, which is not legal; mend the agent")
+            raise IllegalActionError(f"the agent plays {view.describe(action)!r}, which is not legal; fix the agent")
     return result
 
 
@@ -146,7 +147,8 @@ def game_of(spiel_policy: Any, given: object) -> SpielGame:
 
 def policy_probabilities(spiel_policy: Any, game: SpielGame, games: BatchCore) -> np.ndarray:
     """What an OpenSpiel policy of that game plays in each of these, by [row, full action]."""
-    chances, rng = np.zeros((len(games.rows), len(games.rules.action_table))), np.random.default_rng(0)
+    chances = np.zeros((len(games.rows), len(games.rules.action_table)))
+    rng = np.random.default_rng(0)
     for row in games.rows.tolist():
         actions = actions_of(games.game(row), game.root, 0, rng)
         assert actions is not None  # the caller keeps to the game's action space
