@@ -14,7 +14,7 @@ Observation = dict[str, np.ndarray]
 Info = dict[str, Any]
 
 
-class MaskInObservation(gymnasium.Wrapper[Observation, int, np.ndarray, int], gymnasium.utils.RecordConstructorArgs):
+class MaskInObservation(gymnasium.Wrapper[Any, int, Any, int], gymnasium.utils.RecordConstructorArgs):
     """Put the action mask into a `Dict` observation, and give every `info` the same keys.
 
     RLlib's action-masking module and Tianshou read the mask from the observation, and Minari needs the same keys in
