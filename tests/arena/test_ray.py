@@ -4,6 +4,9 @@ import socket
 import time
 from pathlib import Path
 
+from arena_agents import Keyed
+from cluedo_agents.arena.workers import environment_for
+from cluedo_agents.workspace import RUN_VARIABLES, one_run
 from support import start
 
 # In a process of its own, since Ray reads these settings when it is imported and changes signal handlers.
@@ -54,6 +57,12 @@ def test_a_cluster_that_lacks_the_key_and_loses_a_node_gives_the_same_results(cl
         cluster.communicate()
     assert b"forfeits/" not in Path("here/results.json").read_bytes()
     assert Path("there/results.json").read_bytes() == Path("here/results.json").read_bytes()
+
+
+def test_workers_get_the_runs_variables_and_the_declared_keys_alone(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "secret")
+    with one_run(resume=True):
+        assert environment_for([Keyed(), object()]).keys() == {"MY_KEY", *RUN_VARIABLES}
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(refused):
