@@ -9,8 +9,9 @@ import pytest
 from support import ROOT
 
 SOURCES = sorted([*(ROOT / "cluedo_env").rglob("*.py"), *(ROOT / "cluedo_agents").rglob("*.py")])
-# Named tuples' own methods, and the internals of Numba that CONTRIBUTING.md owns up to.
+# Named tuples' own methods, the internals of Numba that CONTRIBUTING.md owns up to, and SB3's stored observation.
 OF_LIBRARIES = {"_asdict", "_fields", "_make", "_replace", "_exit", "_defn", "_rebuild", "_reduce", "_Intrinsic"}
+OF_LIBRARIES |= {"_last_obs", "_last_original_obs"}
 
 
 def foreign_private_names(source):
