@@ -90,8 +90,9 @@ def now() -> np.ndarray:
 
 
 def tournament_seconds(agent: str, folder: str) -> np.ndarray:
+    """With one worker, since the CPU time of a further one's seats would not be counted."""
     began = now()
-    python("-m", "cluedo_agents", "tournament", agent, "gambler", "--deals", "50", folder=folder)
+    python("-m", "cluedo_agents", "tournament", agent, "gambler", "--deals", "50", "--workers", "1", folder=folder)
     return now() - began
 
 
