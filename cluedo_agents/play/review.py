@@ -9,6 +9,7 @@ rivals, so a claim must also survive a cross-check, which can lower or drop it b
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,12 +106,16 @@ def review(saved: SavedGame, on_decision: Callable[[int], None] = lambda _: None
         suspects = []
         for choice in choices[-MAX_DECISIONS:]:
             if belief := read_beliefs(choice.view):
-                suspects.append(_best_alternative(choice, belief, search, rng))
+                with suppress(CluedoError):  # a game that it imagines may pass the limit of what can be counted
+                    suspects.append(_best_alternative(choice, belief, search, rng))
             looked_at += 1
             on_decision(looked_at)
         played_on_by = [name or _FOR_A_RIVAL for name in known]
         played_on_by[seat] = known[seat] or _FOR_THE_PLAYER
-        regrets = [_played_out(suspect, known, played_on_by, rng) for suspect in _costliest(suspects)]
+        regrets = []
+        for suspect in _costliest(suspects):
+            with suppress(CluedoError):
+                regrets.append(_played_out(suspect, known, played_on_by, rng))
         reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), played_on_by))
     return reviews
 
