@@ -3,6 +3,7 @@
 It reviews games between built-in agents, and plays each claim out again with the real agents in every seat: on deals
 weighed by the rivals' true policies, and on the game's own deal with fresh dice. A claim fails if the first figure lies
 more than two standard errors below it. With --unnamed the review is not told who played, as for people or your agents.
+Its page then shows no figure, so a claim is wrong only if there is no gain.
 """
 
 import argparse

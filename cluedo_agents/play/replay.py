@@ -118,9 +118,9 @@ def _plan_in_words(plan: Plan, regret: Regret, teller: Teller) -> str:
     return teller.say("plan", plan=action_in_words(teller, plan.action))
 
 
-def _regret_in_words(regret: Regret, teller: Teller) -> Json:
+def _regret_in_words(regret: Regret, teller: Teller, with_figure: bool) -> Json:
     text = teller.say(
-        "regret",
+        "regret" if with_figure else "regret_rough",
         regret.choice.view.seat,
         chosen=_plan_in_words(regret.choice.plan, regret, teller),
         better=_plan_in_words(regret.better, regret, teller),
@@ -132,14 +132,21 @@ def _regret_in_words(regret: Regret, teller: Teller) -> Json:
 
 def _review_in_words(seat: int, found: SeatReview, saved: SavedGame, teller: Teller) -> Json:
     """One seat's review: whose decisions were looked at and how many, what was found, and how it was measured."""
-    key = "review_all" if found.judged == found.decisions else "review_latest"
+    if not found.rivals_known:
+        key = "review_accusation"
+    elif found.judged < found.decisions:
+        key = "review_latest"
+    else:
+        key = "review_all"
     scope = teller.say(key, seat, judged=found.judged, decisions=found.decisions)
     if seat in saved.forfeited:
         scope += " " + teller.say("review_stand_in")
+    if found.judged and not found.regrets:
+        scope += " " + teller.say("review_nothing")
     players = ", ".join(agent_in_words(name, teller.language) for name in found.played_on_by)
     return {
         "scope": scope,
-        "regrets": [_regret_in_words(regret, teller) for regret in found.regrets],
+        "regrets": [_regret_in_words(regret, teller, found.rivals_known) for regret in found.regrets],
         "method": teller.say("review_method", players=players),
     }
 

@@ -6,6 +6,10 @@ if the other plan clearly wins more.
 
 Plans are chosen and valued by the posterior that the page shows. That posterior can be wrong about these particular
 rivals, so a claim must also survive a cross-check, which can lower or drop it but never makes one.
+
+If a rival's policy is unknown, another agent has to take its seat, and claims about moves, suggestions or the time to
+accuse then often fail. So only accusations are judged: that other cards were likelier, or that there was next to no
+chance. The size of such a claim is not shown.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -35,6 +39,7 @@ _TRIAL_GAMES = 64  # enough to drop most suspects cheaply
 _GAMES = 500
 _STANDARD_ERRORS = 2.6  # taken off a measured gain, since several are measured in each game
 _LEAST_GAIN = 0.05
+_HOPELESS = 0.05  # an accusation's chance, both on the facts and as read
 _UNJUDGED = ("show", "peek")  # what they give away or gain lies beyond the one round that the search plays
 
 
@@ -66,6 +71,8 @@ class SeatReview(NamedTuple):
     """The costliest first."""
     played_on_by: list[str]
     """The agent that took each seat in the games that were played out."""
+    rivals_known: bool
+    """Whether all of the player's real rivals played in those games."""
 
 
 def choices_in(saved: SavedGame) -> list[list[Choice]]:
@@ -103,9 +110,11 @@ def review(saved: SavedGame, on_decision: Callable[[int], None] = lambda _: None
     reviews = []
     looked_at = 0
     for seat, choices in enumerate(choices_in(saved)):
+        rivals_known = None not in _rivals_of(seat, known)
         suspects = []
         for choice in choices[-MAX_DECISIONS:]:
-            if belief := read_beliefs(choice.view):
+            is_judged = rivals_known or choice.plan.accusation is not None
+            if is_judged and (belief := read_beliefs(choice.view)):
                 with suppress(CluedoError):  # a game that it imagines may pass the limit of what can be counted
                     suspects.append(_best_alternative(choice, belief, search, rng))
             looked_at += 1
@@ -113,10 +122,10 @@ def review(saved: SavedGame, on_decision: Callable[[int], None] = lambda _: None
         played_on_by = [name or _FOR_A_RIVAL for name in known]
         played_on_by[seat] = known[seat] or _FOR_THE_PLAYER
         regrets = []
-        for suspect in _costliest(suspects):
+        for suspect in _costliest(each for each in suspects if rivals_known or _holds_against_anyone(each)):
             with suppress(CluedoError):
                 regrets.append(_played_out(suspect, known, played_on_by, rng))
-        reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), played_on_by))
+        reviews.append(SeatReview(len(choices), len(suspects), _costliest(regrets), played_on_by, rivals_known))
     return reviews
 
 
@@ -134,9 +143,21 @@ def _known_policy(saved: SavedGame, seat: int) -> str | None:
         return None
 
 
+def _rivals_of(seat: int, known: Sequence[str | None]) -> list[str | None]:
+    return [*known[seat + 1 :], *known[:seat]]
+
+
 def _costliest(regrets: Iterable[Regret]) -> list[Regret]:
     costly = [each for each in regrets if each.gain >= _LEAST_GAIN]
     return sorted(costly, key=lambda each: -each.gain)[:MAX_SUSPECTS]
+
+
+def _holds_against_anyone(suspect: Regret) -> bool:
+    """Whether a claim about an accusation hardly depends on how the rivals would have played on."""
+    made = suspect.choice.plan.accusation
+    assert made is not None
+    is_hopeless = max(chance_of(suspect.choice.view, made), chance_of(suspect.belief, made)) < _HOPELESS
+    return is_hopeless or suspect.better.accusation is not None
 
 
 def _best_alternative(choice: Choice, belief: Posterior, search: Any, rng: np.random.Generator) -> Regret:
@@ -178,7 +199,7 @@ def _played_out(
 
 def _cross_check(view: View, known: Sequence[str | None]) -> Posterior:
     """The posterior given the rivals' true policies if all of them are known, and else the facts alone."""
-    rivals = [*known[view.seat + 1 :], *known[: view.seat]]
+    rivals = _rivals_of(view.seat, known)
     if None in rivals:
         return posterior(view, "unreadable", deals=QUICK_DEALS)
     return posterior(view, rivals, deals=QUICK_DEALS)

@@ -32,7 +32,7 @@ def test_a_player_who_went_out_early_can_be_chosen_and_the_review_says_what_it_l
 ):
     monkeypatch.setattr(review, "MAX_DECISIONS", 2)
     game = finished_by(rash())
-    Path("game.json").write_text(json.dumps(game.record() | {"agents": [None, "gambler", "gambler"]}))
+    Path("game.json").write_text(json.dumps(game.record() | {"agents": ["gambler"] * 3}))
     cluedo("replay", "game.json")
     page = browse("game.html", width)
     assert re.match(r"Looked at only some decisions by Player 1, .*: 2 of \d+\.", page.inner_text("#findings"))
@@ -56,7 +56,7 @@ def test_an_advised_square_is_named_and_marked_on_the_board(tmp_path, browse):
     view = scripted("roll").view(0)
     choice = review.Choice(1, view, Plan(view.action("move kitchen")))
     regret = review.Regret(choice, read_beliefs(view), Plan(view.action("move 13,5")), 0.129)
-    reviews = [review.SeatReview(1, 1, [regret], ["gambler"] * 3)] * 3
+    reviews = [review.SeatReview(1, 1, [regret], ["gambler"] * 3, True)] * 3
     saved = SavedGame(scripted("roll; move kitchen"), [None] * 3)
     (tmp_path / "game.html").write_text(replay_page(saved, "game", Teller(view, "en"), reviews), "utf-8")
     page = browse(tmp_path / "game.html", SMALL_PHONE)
@@ -65,6 +65,20 @@ def test_an_advised_square_is_named_and_marked_on_the_board(tmp_path, browse):
     square = page.locator(".lit")
     expect(square).to_be_in_viewport()
     assert (square.get_attribute("x"), square.get_attribute("y")) == ("5.1", "13.1")
+
+
+def test_against_unknown_rivals_only_an_accusation_is_judged_and_no_figure_is_given(monkeypatch):
+    monkeypatch.setattr(review, "_played_out", lambda suspect, *_: suspect)  # every suspect would hold
+    monkeypatch.setattr(review, "_LEAST_GAIN", 0)
+    game = played(rash(), "suggest plum rope study; show rope")
+    named, unnamed = (SavedGame(game, agents) for agents in (["gambler"] * 3, [None, "gambler", "gambler"]))
+    assert [len(each.regrets) for each in review.review(named)] == [0, 1, 1]
+    reviews = review.review(unnamed)
+    assert [(each.judged, len(each.regrets)) for each in reviews] == [(0, 0), (1, 1), (0, 0)]
+    page = replay_page(unnamed, "game", Teller(game.view(0), "en"), reviews)
+    findings = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])["reviews"][1]
+    assert findings["regrets"][0]["text"].endswith("probably wins more.")
+    assert "only an accusation by Player 2 can be judged" in findings["scope"]
 
 
 def test_a_stand_ins_decisions_are_not_the_seats():
@@ -90,8 +104,11 @@ def test_what_the_search_says_is_not_claimed_unless_it_holds_when_played_out(mon
     assert (found.judged, found.regrets) == (1, [])
 
 
-@pytest.mark.parametrize("rivals", [["gambler", "logician"], [None, None]])
-def test_a_misread_table_makes_no_claim(monkeypatch, rivals):
+@pytest.mark.parametrize(
+    ("rivals", "actions"),
+    [(["gambler", "logician"], "suggest green pistol kitchen"), ([None, None], "accuse; accuse green pistol kitchen")],
+)
+def test_a_misread_table_makes_no_claim(monkeypatch, rivals, actions):
     """The page's reading is made sure of one envelope, which neither the true policies nor the facts bear out."""
 
     def misread(view):
@@ -102,7 +119,7 @@ def test_a_misread_table_makes_no_claim(monkeypatch, rivals):
         return belief
 
     monkeypatch.setattr(review, "read_beliefs", misread)
-    game = played(Game(Rules(3, "none"), deal=THREE, first=0), "suggest green pistol kitchen")
+    game = played(Game(Rules(3, "none"), deal=THREE, first=0), actions)
     found = review.review(SavedGame(game, ["gambler", *rivals]))[0]
     assert (found.judged, found.regrets) == (1, [])
 

@@ -82,7 +82,7 @@ function showReview() {
   };
   byId("reviewed").value = reviewedSeat;
   byId("findings").replaceChildren(
-    html("p", {}, scope, !regrets.length && ` ${say("review_nothing")}`),
+    html("p", {}, scope),
     ...regrets.map(button),
     html("small", { hidden: !regrets.length }, method),
   );
