@@ -1,9 +1,21 @@
 """Exact exploitability against samples and processor time: our PPO and MMD, and OpenSpiel's CFR+, NFSP and PSRO.
 
+    pip install ".[compare]"
     python benchmarks/compare_algorithms.py runs/algorithms
+    python benchmarks/compare_algorithms.py runs/mine --game small --method MMD --method my-config.toml
 
-It writes table.md, points.csv and plot.png. The same command resumes: a run that finished with the same settings and
-code is kept. To add an algorithm, give a training config as a --method, or add a function to METHODS.
+It writes table.md, points.csv and plot.png. With --resume, a run that finished with the same settings is kept. To add
+an algorithm, give a training config as a --method, or add a function to METHODS.
+
+    MMD   Our trainer with the `self-play` config: magnetic mirror descent toward a policy that is renewed at times.
+    PPO   The same without the KL term.
+    CFR+  OpenSpiel's C++ solver, on our tree in Gambit's format. Its samples are the nodes that it visits.
+    NFSP  OpenSpiel's, for torch, with one hidden layer of 128 units and Adam.
+    PSRO  OpenSpiel's, with its DQN for the responses and a Nash meta-strategy.
+
+All but CFR+ get the same observations and `compact-accuse` actions, and a sample is a decision with a choice. The best
+response has every action. Our config and network were tuned for `small`, and OpenSpiel's learners were not tuned. NFSP
+and PSRO play one game at a time, so in a few minutes they see too few samples to show what they can reach.
 """
 
 import contextlib
@@ -24,7 +36,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 from open_spiel.python import policy, rl_environment
 
-import cluedo_env.openspiel  # registers the game
+import cluedo_env.openspiel  # noqa: F401 - it registers the game
 from cluedo_agents.exact.kernels import OPEN
 from cluedo_agents.exact.response import measure_plan, plan_of
 from cluedo_agents.exact.tree import build_tree
@@ -280,14 +292,12 @@ CONFIGS = {"PPO": ("self-play", ("algorithm=ppo", "ppo.kl=0", "ppo.kl_every=0"))
 def points_of(
     out: Path, game: str, method: str, seed: int, steps: int | None, seconds: float, count: int
 ) -> list[dict]:
-    """Those of a stored run with the same settings and code, or else of a new one."""
+    """Those of a stored run with the same settings, or else of a new one."""
     if method in METHODS:
         function, budget = METHODS[method], seconds
     else:
         source, changes = CONFIGS.get(method, (method, ()))
         function, budget = partial(train, source, changes), config_for(source, changes, game, seed, steps).to_toml()
-    root = Path(cluedo_env.__file__).parents[1]
-    code = b"".join(map(Path.read_bytes, [Path(__file__), *sorted(root.glob("cluedo_*/**/*.py"))]))
     settings = {
         "game": game,
         "method": method,
@@ -296,7 +306,7 @@ def points_of(
         "count": count,
         "versions": package_versions(),
     }
-    name = f"{game}-{Path(method).stem}-{seed}-{hashlib.sha256(repr(settings).encode() + code).hexdigest()[:8]}.json"
+    name = f"{game}-{Path(method).stem}-{seed}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:8]}.json"
     if not (path := out / "runs" / name).exists():
         function(run := Run(game, seed, steps, seconds, count))
         write_json(path, {"format": FORMAT, **settings, "points": run.points})
@@ -350,11 +360,14 @@ def main(
     steps: Annotated[int | None, typer.Option(min=1, help="Of our trainer; by default the config's.")] = None,
     seconds: Annotated[float, typer.Option(min=0.1, help="Of processor time, for each run of OpenSpiel's.")] = 300,
     measurements: Annotated[int, typer.Option(min=1, help="In each run, from a sixteenth of it to its end.")] = 9,
+    resume: Annotated[bool, typer.Option("--resume", help="Keep the finished runs in the folder.")] = False,
 ) -> None:
     require_extra("compare", "comparing algorithms")
     torch.set_num_threads(1)
     if contents(out) and not (out / "runs").is_dir():
         raise CluedoError(f"{out} holds other files; give an empty folder")
+    if contents(out) and not resume:
+        raise CluedoError(f"{out} holds an earlier comparison; add --resume to go on with it, or give an empty folder")
     methods = [{name.lower(): name for name in (*CONFIGS, *METHODS)}.get(each.lower(), each) for each in method]
     for each in set(methods) - set(METHODS) - set(CONFIGS):
         load_config(each)  # so that a slip is refused before the work

@@ -40,7 +40,7 @@ LEARNERS = {
         # With the whole history in view a memory would have nothing to do, so these three see the latest 16 events.
         "window": ["env.events=16"],
         "recurrent": ["env.events=16", "policy.network=recurrent"],
-        "gru": ["env.events=16", "policy.network=examples.recurrent_network:GRU", "policy.context=128"],
+        "gru": ["env.events=16", "policy.network=examples.recurrent_network:GRU", "ppo.learning_rate=0.01"],
     },
     "strangers": {"trainer": []},
     "equilibrium": {"trainer": []},
@@ -114,6 +114,8 @@ def measurements(task):
     for name, changes in LEARNERS[task.name].items():
         for seed in SEEDS:
             yield name, seed, partial(our_trainer, changes, seed)
+    if task.rivals is None:  # only here does the large budget take minutes; the recipe was tuned on seed 0
+        yield "trainer-large", 1, partial(our_trainer, [f"steps={task.budgets[1]}", "evaluation.every=4000000"], 1)
     yield "sleuth", None, partial(built_in, "sleuth")
     if task.rivals:  # neither gives its probabilities, and sampling them in every information state would take days
         yield "detective", None, partial(built_in, "detective")

@@ -11,6 +11,7 @@ from open_spiel.python.pytorch import nfsp
 
 from cluedo_agents import exact_exploitability
 from cluedo_agents.exact.response import measure_plan
+from cluedo_env import CluedoError
 from cluedo_env.variant.rules import PRESETS
 from support import ROOT
 
@@ -71,8 +72,10 @@ def test_one_call_compares_all_and_a_second_resumes(script, tmp_path):
     assert [line.split(" | ")[1] for line in table.splitlines()[2:]] == ["PPO", "MMD", "CFR+", "NFSP", "PSRO"]
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
-    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05, measurements=2)
+    with pytest.raises(CluedoError, match="add --resume"):
+        script["main"](tmp_path, ["least"], seed=[1])
+    script["main"](tmp_path, ["least"], seed=[1], steps=1, seconds=0.05, measurements=2, resume=True)
     assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("runs/*")} == runs
     assert (tmp_path / "table.md").read_text() == table
-    script["main"](tmp_path, ["least"], ["cfr+"], seed=[1], seconds=0.01)
+    script["main"](tmp_path, ["least"], ["cfr+"], seed=[1], seconds=0.01, resume=True)
     assert len(list(tmp_path.glob("runs/*"))) == len(runs) + 1
