@@ -93,7 +93,7 @@ class _Writer(pickle.Pickler):
         return id(part)
 
     def _way_for(self, part: Any) -> _Way | None:
-        if isinstance(part, self._shared):
+        if isinstance(part, self._shared) or type(part) is object:  # a sentinel is known by its identity
             return _share
         if isinstance(part, types.FunctionType):
             # A closure that the agent made itself may hold its notes. One from outside is its owner's callback.

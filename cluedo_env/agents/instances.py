@@ -100,8 +100,9 @@ class Instances(ABC):
             self._games_of.subtract(self._playing.pop(game, {}).values())
 
     def begin(self, game: int, seat: int, seed: int, table: int = 0) -> None:
-        """Seat an instance in a game that has just been dealt. Where a deal is played more than once, `table` says
-        which time this is, so that no instance meets it twice.
+        """Seat an instance in a game that has just been dealt.
+
+        Where a deal is played more than once, `table` says which time this is, so that no instance meets it twice.
         """
         instance = self.only or self._for_new_game((table, seat, game if self.per_game else None))
         self._playing.setdefault(game, {})[seat] = instance

@@ -195,6 +195,19 @@ def test_an_agent_that_cannot_be_copied_is_told_what_to_declare(place):
         place(agent)
 
 
+def test_a_sentinel_stays_itself():
+    missing = object()
+
+    class Waiting:
+        plan = missing
+
+        def act(self, view):
+            assert self.plan is missing
+            return view.legal_actions()[-1]
+
+    in_games(Waiting())
+
+
 def test_its_own_deepcopy_decides_what_is_shared():
     class Connection:
         def __init__(self):
