@@ -1,29 +1,30 @@
-"""The win rates of docs/results.md: python benchmarks/agents.py [AGENT ...]
+"""What `detective` wins beside `sleuth`: python benchmarks/agents.py PART [RUNS]
 
-Each agent plays each table below, and then the strangers that are kept out. It prints rows of Markdown.
+tables: against the built-in agents. strangers: against agents that neither has met, with default PPO runs from the
+folder RUNS, which are trained if they are missing. search: with and without rollouts. It prints rows of Markdown.
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
+from population import never_met
 
-from cluedo_agents import evaluate, make_agent
+from cluedo_agents import evaluate
 from cluedo_env import Rules
 
 SEED = 2
-KEPT_OUT = [f"stranger:seed={seed}" for seed in range(3, 80, 4)]
-HEURISTICS = ["logician", "bayesian", "gambler", "reader", "gambler-v1", "reader-v1"]
+SPEED_CLUE = Rules.preset("speed-clue")
 TABLES = [
-    *[("standard", {}, against, 2500) for against in ("gambler-v1", "logician")],
-    *[("standard", {}, against, 1000) for against in ("gambler", "reader", "stranger", "sleuth-v1", "champion")],
-    *[("standard", {"players": players}, "gambler", 300) for players in (2, 3, 5, 6)],
-    *[("standard", keywords, "gambler", 300) for keywords in ({"bonus_cards": True}, {"board": "classic-1949"})],
-    *[
-        (preset, {}, against, 300)
-        for preset in ("speed-clue", "large")
-        for against in ("gambler-v1", "gambler", "reader")
-    ],
-    *[(preset, {"players": 4}, against, 1000) for preset in ("small", "tiny") for against in ("gambler", "reader")],
+    ("gambler", "standard", Rules(), 500),
+    ("logician", "standard", Rules(), 250),
+    ("sleuth", "standard", Rules(), 750),
+    ("champion", "standard", Rules(), 200),
+    ("bayesian", "`speed-clue`", SPEED_CLUE, 500),
+    ("gambler", "two players", Rules(2), 150),
+    ("gambler", "six players", Rules(6), 70),
+    ("gambler", "`classic-1949`", Rules(board="classic-1949"), 100),
+    ("gambler", "`large`", Rules.preset("large"), 50),
 ]
 
 
@@ -31,21 +32,45 @@ def cell(result):
     return f"{result['win_rate']:.3f} ({result['interval'][0]:.3f} to {result['interval'][1]:.3f})"
 
 
-def main(names):
-    agents = [make_agent(name) for name in names]
-    for preset, keywords, against, deals in TABLES:
-        results = [evaluate(agent, against, Rules.preset(preset, **keywords), deals, SEED) for agent in agents]
-        variant = ", ".join([preset, *(f"{key}={value}" for key, value in keywords.items())])
-        draws = ", ".join(f"{result['draw_rate']:.3f}" for result in results)
-        print(f"| `{against}` | {variant} | {deals:,} | {' | '.join(map(cell, results))} | {draws} |", flush=True)
+def tables():
+    for against, variant, rules, deals in TABLES:
+        results = [evaluate(agent, against, rules, deals, SEED) for agent in ("sleuth", "detective")]
+        print(f"| `{against}` | {variant} | {deals} | {' | '.join(map(cell, results))} |", flush=True)
 
-    rules, players = Rules.preset("speed-clue"), [*agents, *map(make_agent, HEURISTICS)]
-    rates = np.array([[evaluate(each, style, rules, 100, SEED)["win_rate"] for style in KEPT_OUT] for each in players])
-    best = rates[len(agents) :].max(0)
-    for name, row in zip([*names, *HEURISTICS], rates, strict=True):
-        margin = 2.09 * row.std(ddof=1) / len(row) ** 0.5  # Student's t, over the twenty styles
-        print(f"| `{name}` | {row.mean():.3f} ± {margin:.3f} | {row.min():.2f} | {(row - best).min():+.2f} |")
+
+def wins_by_deal(agent, against, rules, deals):
+    wins = []
+
+    def note(_, played):
+        winners = played.winners.reshape(-1, rules.players)
+        wins.extend((winners == np.arange(rules.players)).mean(axis=1))
+
+    evaluate(agent, against, rules, deals, SEED, on_played=note, isolate=False)
+    return np.array(wins)
+
+
+def mean_of(values):
+    return f"{values.mean():+.3f} ± {1.96 * values.std(ddof=1) / len(values) ** 0.5:.3f}"
+
+
+def strangers(runs, deals=50):
+    """Both play the same deals, half of them standard and half `speed-clue`, so the gain is taken in pairs."""
+    gains = []
+    for name, against in never_met(Path(runs)).items():
+        plain, reading = (
+            np.concatenate([wins_by_deal(agent, against, rules, deals) for rules in (Rules(), SPEED_CLUE)])
+            for agent in ("sleuth", "detective")
+        )
+        gains.append((reading - plain).mean())
+        print(f"| {name} | {plain.mean():.3f} | {reading.mean():.3f} | {mean_of(reading - plain)} |", flush=True)
+    print(f"| all, with the interval over the agents | | | {mean_of(np.array(gains))} |")
+
+
+def search(deals=200):
+    for against in ("gambler", "sleuth"):
+        agents = ("sleuth", "detective", "sleuth:search=32")
+        print(f"| `{against}` | {' | '.join(cell(evaluate(each, against, Rules(), deals, SEED)) for each in agents)} |")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["sleuth", "sleuth-v1"])
+    {"tables": tables, "strangers": strangers, "search": search}[sys.argv[1]](*sys.argv[2:])

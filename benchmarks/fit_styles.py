@@ -9,28 +9,44 @@ that it needs are trained into the folder RUNS, unless they are there already.
 3. The priors and the tempering are chosen on whole agents that step 2 never saw.
 """
 
-import copy
+import sys
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import torch
+from population import LIKINGS, Improviser, disturbed, odd_gambler, positions, ppo_run
 
 from cluedo_agents import make_agent
 from cluedo_agents.arena.tables import deal_seeds, play_tables
 from cluedo_agents.cloning.examples import Episode, examples_of
 from cluedo_agents.cloning.fitting import descend, log_ratios, new_weights, to_numpy
 from cluedo_agents.inference.choices import CONTEXTS, SHOW
+from cluedo_agents.inference.deals import evidence_of, list_deals
+from cluedo_agents.inference.likelihoods import likelihoods_of, score
 from cluedo_agents.inference.marks import MARKS
-from cluedo_agents.inference.styles import Styles
+from cluedo_agents.inference.mixture import Strangers
+from cluedo_agents.inference.posterior import QUICK_DEALS
+from cluedo_agents.inference.reading import SMOOTHING
+from cluedo_agents.inference.scripts import script_of_view
+from cluedo_agents.inference.styles import SHIPPED_FILE, Population, Styles
+from cluedo_agents.inference.weighing import READ_STEPS
+from cluedo_agents.inference.worlds import Worlds
 from cluedo_env import Rules
+from cluedo_env.variant.cards import ENVELOPE
 
 NAMED = (
     *("sleuth", "sleuth-v1", "champion", "network", "odd network", "gambler", "bayesian", "logician", "notetaker"),
     *("random", "unreadable", "anyone"),
 )
 STYLES = 32
+GAMES = 70_000
+STEPS = 10_000
+ALIKE = 0.6  # evaluations seat equal rivals, and tournaments and people do not, so no figure can settle this prior
+ENOUGH_GAIN = 0.3  # in nats. More on one agent counts for less, so that the agents that are hard to read decide.
 FREE = -1  # the label of a player who may have any of the styles without a name
 
-FITTED_RUNS = ("standard-1", "standard-2", "standard-3", "standard-4", "speed-clue-7")
+FITTED_RUNS = [("standard", 1), ("standard", 2), ("standard", 3), ("standard", 4), ("speed-clue", 7)]
 
 # Each variant with its share of the games.
 VARIANTS = [
@@ -50,28 +66,12 @@ VARIANTS = [
 ]
 
 
-def disturbed(agent, rng):
-    """A copy of a network with noise in its last layers, which gives it arbitrary habits."""
-    agent = copy.deepcopy(agent)
-    agent.greedy = bool(rng.integers(2))
-    with torch.no_grad():
-        for name, weight in agent.network.named_parameters():
-            if name.startswith(("card_scores", "score_card")):
-                weight += 0.7 * weight.std() * torch.from_numpy(rng.normal(size=weight.shape)).float()
-    return agent
-
-
-def odd_gambler(rng):
-    ranges = {"threshold": (0.15, 1), "secrecy": (-0.2, 0.8), "rooms": (-0.5, 1), "drag": (-0.3, 0.6), "pull": (0, 1)}
-    return "gambler:" + ",".join(f"{name}={rng.uniform(*bounds):.2f}" for name, bounds in ranges.items())
-
-
 def population(runs, rng):
     """Each player as its weight, the agent, and the name of its style or else None."""
-    networks = [make_agent(f"{runs / run}:greedy={greedy}") for run in FITTED_RUNS for greedy in ("true", "false")]
+    networks = [ppo_run(runs, *run, greedy) for run in FITTED_RUNS for greedy in (True, False)]
     bases = [*networks[::2], make_agent("sleuth-v1"), make_agent("champion")]
     return [
-        (14, "sleuth", "sleuth"),
+        (22, "sleuth", "sleuth"),
         (3, "sleuth-v1", "sleuth-v1"),
         (3, "champion", "champion"),
         *[(1.4 if agent.greedy else 0.6, agent, "network") for agent in networks],
@@ -79,11 +79,12 @@ def population(runs, rng):
         (14, "gambler", "gambler"),
         (1, "reader", "gambler"),
         (1, "gambler-v1", "gambler"),
-        (6, "bayesian", "bayesian"),
+        (9, "bayesian", "bayesian"),
         (5, "logician", "logician"),
         (2, "notetaker", "notetaker"),
         (1, "random", "random"),
-        (36, "stranger", None),
+        (30, "stranger", None),
+        (14, Improviser(), None),
         *[(0.3, odd_gambler(rng), None) for _ in range(20)],
     ]
 
@@ -101,7 +102,7 @@ def play_population(players, games, rng):
         rules = Rules(**rules.to_json() | {"max_turns": min(rules.max_turns, 100)})
         batch = play_tables(rules, agents, seatings, deal_seeds(number, np.arange(count), "styles")).batch
         for row, seat in np.ndindex(count, rules.players):
-            history = batch.history(row)[:300]
+            history = batch.history(row)[:READ_STEPS]
             episodes.append(Episode(rules, batch.states[row : row + 1], history, seat, rng.random() > 0.06))
             labelled.append(labels[seatings[row, 0, seat]])
     return episodes, np.array(labelled)
@@ -144,6 +145,102 @@ def fit_styles(episodes, labels, steps, rng):
             print(f"step {step + 1}: {np.mean(recent[-500:]):.4f} nats a decision better than random", flush=True)
         return -(own + 0.2 * of_anyone + 0.15 * of_networks).mean() / 10
 
-    descend(weights, loss_at, steps, rate=0.012)
+    descend(weights, loss_at, steps, rate=0.008)
     names = [*NAMED, *(f"style {number + 1}" for number in range(STYLES - len(NAMED)))]
     return Styles(names, to_numpy(weights))
+
+
+def left_out(runs, rng):
+    """Whole agents that the styles were not fitted on."""
+    network = ppo_run(runs, "standard", 5)
+    aimless = Improviser(5000)
+    aimless.habits[:, : 2 * len(LIKINGS) + 3] = 0  # only its accusations say anything
+    return [
+        network,
+        ppo_run(runs, "standard", 5, greedy=False),
+        *[disturbed(network, rng) for _ in range(3)],
+        *[odd_gambler(rng) for _ in range(2)],
+        *[f"stranger:seed={2**40 + 4 * number}" for number in range(5)],  # plain `stranger` draws lower numbers
+        *[Improviser(5001 + number) for number in range(7)],
+        aimless,
+    ]
+
+
+def choose_priors(styles, agents, rng):
+    """Maximise the likelihood of the agents' play by expectation-maximisation. Returns `whole` and `by_channel`."""
+    episodes, _ = play_population([(1, agent, None) for agent in agents], 1200, rng)
+    weights = {name: torch.from_numpy(each) for name, each in styles.weights.items()}
+    batches = [examples_of(episodes[start : start + 200]) for start in range(0, len(episodes), 200)]
+    logs = np.concatenate([log_ratios(weights, each).numpy() for each in batches]).astype(float)
+    likelihoods = np.exp(logs - logs.max(2, keepdims=True))
+    whole = (np.arange(STYLES) < len(NAMED)) / (2 * len(NAMED))
+    by_channel = np.full(likelihoods.shape[1:], 1 / STYLES)
+    for _ in range(30):
+        as_whole = whole * likelihoods.prod(1)
+        in_channel = by_channel * likelihoods
+        as_mixed = (1 - whole.sum()) * in_channel.sum(2).prod(1)
+        total = as_whole.sum(1) + as_mixed
+        whole = (as_whole / total[:, None]).mean(0)
+        counts = np.einsum("e,eck->ck", as_mixed / total, in_channel / in_channel.sum(2, keepdims=True))
+        counts += 0.3 * counts.mean()  # the next stranger may have a style that none of these had
+        by_channel = counts / counts.sum(1, keepdims=True)
+    return whole, by_channel
+
+
+def with_unreadable(share, styles, whole, by_channel, **tempering):
+    """The population in which so much more of the prior goes to play that says nothing."""
+    blank = np.eye(STYLES)[NAMED.index("unreadable")]
+    whole = (1 - share) * whole + share * blank
+    by_channel = (1 - share / 2) * by_channel + share / 2 * blank
+    return Population(styles, whole, 1 - whole.sum(), by_channel, ALIKE, **tempering)
+
+
+def gains_of(game, populations):
+    """For each population, how far the envelope's log loss falls below the exact count's."""
+    view, rng = game.view(0), np.random.default_rng(0)
+    worlds = Worlds(*list_deals(game.rules.card_set, [evidence_of(view)], QUICK_DEALS, rng), QUICK_DEALS, rng)
+    is_true = worlds.deals[:, ENVELOPE] == game.for_kernels()[0]["deal"]["cards"][0, ENVELOPE]
+    if not is_true.any():  # a sample that misses the envelope tells no population from another
+        return np.zeros(len(populations))
+    counted = is_true.mean()
+    script = script_of_view(view, worlds.deals[0])
+    worlds.play_out(script, READ_STEPS)
+    is_true = worlds.deals[:, ENVELOPE] == game.for_kernels()[0]["deal"]["cards"][0, ENVELOPE]
+    rivals = range(1, game.rules.players)
+    scores = score(script, sum(1 << seat for seat in rivals), populations[0].styles)
+    seats = {seat: likelihoods_of(script, scores, worlds, seat, SMOOTHING) for seat in rivals}
+    weights = [worlds.prior * Strangers(each, seats, worlds).likelihoods for each in populations]
+    return np.log([each[is_true].sum() / each.sum() / counted for each in weights])
+
+
+def tune(styles, runs, rng):
+    """Choose the population that gains most on left-out agents, with a loss on any of them counted four times."""
+    strangers = left_out(runs, rng)
+    shipped = ["sleuth", "sleuth", "gambler", "gambler", "bayesian", "logician", "notetaker", "champion", "sleuth-v1"]
+    priors = choose_priors(styles, [*strangers, *shipped, "random", *["stranger"] * 4, *[Improviser()] * 2], rng)
+    settings = list(product((0.05, 0.15, 0.3), (0.7, 0.85, 1.0), (0.01, 0.06)))
+    populations = [
+        with_unreadable(share, styles, *priors, power=power, doubt=doubt) for share, power, doubt in settings
+    ]
+    gains = []
+    for agent in strangers:
+        games = [game for _, rules in VARIANTS[:2] for game in positions(rules, agent, 40, f"tuning {len(gains)}")]
+        gains.append(np.mean([gains_of(game, populations) for game in games], axis=0))
+    merits = np.where(np.array(gains) < 0, 4, 1) * np.minimum(
+        gains, ENOUGH_GAIN + 0.3 * (np.array(gains) - ENOUGH_GAIN)
+    )
+    for setting, merit, by_agent in zip(settings, merits.mean(0), np.transpose(gains), strict=True):
+        print(
+            f"unreadable, power, doubt {setting}: {merit:.3f}; mean {by_agent.mean():.3f}, least {by_agent.min():.3f}"
+        )
+    return populations[merits.mean(0).argmax()]
+
+
+def main(runs):
+    rng = np.random.default_rng(0)
+    styles = fit_styles(*play_population(population(runs, rng), GAMES, rng), STEPS, rng)
+    tune(styles, runs, np.random.default_rng(1)).save(SHIPPED_FILE)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

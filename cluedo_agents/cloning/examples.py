@@ -41,6 +41,8 @@ class Episode(NamedTuple):
     seat: int
     has_moves: bool = True
     """If false, it is learned as the notes of a real table would show it."""
+    chose_shows: bool = True
+    """False if the table chose the cards that it showed."""
 
 
 class Examples(NamedTuple):
@@ -58,6 +60,8 @@ class Examples(NamedTuple):
     """By choice, in how many ways a player at random could have made it."""
     others: Array
     """By choice, how many of those ways share the chance of what was taken."""
+    log_ways: Array
+    """By choice, its part of a random player's log loss."""
     decisions: Array
     """By episode, the number of its decisions that had a choice."""
 
@@ -112,20 +116,24 @@ def examples_of(episodes: Sequence[Episode]) -> Examples:
         by_choice = np.empty(len(choices), _CHOICE_LABEL)
         by_option = np.empty(len(options), _OPTION_LABEL)
         _label(script, owns, choices, options, thread_scratch(), np.zeros(1, SHEET), (by_choice, by_option))
-        is_open = by_choice["ways"] > 1
+        is_open = (by_choice["ways"] > 1) & ((choices["topic"] != SHOW) | episode.chose_shows)
         kept = np.flatnonzero((by_option["mark"] != NOT_OFFERED) & is_open[by_option["choice"]])
         by_option = by_option[kept]
         by_option["choice"] = (is_open.cumsum() - 1 + choices_so_far)[by_option["choice"]]
         choices = choices[is_open]
+        by_choice = by_choice[is_open]
         choices_so_far += len(choices)
+        # Where ANY_OTHER stands for all the suggestions, the choices that follow tell those apart.
+        goes_on = np.append(choices["step"][1:] == choices["step"][:-1], False)[: len(choices)]
         parts.append(
             Examples(
                 features=features[kept],
                 options=by_option,
                 episodes=np.full(len(choices), number),
                 channels=np.take(CHANNEL_OF_TOPIC, choices["topic"]),
-                ways=by_choice["ways"][is_open],
-                others=by_choice["others"][is_open],
+                ways=by_choice["ways"],
+                others=by_choice["others"],
+                log_ways=np.log(by_choice["ways"] / np.where(goes_on, by_choice["others"], 1)),
                 decisions=np.array([len(set(choices["step"].tolist()))]),
             )
         )

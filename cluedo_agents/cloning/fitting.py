@@ -43,16 +43,14 @@ def log_ratios(weights: Mapping[str, Tensor], examples: Examples) -> Tensor:
     return sums.unflatten(0, (-1, len(CHANNELS)))
 
 
-def descend(weights: Weights, loss_at: Callable[[int], Tensor | None], steps: int, rate: float) -> None:
+def descend(weights: Weights, loss_at: Callable[[int], Tensor], steps: int, rate: float) -> None:
     """Change the weights in place by Adam, at a rate that warms up and then falls to zero.
 
-    `loss_at(step)` gives the loss of a new batch, or None to stop early.
+    `loss_at(step)` gives the loss of a new batch.
     """
     optimizer = torch.optim.Adam([each.requires_grad_() for each in weights.values()], betas=(0.9, 0.98))
     for step in range(steps):
         loss = loss_at(step)
-        if loss is None:
-            break
         optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 20, 1.0, 2 * (1 - step / steps))
         optimizer.zero_grad()
         loss.backward()

@@ -229,7 +229,7 @@ def likelihoods_of(script: Script, scores: Scores, worlds: Worlds, seat: int, sm
     most = len(worlds)
     known = _Knowledge(
         of_world=of_world,
-        example=np.resize(examples, most),
+        example=np.concatenate([examples, np.empty(most - len(examples), np.intp)]),
         owns=np.empty(most, OWN),
         sheets=np.empty(most, SHEET),
         likelihoods=np.empty((most, len(CHANNELS), scores.sums.shape[1]), np.float32),

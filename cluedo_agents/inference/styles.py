@@ -22,7 +22,8 @@ Array = np.ndarray
 FORMAT = 1
 SHIPPED_FILE = Path(__file__).with_name("styles.json")
 
-_WIDTH, _CONTEXT_WIDTH = 96, 48
+_WIDTH = 128
+_CONTEXT_WIDTH = 48
 _LARGEST_SCORE = 15.0  # two such scores add up within the range of float32's exp
 _OPTIONS_AT_A_TIME = 1024
 

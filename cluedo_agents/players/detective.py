@@ -1,6 +1,6 @@
 """`detective`: a network that plays on the posterior, in place of its own guess at the envelope."""
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +11,8 @@ from cluedo_agents.inference.posterior import QUICK_DEALS, posterior
 from cluedo_agents.networks.distribution import probabilities
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import Context, Rules, View
-from cluedo_env.agents.interface import Seeded, check_to_move
+from cluedo_env.agents.interface import check_to_move
+from cluedo_env.game import entries
 from cluedo_env.variant.cards import ENVELOPE
 
 Array = np.ndarray
@@ -24,7 +25,7 @@ _ANSWERS = ("show", "reveal", "peek")
 _NEGLIGIBLE = 0.01
 
 
-class Detective(Seeded):
+class Detective:
     """`sleuth`'s network, reading its rivals with the default `posterior`.
 
     It accuses the posterior's likeliest envelope. It is no `Policy`, since reading it by its true probabilities
@@ -41,7 +42,8 @@ class Detective(Seeded):
     def __init__(self, policy: NetworkAgent, version: str = "detective-v1") -> None:
         self.policy = policy
         self.version = version
-        self._odds: OrderedDict[tuple[Any, ...], Array] = OrderedDict()
+        self._encoding = policy.design.spec.encoding
+        self._odds: dict[tuple[Any, ...], Array] = {}
 
     def check_rules(self, rules: Rules) -> None:
         """Get ready for a variant."""
@@ -88,27 +90,22 @@ class Detective(Seeded):
 
     def choose(self, views: Sequence[View], places: Sequence[Place]) -> list[int]:
         """Choose among several legal actions, in views of one variant."""
-        keys = [_evidence_key(view) for view in views]
         # Which card to show needs no reading, and the seat's own moves within a turn change nothing that it read.
-        unread = [
-            index
-            for index, view in enumerate(views)
-            if view.phase == "accuse" or (view.phase not in _ANSWERS and keys[index] not in self._odds)
-        ]
+        phases = [view.phase for view in views]
+        keys = [_evidence_key(view) for view in views]
+        unneeded = np.zeros(len(views[0].rules.cards))
+        odds = [unneeded if phase in _ANSWERS else self._odds.get(key) for phase, key in zip(phases, keys, strict=True)]
+        unread = [index for index, phase in enumerate(phases) if phase == "accuse" or odds[index] is None]
         beliefs = dict(zip(unread, self.read([views[n] for n in unread], [places[n] for n in unread]), strict=True))
+        if len(self._odds) > _REMEMBERED:
+            self._odds = {}
         for index, belief in beliefs.items():
-            self._odds[keys[index]] = belief.marginals[ENVELOPE]
-        unknown = np.zeros(len(views[0].rules.cards))
-        odds = [unknown if view.phase in _ANSWERS else self._odds[key] for view, key in zip(views, keys, strict=True)]
-        while len(self._odds) > _REMEMBERED:
-            self._odds.popitem(last=False)
-        chosen = []
-        for index, (view, chances) in enumerate(zip(views, self._chances(views, odds), strict=True)):
-            if view.phase == "accuse":
-                chosen.append(_best_accusation(view, beliefs[index]))
-            else:
-                chosen.append(view.expand(int(chances.argmax()), self.policy.actions, self.policy.beliefs))
-        return chosen
+            odds[index] = self._odds[keys[index]] = belief.marginals[ENVELOPE]
+        choices = self._chances(views, odds).argmax(axis=1).tolist()
+        return [
+            _best_accusation(view, beliefs[index]) if phases[index] == "accuse" else self._expand(view, choices[index])
+            for index, view in enumerate(views)
+        ]
 
     def preferences(self, views: Sequence[View], beliefs: Sequence[Posterior]) -> list[dict[int, float]]:
         """Give the `advice` for views of one variant."""
@@ -120,17 +117,25 @@ class Detective(Seeded):
                 by_action[_best_accusation(view, belief)] = 1.0
             else:
                 for choice in np.flatnonzero(chances >= min(_NEGLIGIBLE, chances.max())).tolist():
-                    by_action[view.expand(choice, self.policy.actions, self.policy.beliefs)] += float(chances[choice])
+                    by_action[self._expand(view, choice)] += float(chances[choice])
             found.append(dict(sorted(by_action.items(), key=lambda item: -item[1])))
         return found
 
-    def _chances(self, views: Sequence[View], odds: Sequence[Array]) -> Array:
+    def _chances(self, views: Sequence[View], odds: Sequence[Any]) -> Array:
         """By [view, choice], the network's probabilities when it is given these odds of the envelope's cards."""
-        policy = self.policy
-        policy.check_rules(views[0].rules)
-        observations = np.stack([view.observation(policy.beliefs, policy.events, policy.tallies) for view in views])
-        masks = np.stack([view.action_mask(policy.actions, policy.beliefs) for view in views])
-        return probabilities(policy.forward(observations, masks, np.array(odds)).logits).numpy(force=True)
+        rules = views[0].rules
+        self.policy.check_rules(rules)
+        layout = self._encoding.layout_array(rules)
+        observations = np.empty((len(views), self._encoding.observation_size(rules)), np.float32)
+        masks = np.empty((len(views), len(self._encoding.action_table(rules))), bool)
+        for view, observation, mask in zip(views, observations, masks, strict=True):
+            arrays, history = view.for_kernels()
+            entries.observe(arrays, history, layout, observation)
+            entries.mask(arrays, self._encoding.array, mask)
+        return probabilities(self.policy.forward(observations, masks, np.array(odds)).logits).numpy(force=True)
+
+    def _expand(self, view: View, choice: int) -> int:
+        return int(entries.expand(view.for_kernels()[0], self._encoding.array, choice))
 
 
 def _best_accusation(view: View, belief: Posterior) -> int:
@@ -142,5 +147,6 @@ def _evidence_key(view: View) -> tuple[Any, ...]:
     arrays, history = view.for_kernels()
     by_rivals = np.flatnonzero(history["seat"] != view.seat)
     steps = history[: by_rivals[-1] + 1] if len(by_rivals) else history[:0]
-    setting = arrays.tables[["first", "face_up", "character", "revision"]].tolist()
-    return view.rules, arrays.owns.tobytes(), repr(setting), steps.tobytes()
+    table = arrays.tables
+    setting = [table[field].tobytes() for field in ("first", "face_up", "character", "revision")]
+    return view.rules, arrays.owns.tobytes(), steps.tobytes(), *setting

@@ -52,7 +52,6 @@ class Lookahead(Detective):
     def __init__(self, policy: NetworkAgent, rollouts: int) -> None:
         super().__init__(policy, f"{policy.version}{',' if ':' in policy.version else ':'}search={rollouts}")
         self._rollouts = rollouts
-        self._encoding = policy.design.spec.encoding
 
     def action_values(
         self,

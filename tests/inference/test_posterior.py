@@ -5,15 +5,18 @@ import numpy as np
 import pytest
 
 from cluedo_agents import make_agent, posterior, posteriors
-from cluedo_agents.inference import deals
+from cluedo_agents.inference import deals, policies, scripts
 from cluedo_agents.inference.policies import answer_all
 from cluedo_agents.inference.posterior import Observer
 from cluedo_agents.inference.readability import after_rounds, bits_given_away
 from cluedo_agents.inference.rivals import Rivals
+from cluedo_agents.inference.styles import SHIPPED_FILE
 from cluedo_env import CluedoError, Deal, Game, Policy, Rules
 from cluedo_env.beliefs.by_card import TOO_HARD
 from random_variants import corridor_board, random_rules
+from support import DATA
 
+CLONE = str(DATA / "clone-1")
 BLUFFER = "stranger:seed=0"
 SPEED_CLUE = Rules.preset("speed-clue")
 
@@ -79,8 +82,20 @@ def bayes(view, agents):
         (Rules(3, "none", edition="3x3x3", answers="all"), ["logician", "stranger:seed=10", "stranger:seed=13"], 3),
         (Rules(3, corridor_board(3), edition=[3, 3, 3]), ["gambler", "stranger:seed=13", "logician"], 5),
         (Rules(3, corridor_board(3, "anywhere"), True, edition=[3, 3, 3]), ["random"], 7),
+        (Rules(3, corridor_board(3), edition=[3, 3, 3]), [CLONE], 5),
+        (Rules.preset("small", edition="2x2x4", face_down=2, max_turns=9), [CLONE], 4),
+        (Rules(3, "speed-clue", edition="3x3x3"), [CLONE, "logician", CLONE], 4),
     ],
-    ids=["small", "face-down row", "all answer", "board", "bonus cards"],
+    ids=[
+        "small",
+        "face-down row",
+        "all answer",
+        "board",
+        "bonus cards",
+        "clones",
+        "peeking clones",
+        "clone and policy",
+    ],
 )
 def test_it_equals_bayes_rule(rules, names, turns):
     agents, moved = [make_agent(names[seat % len(names)]) for seat in range(rules.players)], 0
@@ -117,7 +132,7 @@ def test_evidence_that_overflows_the_graph_is_split(monkeypatch):
     assert len(calls) > 2
 
 
-@pytest.mark.parametrize("rivals", [None, "gambler", {"logician": 1, None: 1, "unreadable": 1}], ids=str)
+@pytest.mark.parametrize("rivals", [None, "gambler", {"logician": 1, None: 1, "unreadable": 1, CLONE: 1}], ids=range(3))
 @pytest.mark.parametrize("rules", [Rules(), Rules(2), Rules.preset("large", answers="all")], ids=["4", "2", "large"])
 def test_it_follows_from_the_view_and_keeps_the_hard_evidence(rules, rivals):
     view = play(rules, ["gambler"], 1, 8).view(1)
@@ -179,12 +194,61 @@ def test_an_observer_that_keeps_its_worlds_agrees_with_one_that_begins_anew():
     assert steps > 2
 
 
-def test_the_reasons_name_who_asked_about_the_card():
-    view = play(SPEED_CLUE, [BLUFFER], 2, 12).view(0)
-    reason = posterior(view).reasons()[0]
-    named = [event for event in view.history() if event.seat == reason.seat and event.text.startswith("suggest")]
-    assert reason.times == sum(view.rules.cards[reason.card] in event.text.split() for event in named) > 0
-    assert reason.counted == view.probability(reason.card, "envelope") != reason.read
+@pytest.mark.parametrize("rules", [SPEED_CLUE, Rules(2)], ids=["4", "2"])
+def test_every_card_that_moves_has_a_reason_that_agrees_with_the_odds(rules):
+    inferences = set()
+    for seed in range(8):
+        view = play(rules, [BLUFFER, "logician"], seed, 10).view(0)
+        belief = posterior(view, deals=2000)
+        moves = belief.probabilities()["envelope"] - view.probabilities()["envelope"]
+        reasons = belief.reasons()
+        assert [each.card for each in reasons] == [n for n in np.argsort(-abs(moves)) if abs(moves[n]) >= 0.05]
+        for reason in reasons:
+            asked = [each.text for each in view.history() if each.seat == reason.seat and "suggest" in each.text]
+            if reason.card < rules.card_set.shape[0]:
+                assert reason.times == sum(rules.cards[reason.card] in text.split() for text in asked)
+            assert reason.held == pytest.approx(belief.probability(reason.card, reason.seat))
+            assert (reason.read > reason.counted) == (reason.inference in ("seeks", "lacks", "may_lack"))
+            assert reason.inference == "found" or (reason.held >= 0.5) == (reason.inference in ("holds", "may_lack"))
+            assert reason.in_words("Ben").startswith("Ben ")
+            inferences.add(reason.inference)
+    assert {"holds", "seeks"} <= inferences
+
+
+def test_the_shipped_styles_are_small():
+    assert SHIPPED_FILE.stat().st_size < 1_000_000
+
+
+def test_a_room_that_a_rival_walks_to_is_less_likely_its_own():
+    changes, logician = [], make_agent("logician")
+    for seed in range(25):
+        game = play(Rules(), ["logician"], seed, 9)
+        mover, reader = game.to_move, (game.to_move + 1) % 4
+        before = game.view(reader)
+        logician.reset(mover, np.random.default_rng(seed))
+        while game.to_move == mover and game.view(mover).phase in ("start", "move"):
+            game.apply(logician.act(game.view(mover)))
+        after = game.view(reader)
+        if after.phase == "suggest":
+            room = after.places[after.characters[mover]]
+            assert after.deal_count() == before.deal_count()
+            earlier, later = (each.probability(room, mover) for each in posteriors([before, after], deals=2000))
+            changes.append(later - earlier)
+    assert np.mean(changes) < -0.02
+
+
+@pytest.mark.parametrize("rivals", [None, "notetaker"])
+def test_a_long_game_is_replayed_only_once(rivals, monkeypatch):
+    game = Game(Rules(3, "none", edition="3x3x3"), 0)
+    while game.turn < 400:
+        game.apply(game.legal_actions()[-1])
+    lengths, retrace = [], scripts._retrace
+    monkeypatch.setattr(scripts, "_retrace", lambda *given: lengths.append(len(given[0].steps)) or retrace(*given))
+    monkeypatch.setattr(policies, "histories_of", None)
+    belief = posterior(game.view(0), rivals, deals=100)
+    assert lengths == [len(game.history())]
+    assert belief.envelopes().sum() == pytest.approx(1)
+    assert belief.sample_game(0).view(0).history() == game.view(0).history()
 
 
 def test_a_logician_gives_more_away_than_a_player_at_random():
