@@ -1,6 +1,5 @@
 """Playing given seatings on given deals. A fault in an agent costs it that game and nothing more."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,11 +57,6 @@ class Played:
     @property
     def outcomes(self) -> Array:
         return np.where(self.winners == self.table["winner"], self.table["outcome"], UNSOLVED)
-
-    @property
-    def digests(self) -> list[int]:
-        """By game. Games that were played differently have different ones."""
-        return [zlib.crc32(self.batch.history(row).tobytes()) for row in range(len(self.table))]
 
     def record(self, row: int, names: Sequence[str]) -> dict[str, Any]:
         whole = max((each.record["forfeits"] for each in self.forfeits if each.row == row), key=len, default=None)
@@ -128,16 +122,3 @@ def play_tables(
     batch.on_error = None  # it refers to the batch, which would then wait for the garbage collector
     played.forfeits.sort(key=lambda each: (each.row, each.seat))
     return played
-
-
-def play_digest(agent: Any, rules: Rules, deals: int = 16) -> str:
-    """Of a few fixed games at a table of the agent, and of its version and source. Store it with what is to be reused.
-
-    It changes when the agent does, and each time if the agent draws random numbers of its own.
-    """
-    with entered([agent], rules) as entrants:
-        seatings = np.zeros((deals, 1, rules.players), int)
-        seeds = deal_seeds(0, np.arange(deals), "digest")
-        games = play_tables(rules, entrants, seatings, seeds).digests
-        profile = entrants[0].profile
-    return f"{zlib.crc32(repr((games, profile.version)).encode()):08x}"
