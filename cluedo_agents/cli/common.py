@@ -130,10 +130,6 @@ def _with_flags(own: Rules, variant: Mapping[str, Any]) -> Rules:
     return Rules(**keywords | dict(variant))
 
 
-def check_output(path: Path | None, mark: str, *others: Path | None) -> None:
-    check_writable(path, *others)
-
-
 def check_writable(path: Path | None, *others: Path | None) -> None:
     """Refuse a bad path for `write_output` before the work, not after it. It must be none of the `others`."""
     if path is None:
