@@ -8,6 +8,7 @@ import typer
 
 from cluedo_agents.cli import (
     bench,
+    clone,
     common,
     evaluate,
     exploit,
@@ -35,6 +36,7 @@ for _command in (
     train.train,
     sweep.sweep,
     evaluate.evaluate,
+    clone.clone,
     exploit.exploit,
     export.export,
     tournament.tournament,
