@@ -17,7 +17,7 @@ from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.stored import INDEX, MAX_INDEX_BYTES, checkpoints_in
 from cluedo_env import checks
 from cluedo_env.errors import CluedoError
-from cluedo_env.files import blaming, read_json, write_atomic, write_json
+from cluedo_env.files import blaming, read_json, user_path, write_atomic, write_json
 
 FORMAT = 2
 MAX_BYTES = 1 << 30
@@ -32,15 +32,20 @@ class _TooNewError(CluedoError):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A checkpoint's index. Its tensors are read when they are asked for."""
+
     folder: Path
     design: Design
     steps: int
     digests: dict[str, str]
+    """The SHA-256 of each file of tensors, by its name."""
     training: Any
+    """What resuming needs besides tensors: the time, the league and the curves."""
     greedy: bool
     """Whether the network is meant to play its likeliest action, or else to sample."""
 
     def tensors(self, name: str) -> dict[str, Tensor]:
+        """Read one of the files, such as `model`, and check it against its checksum."""
         path = self.folder / f"{name}.safetensors"
         try:
             if path.stat().st_size > MAX_BYTES:
@@ -53,6 +58,7 @@ class Checkpoint:
             raise CluedoError(f"cannot read {path}: {getattr(error, 'strerror', error)}; {_FIX}") from None
 
     def network(self, name: str = "model", trust: bool = False) -> nn.Module:
+        """Build the network with these weights. A class of the user's own is imported only with `trust`."""
         with blaming(self.folder):
             if not (trust or self.design.is_built_in):
                 raise CluedoError(
@@ -67,6 +73,7 @@ class Checkpoint:
 
 
 def load_weights(network: nn.Module, weights: Tensors, source: object) -> None:
+    """Load weights that fit the network and are finite. Errors say that they came from `source`."""
     shapes = {key: value.shape for key, value in network.state_dict().items()}
     if shapes != {key: value.shape for key, value in weights.items()}:
         raise CluedoError(f"the weights in {source} are for another kind or size of network; match its design")
@@ -80,6 +87,7 @@ def read_checkpoint(path: Path, whole: bool = False) -> Checkpoint:
 
     To be sound it needs its model, or with `whole` all that resuming needs.
     """
+    path = user_path(path)
     if path.is_file() and path.suffix not in (".json", ".safetensors"):
         raise CluedoError(f"{path} is not a checkpoint (pickled files are never opened); give a run folder")
     folder = path.parent if path.is_file() else path
@@ -128,7 +136,7 @@ def _read_index(folder: Path) -> Checkpoint:
 def write_checkpoint(
     folder: Path, design: Design, steps: int, files: Mapping[str, Tensors], training: Any = None, greedy: bool = True
 ) -> None:
-    """The folder appears whole or not at all."""
+    """Write a file for each set of tensors, and the index. The folder appears whole or not at all."""
     draft = folder.with_name(f".{folder.name}.tmp")
     shutil.rmtree(draft, ignore_errors=True)
     try:

@@ -15,7 +15,8 @@ class Plain(nn.Module):
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
-        self.kinds, context = spec.rules.card_set.shape, spec.context
+        context = spec.context
+        self.kinds = spec.rules.card_set.shape
         self.events = EventReader(spec) if spec.encoding.events else None
         self._before_events = spec.slices["events"].start if self.events else spec.observation_size
         inputs = self._inputs(torch.zeros(1, spec.observation_size)).shape[1]
@@ -30,6 +31,7 @@ class Plain(nn.Module):
         events = self.events.decode(self.events.rows(observations))
 
         def flags(numbers: Tensor, count: int) -> Tensor:
+            """One-hot. The number 0 means none, and sets no flag."""
             return observations.new_zeros(*numbers.shape[:2], 1 + count).scatter_(2, numbers, 1)[..., 1:]
 
         columns = [flags(events.kind[..., None], len(EVENT_KINDS)), flags(events.cards, sum(self.kinds))]
@@ -38,5 +40,7 @@ class Plain(nn.Module):
 
     def forward(self, observations: Tensor) -> Outputs:
         hidden = self.body(self._inputs(observations).T)
-        logits, value, guess = (head(hidden).float() for head in (self.logits, self.value, self.guess))
-        return Outputs(logits.T.contiguous(), value.T, log_softmax_by_kind(guess, self.kinds).T)
+        logits = self.logits(hidden).float()
+        value = self.value(hidden).float()
+        guess = log_softmax_by_kind(self.guess(hidden).float(), self.kinds)
+        return Outputs(logits.T.contiguous(), value.T, guess.T)

@@ -1,4 +1,4 @@
-"""The styles network, in which each of the rivals' latest questions also writes to the three cards that it named.
+"""The styles network, in which each of the rivals' latest questions also updates the three cards that it named.
 
 What a question says of one card depends on the other two, and on who asked. If nobody answered a bluffer, two of the
 cards are probably its own and the third is in the envelope. Tallies by card cannot tell that.
@@ -9,6 +9,7 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
+from cluedo_agents.networks.cards import SILENCING_BIAS
 from cluedo_agents.networks.features import Position, Sections
 from cluedo_agents.networks.interface import NetworkSpec
 from cluedo_agents.networks.layers import Dense
@@ -21,13 +22,11 @@ class QuestionScorer(StyleScorer):
 
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__(spec)
-        sections = self.reader.sections(torch.zeros(1, spec.observation_size))
-        blank = self.reader.position(sections)
-        traits, width, units = (
-            len(self._traits(sections, self.questions(sections, blank))),
-            spec.width,
-            spec.width // 3 + 1,
-        )
+        sections = self.reader.blank_sections()
+        blank = self.questions(sections, self.reader.blank_position())
+        traits = len(self._traits(sections, blank))
+        width = spec.width
+        units = width // 3 + 1
         self.telling = nn.ModuleDict(
             {
                 "card": Dense(traits, units, bias=False),
@@ -40,23 +39,30 @@ class QuestionScorer(StyleScorer):
         )
 
     def _traits(self, part: Sections, questions: Questions) -> Tensor:
-        """By [feature, kind, age, rival, game]."""
+        """Return the features of each question's cards, by [feature, kind, age, rival, game]."""
         rivals = slice(1, 1 + questions.asked.shape[1])
         # This is 1 for all three cards of a question that nobody answered.
         unshowable = part["odds"][rivals] + part["envelope"] + part["face_up"] + part["face_down_odds"]
         unshowable = unshowable.transpose(0, 1).gather(0, questions.cards.flatten(0, 1)).view(questions.cards.shape)
         traits = questions.features[:-2].unflatten(0, (-1, KINDS))
-        return torch.cat([traits, unshowable[None] ** 4, (unshowable.amin(0) > 0.999).expand(1, *unshowable.shape)])
+        is_unanswered = unshowable.amin(0) > 0.999
+        return torch.cat([traits, unshowable[None] ** 4, is_unanswered.expand(1, *unshowable.shape)])
 
     def tell_cards(self, sections: Sections, position: Position, questions: Questions, styles: Tensor) -> Tensor:
-        layers, traits = self.telling, self._traits(sections, questions)
-        variant = torch.cat([sections["accuse_anywhere"], torch.full_like(sections["time_used"], self.has_board)])
+        """Return the sum of the messages that the questions send to each card, by [unit, card, game]."""
+        layers = self.telling
+        traits = self._traits(sections, questions)
+        has_board = torch.full_like(sections["time_used"], self.has_board)
+        variant = torch.cat([sections["accuse_anywhere"], has_board])
         asker = layers["asker"](torch.cat([styles, variant[:, None].expand(-1, *styles.shape[1:])]))
         question = layers["question"](torch.cat([traits.flatten(0, 1), questions.features[-2:]])) + asker[:, None]
-        # The large negative bias silences the questions that have not been asked.
-        messages = cast(Dense, layers["card"]).rectified(traits, plus=(question + (questions.asked - 1) * 1e4)[:, None])
-        units, games = len(messages), messages.shape[-1]
+        # The questions that have not been asked are silenced.
+        bias = question + (questions.asked - 1) * SILENCING_BIAS
+        messages = cast(Dense, layers["card"]).rectified(traits, plus=bias[:, None])
+
+        units = len(messages)
+        games = messages.shape[-1]
         named = questions.cards.view(1, -1, games).expand(units, -1, -1)
-        told = messages.new_zeros(units, *position.odds.shape).scatter_add(1, named, messages.view(units, -1, games))
-        clock = torch.cat([sections["time_used"], variant[1:]])
-        return layers["out"](told) + layers["clock"](clock)[:, None]
+        sums = messages.new_zeros(units, *position.odds.shape).scatter_add(1, named, messages.view(units, -1, games))
+        clock = torch.cat([sections["time_used"], has_board])
+        return layers["out"](sums) + layers["clock"](clock)[:, None]

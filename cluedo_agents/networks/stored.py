@@ -13,20 +13,20 @@ MAX_INDEX_BYTES = 16 << 20
 
 
 def checkpoints_in(run: Path) -> list[Path]:
-    """A run's checkpoints, oldest first."""
+    """Return a run's checkpoints, oldest first."""
     return sorted((run / "checkpoints").glob("step-" + "[0-9]" * 12))
 
 
 def rules_in(design: dict[str, Any]) -> Rules:
-    """Of a stored design. Format 1 has a board in place of the rules."""
+    """Return the rules of a stored design. Format 1 has a board in place of the rules."""
     keywords = {"board": design["board"]} if "board" in design else design.get("rules")
     return Rules(**checks.fields(keywords, "the network's rules", [], RULE_KEYWORDS))
 
 
 def trained_rules(path: Path) -> Rules | None:
-    """Of a run, a checkpoint or a file in one: its first variant, at its first table size.
+    """Return the rules of a run, a checkpoint or a file in one: its first variant, at its first table size.
 
-    None if nothing there can be read. Loading the agent then says why.
+    It is None if nothing there can be read. Loading the agent then says why.
     """
     folder = path.parent if path.is_file() else path
     for each in [folder, *reversed(checkpoints_in(folder))]:
