@@ -1,5 +1,7 @@
 """`cluedo train`."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +20,21 @@ from cluedo_env.files import user_path
 
 if TYPE_CHECKING:
     from cluedo_agents.training.trainer import Trainer
+
+
+@contextmanager
+def _importing_quickly() -> Iterator[None]:
+    """Keep the garbage collector off the objects that torch's import makes. Its passes over them cost over a second."""
+    if "torch" in sys.modules:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)  # nor need it take the rest apart when the process ends
 
 
 @contextmanager
@@ -53,11 +70,12 @@ def train(
 ) -> None:
     """Train an agent. The flags of a variant override the config's."""
     require_extra("train", "training")
-    from cluedo_agents.training.launch import on_all_cores
-    from cluedo_agents.training.overrides import Override, parse_override
-    from cluedo_agents.training.processes import joined
-    from cluedo_agents.training.run_folder import settle_config
-    from cluedo_agents.training.trainer import Trainer
+    with _importing_quickly():
+        from cluedo_agents.training.launch import on_all_cores
+        from cluedo_agents.training.overrides import Override, parse_override
+        from cluedo_agents.training.processes import joined
+        from cluedo_agents.training.run_folder import settle_config
+        from cluedo_agents.training.trainer import Trainer
 
     run = user_path(out) if out else Path("runs", Path(config or task or "quick").stem)
     flags: dict[tuple[str, ...], Any] = {("task",): task, ("steps",): steps, ("seed",): seed}

@@ -20,6 +20,8 @@ _EMPTY = -3  # there is no decision here
 _WAITING = -2  # its sequel is still to come
 _LAST = -1  # it was the seat's last in its game
 
+_SIZES = 50  # the round sizes from nothing up to a full minibatch
+
 
 class Decisions(NamedTuple):
     """What was stored as the policy played, with a row for each decision.
@@ -105,6 +107,7 @@ class SeatBuffer:
         with_hidden: bool = False,
         memory_size: int = 0,
     ) -> None:
+        self._steps = steps
         self._games = games
         self._seats = seats
         self._is_recurrent = memory_size > 0
@@ -185,15 +188,19 @@ class SeatBuffer:
         self.returns = torch.from_numpy(advantages + values)
         self.finished = torch.from_numpy(np.flatnonzero(finished))
 
-    def shuffled(self, batches: int) -> list[Tensor]:
+    def shuffled(self, batches: int, few_sizes: bool = False) -> list[Tensor]:
         """Deal the sequences of finished decisions into minibatches, and return the first row of each sequence.
 
         With a memory, a sequence is all of one seat's decisions in one game of this rollout. Without, it is one row.
+        With `few_sizes`, up to 1% of a minibatch is left out or repeated, so that its size is a round number.
         """
         starts = self.finished
         if self._is_recurrent:
             starts = starts[~np.isin(starts, self._sequel)]
-        drawn = starts[torch.randperm(len(starts))].tensor_split(batches)
+        drawn = list(starts[torch.randperm(len(starts))].tensor_split(batches))
+        if few_sizes:
+            unit = max(self._steps * self._games // (_SIZES * batches), 1)
+            drawn = [torch.from_numpy(np.resize(rows.numpy(), unit * round(len(rows) / unit))) for rows in drawn]
         # The games' order keeps tables of one size together.
         return [rows[(rows % self._games).argsort()] for rows in drawn]
 

@@ -39,6 +39,8 @@ from cluedo_env.errors import CluedoError, brief, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text, user_path
 
 FORMAT = 2
+DEFAULT = "quick"
+"""The shipped config that is used when none is named."""
 MAX_BYTES = 100_000
 MAX_ROLLOUT = 1 << 20
 ALGORITHMS = {name: f"cluedo_agents.training.algorithms.{name}:loss" for name in ("ppo", "mmd")}
@@ -128,7 +130,7 @@ class Config(Table):
     device: str = "cpu"
     """Where the network runs, by torch's name for it. Default: `"cpu"`."""
     bfloat16: bool = True
-    """Whether the policy's layers train in bfloat16, on CPUs that have it. Default: `true`."""
+    """Whether the policy's layers train in bfloat16, on CPUs that have it, unless it is recurrent. Default: `true`."""
     checkpoint_seconds: float = Field(default=30, ge=0)
     """The time between checkpoints. Default: `30`."""
     opponents: Opponents = Field(default={"logician": 1, "gambler": 1.5})
@@ -335,6 +337,12 @@ def _task_defaults(name: object) -> dict[str, Any]:
     return extended(_read(_find(RECIPES[task.name])), task_tables(task))
 
 
+def _with_default_opponents(content: dict[str, Any]) -> dict[str, Any]:
+    """Spell out the opponents that a config leaves to the default, so that `--set` can add one to them."""
+    defaults = _DEFAULTS_OF_FORMAT_1 if content.get("format") == 1 else {}
+    return {"opponents": defaults.get("opponents", Config.model_fields["opponents"].default)} | content
+
+
 def load_config(source: PathLike, overrides: Sequence[Override] = ()) -> Config:
     """Read a TOML file, or a shipped config by its name."""
     path = _find(source)
@@ -342,7 +350,10 @@ def load_config(source: PathLike, overrides: Sequence[Override] = ()) -> Config:
     with nullcontext() if overrides else blaming(path):
         task = apply_overrides(content, overrides).get("task")
         if task is not None:
-            content = extended(_task_defaults(task), content)
+            # The default config is a recipe for the standard game, so a task's own recipe takes its place.
+            content = extended(_task_defaults(task), {} if source == DEFAULT else content)
+        if any(len(each.path) > 1 and each.path[0] == "opponents" for each in overrides):
+            content = _with_default_opponents(content)
         config = validate(apply_overrides(content, overrides))
         variants = [_with_files_inside(variant) for variant in config.variants]
         return config.model_copy(update={"env": _with_files_inside(config.env), "variants": variants})

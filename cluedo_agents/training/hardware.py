@@ -44,14 +44,12 @@ class Hardware:
         device: torch's name for where the network runs.
         cores: How many cores this process may keep busy.
         batch: How many rows of a gradient step it works on.
-        bfloat16: Whether to use bfloat16 if it is fast here.
     """
 
-    def __init__(self, device: str, cores: int, batch: int, bfloat16: bool = False) -> None:
+    def __init__(self, device: str, cores: int, batch: int) -> None:
         self.device = _usable(device)
         self.cores = cores
         self._is_cpu = self.device.type == "cpu"
-        self._bfloat16 = bfloat16 and has_fast_bfloat16(device)
         # torch's threads share each operation. On a small batch they would mostly wait for each other.
         self._threads = max(min(cores, batch // _MOST_ROWS), 1) if self._is_cpu else 1
         torch.set_num_threads(self._threads)
@@ -59,10 +57,6 @@ class Hardware:
             torch.set_float32_matmul_precision("high")
         if platform.libc_ver()[0] == "glibc":
             keep_freed_memory(ctypes.CDLL(None).mallopt)
-
-    def low_precision(self) -> torch.autocast:
-        """Return a context in which layers run in bfloat16, if the run uses it."""
-        return torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16)
 
     def parts(self, rows: int) -> list[slice]:
         """Cut a batch into equal slices that are small enough for the CPU's cache."""

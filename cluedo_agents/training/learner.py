@@ -55,7 +55,8 @@ class Learner:
             rollout.models.set_training(True)
         totals: Terms = {}
         for _ in range(settings.epochs):
-            for drawn in zip(*(rollout.buffer.shuffled(self._batches) for rollout in rollouts), strict=True):
+            shuffled = [rollout.buffer.shuffled(self._batches, rollout.uses_bfloat16) for rollout in rollouts]
+            for drawn in zip(*shuffled, strict=True):
                 parts = self._parts(rollouts, drawn)
                 gradient = self._gradient(parts, settings, totals)
                 self._descend(self._processes.mean(gradient), settings.learning_rate)
@@ -111,7 +112,7 @@ class Learner:
         models = part.rollout.models
         rows, batch_sizes = part.sequences
         decisions = buffer.decisions.take(rows)
-        with self._hardware.low_precision():
+        with part.rollout.low_precision():
             if memory_size(models.network):
                 # Each sequence begins with the memory that the seat had in the rollout.
                 first_memory = decisions.memories[: batch_sizes[0]]

@@ -16,9 +16,11 @@ class Override(NamedTuple):
 
 
 def _parse_value(text: str) -> Any:
-    """A TOML value. A shell eats quotes, so words need none, in a list either."""
+    """Read a TOML value. A shell removes quotes, so words need none, even in a list."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
     try:
-        return tomllib.loads(f"value = {text.lower() if text.lower() in ('true', 'false') else text}")["value"]
+        return tomllib.loads(f"value = {text}")["value"]
     except ValueError:
         if text.startswith("[") and text.endswith("]"):
             return [_parse_value(item.strip()) for item in text[1:-1].split(",") if item.strip()]
@@ -26,6 +28,7 @@ def _parse_value(text: str) -> Any:
 
 
 def parse_override(text: str) -> Override:
+    """Read `KEY=VALUE`, where the key may have dots in it."""
     check_nesting(text, "--set")
     table, _, rest = text.partition(".")
     if checks.word(table) == "opponents":
@@ -41,7 +44,7 @@ def parse_override(text: str) -> Override:
 
 
 def apply_overrides(content: Mapping[str, Any], overrides: Iterable[Override]) -> dict[str, Any]:
-    """A changed copy of a config's tables. Later overrides win."""
+    """Return a changed copy of a config's tables. Later overrides win."""
     changed = copy.deepcopy(dict(content))
     for path, value in overrides:
         table: Any = changed
@@ -59,15 +62,17 @@ def apply_overrides(content: Mapping[str, Any], overrides: Iterable[Override]) -
 
 
 def extended(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A config on top of another. Tables are joined key by key, but the opponents are replaced as a whole."""
+    """Return one config on top of another. Tables are joined key by key, but the opponents are replaced whole."""
     joined = dict(base)
     for key, value in changes.items():
         old = joined.pop(_spelling_in(base, key), None)
         if isinstance(old, dict) and isinstance(value, dict) and checks.word(key) != "opponents":
-            value = {each: old[each] for each in old if _spelling_in(value, each) not in value} | value
+            kept = {each: old[each] for each in old if _spelling_in(value, each) not in value}
+            value = kept | value
         joined[key] = value
     return joined
 
 
 def _spelling_in(table: Mapping[str, Any], key: str) -> str:
+    """Return the key as the table spells it, or as it is if the table lacks it."""
     return next((spelling for spelling in table if checks.word(spelling) == checks.word(key)), key)

@@ -13,7 +13,7 @@ from cluedo_agents.networks.interface import Outputs
 from cluedo_agents.training.buffer import Decisions, SeatBuffer
 from cluedo_agents.training.config import ALGORITHMS, Config, function_named
 from cluedo_agents.training.episodes import Episodes, Totals
-from cluedo_agents.training.hardware import Hardware
+from cluedo_agents.training.hardware import Hardware, has_fast_bfloat16
 from cluedo_agents.training.league import Seating
 from cluedo_agents.training.models import Models
 from cluedo_agents.training.tables import Variant
@@ -32,6 +32,10 @@ class Rollout:
         self.models = models.for_variant(config, rules)
         self._settings = config.ppo
         self._hardware = hardware
+        # A recurrent network's minibatches have ever new sizes, which cost more in bfloat16 than it saves.
+        is_recurrent = memory_size(self.models.network) > 0
+        self.uses_bfloat16 = config.bfloat16 and has_fast_bfloat16(config.device) and not is_recurrent
+        """If so, batches should have few sizes: torch takes 0.1 s and 30 MB to compile the layers for each."""
         self._turn_limit = config.ppo.turn_limit or _usual_turn_limit(config, variant)
         self.games = Games(
             rules,
@@ -62,7 +66,6 @@ class Rollout:
         self.game_seconds = 0.0
         """Time spent in the games, the rivals' decisions included."""
 
-    @torch.no_grad()
     def collect(self, seating: Seating) -> Totals:
         """Play `ppo.rollout` steps of every game into the buffer, and return the totals of the episodes that ended."""
         games = self.games
@@ -90,6 +93,10 @@ class Rollout:
             self._reference_memory.forget(games.done)
         return self._episodes.take_totals(seating.agents)
 
+    def low_precision(self) -> torch.autocast:
+        """Return a context in which the network's layers run in bfloat16, if the run uses it."""
+        return torch.autocast("cpu", torch.bfloat16, enabled=self.uses_bfloat16)
+
     def _observe(self, decisions: Decisions) -> None:
         """Store what the seats to move see, and the labels of what they do not."""
         began = time.perf_counter()
@@ -101,12 +108,13 @@ class Rollout:
         if decisions.hidden.numel():
             decisions.hidden.copy_(torch.from_numpy(self.games.hidden()))
 
+    @torch.inference_mode()
     def _decide(self, decisions: Decisions, places: Places) -> None:
         """Choose the actions of some of the games, and fill in the rest of their rows."""
         device = self._hardware.device
         if decisions.memories.numel():
             decisions.memories.copy_(self._memory.at(places))
-        with self._hardware.low_precision():
+        with self.low_precision():
             outputs = self._memory.call(decisions.observations, places)
 
         legal = LegalActions(decisions.masks, device)
@@ -136,6 +144,7 @@ class Rollout:
             worth[cut_off] = self._settings.gamma * self._final_values(cut_off)[:, 0].numpy(force=True)
         return worth
 
+    @torch.inference_mode()
     def _final_values(self, cut_off: np.ndarray) -> Tensor:
         """Estimate the value of the last position for each seat that is flagged by [game, seat]."""
         games = self.games
@@ -145,8 +154,7 @@ class Rollout:
         if self.models.critic is not None:
             hidden = torch.as_tensor(games.final_hidden[among_done], dtype=torch.float32, device=device)
             return self.models.critic(observations, hidden)
-        with self._hardware.low_precision():
-            return self._memory.call(observations, np.nonzero(cut_off)).value
+        return self._memory.call(observations, np.nonzero(cut_off)).value
 
 
 def _usual_turn_limit(config: Config, variant: Variant) -> str:

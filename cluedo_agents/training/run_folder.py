@@ -8,7 +8,7 @@ from typing import Any
 
 from cluedo_agents.networks.stored import checkpoints_in
 from cluedo_agents.registry import is_harmless
-from cluedo_agents.training.config import Config, load_config
+from cluedo_agents.training.config import DEFAULT, Config, load_config
 from cluedo_agents.training.overrides import Override
 from cluedo_agents.versions import package_versions
 from cluedo_agents.workspace import check_same, contents
@@ -37,7 +37,7 @@ def settle_config(
     if contents(run):
         fix = "it is not a run, so" if resume else "pass --resume to continue it, or"
         raise CluedoError(f"{run} is not empty: {fix} choose another --out")
-    return load_config(source or "quick", overrides)
+    return load_config(source or DEFAULT, overrides)
 
 
 def _resumed_config(run: Path, source: str | None, overrides: Sequence[Override], trust: bool) -> Config:

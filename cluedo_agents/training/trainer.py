@@ -71,7 +71,6 @@ class Trainer:
             processes.own_device(config.device),
             processes.own_cores(config.threads),
             config.ppo.batch // processes.count,
-            config.bfloat16,
         )
 
         torch.manual_seed(derive_seed(config.seed, "weights"))

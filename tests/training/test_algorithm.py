@@ -71,7 +71,7 @@ def test_advantages_by_seat_equal_a_case_worked_by_hand():
 @pytest.mark.parametrize("parts", [1, 3])
 def test_with_the_extras_off_the_loss_and_the_step_are_sb3s(make, collect, monkeypatch, parts):
     # SB3 works in float32. bfloat16, which processors that have it use by default, moves the losses by some percent.
-    monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)
+    monkeypatch.setattr("cluedo_agents.training.rollout.has_fast_bfloat16", lambda _: True)
     settings = "ppo.guess=0", "ppo.batch=128", "ppo.epochs=3", "ppo.learning_rate=0.02", "ppo.clip=0.01"
     trainer = make("bfloat16=false", "ppo.optimizer=adam", *settings)
     ppo, buffer = trainer.config.ppo, collect(trainer)
@@ -215,6 +215,17 @@ def test_a_run_that_diverges_says_so_and_stores_nothing_broken(make):
     with pytest.raises(CluedoError, match="diverged"):
         trainer.train(lambda *_: None)
     assert read_checkpoint(trainer.run).steps == 0
+
+
+def test_minibatches_can_have_few_sizes_and_lose_next_to_nothing(make, collect):
+    trainer, sizes = make("env.games=250", "ppo.rollout=8", "league.current=0", "league.snapshots=0"), set()
+    collect(trainer)  # nothing is carried into the first rollout, so it finishes fewer decisions
+    for _ in range(4):
+        buffer = collect(trainer)
+        minibatches = buffer.shuffled(2, few_sizes=True)
+        sizes |= set(map(len, minibatches))
+        assert 0.99 * len(buffer.finished) <= len(np.intersect1d(torch.cat(minibatches), buffer.finished))
+    assert sizes <= {980, 1000, 1020}
 
 
 def test_parts_cover_the_rows_once_and_in_order():

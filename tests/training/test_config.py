@@ -56,6 +56,15 @@ def test_a_bad_setting_gets_one_line(refused, tiny, text, message):
     assert message in refused("train", "--config", tiny, "--set", text)
 
 
+def test_setting_an_opponent_adds_it_to_the_default_ones():
+    assert changed("quick", "opponents.random=2").opponents == changed("quick").opponents | {"random": 2}
+    assert changed("quick", "opponents={random=2}").opponents == {"random": 2}
+
+
+def test_a_task_has_its_own_recipe_in_place_of_the_default_config():
+    assert changed("quick", "task=equilibrium").ppo == load_config("self-play").ppo
+
+
 def test_only_the_keys_given_override_a_preset():
     assert changed("quick", "env.preset=tiny").env.rules() == Rules.preset("tiny")
     config = changed("quick", "env.max_turns=600", "env.preset=Speed Clue", "env.leftovers=face_up", "env.players=3")
