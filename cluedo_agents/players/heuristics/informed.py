@@ -124,6 +124,11 @@ def _play(infostate: InfoState, style: Record, rng_key: int) -> int:
 
 
 class Bayesian(BuiltIn, CompiledPolicy):
+    """`bayesian`: chooses rooms and questions by the information about the envelope that it expects for each turn.
+
+    It uses exact beliefs, shows the card that gives least away, and accuses when it is certain.
+    """
+
     name = "bayesian"
 
     def kernel(self) -> Any:
@@ -138,6 +143,31 @@ class Bayesian(BuiltIn, CompiledPolicy):
 
 
 class Gambler(Bayesian):
+    """`gambler`: the `bayesian` in a race. Give its settings in its name, as in `gambler:threshold=0.3,drag=0`.
+
+    The defaults depend on the table size, and are in `style.py`. Those from `threshold` to `doubt` come from a
+    cross-entropy search (`benchmarks/tune_gambler.py`), on deals used for nothing else. `gambler-v1` is the settings
+    `suspicion=0,deadline=0`.
+
+    Args:
+        threshold: The probability at which it accuses while no rival is a danger. At 1 it never gambles.
+        alarm: How far that threshold falls when rivals are far along and near the centre.
+        solitude: How fast the threshold rises as rivals go out. The last player left waits for certainty.
+        pace: The number of questions after which a rival is taken to be ready.
+        pull: How much it prefers places near the centre before it is ready to accuse.
+        rush: The same, once it is ready.
+        eagerness: How much it values asking a question now.
+        patience: How much it values reaching a better room later.
+        drag: The value of moving a rival away from the centre.
+        gift: The cost of giving a rival a free suggestion.
+        secrecy: The value of naming its own cards, and of not naming likely envelope cards.
+        rooms: The extra value of asking about rooms.
+        doubt: The extra value of asking about any undecided card.
+        suspicion: The prior probability that a rival often names its own cards. Above 0, it also doubts an envelope
+            that a rival has named, unanswered, and has not accused.
+        deadline: 1 to accuse at any probability when the turn limit leaves no other chance.
+    """
+
     name = "gambler"
     limits: ClassVar = {name: (low, high) for name, (low, high, _) in SETTINGS.items() if name not in READING}
     earlier: ClassVar = {1: dict.fromkeys(SOUND, 0.0)}
@@ -147,6 +177,15 @@ class Gambler(Bayesian):
 
 
 class Reader(Gambler):
+    """`reader`: the `gambler`, who also chooses its questions by what the rivals have named.
+
+    It is strong against rivals who never bluff. It takes the gambler's settings, and two more.
+
+    Args:
+        lean: How much more likely a card becomes each time that a rival names it again.
+        trust: How strongly it assumes that a rival who is no bluffer does not name its own cards.
+    """
+
     name = "reader"
     limits: ClassVar = {name: (low, high) for name, (low, high, _) in SETTINGS.items()}
 

@@ -144,6 +144,18 @@ def _search(infostate: InfoState, settings: Record, rng_key: int) -> int:
 
 
 class Search(BuiltIn):
+    """`search`: tries its options in sampled games.
+
+    It samples deals uniformly from its view, and replays the public history on each. Its policy's action and a few
+    alternatives are played out on the same deals and dice. Poor alternatives are dropped as the budget is spent, and it
+    leaves the policy's action only on good evidence. It spends little early in the game, where rollouts are long and
+    choices matter little. The policy alone chooses which card to show.
+
+    Args:
+        policy: The heuristic that plays the rollouts; any but `stranger`.
+        rollouts: The most games to play out for one decision. The default is 1,000.
+    """
+
     name = "search"
     reads_history = True
     limits: ClassVar = {"rollouts": (1, 10_000_000)}

@@ -235,6 +235,23 @@ def _play(infostate: InfoState, settings: Record, rng_key: int) -> int:
 
 
 class Stranger(BuiltIn, CompiledPolicy):
+    """`stranger`: plays one of a wide family of styles, on any variant. A style is a draw of seven habits.
+
+    - Deduction: it notes only what it is shown, draws every certain conclusion, also prefers likelier cards, or asks
+      for the most information.
+    - Bluffing: it names its own cards never, or for up to 90% of its cards, and fresh ones or always the same.
+    - Other cards: it may name cards known to be elsewhere, copy the player before it, or slip.
+    - Persistence: it moves on from an open card, or keeps asking about it.
+    - Focus: it asks about three open cards at once, or only ever one.
+    - Showing: it shows a card at random, the same card again, the first on its sheet, or the least telling.
+    - Accusing: it accuses at a probability from 0.3 to 1. Where accusing needs no walk, some delay when sure.
+
+    Args:
+        seed: The number of the style to play in every game. Without it, each game draws a style, but never number 3,
+            7, 11 or any fourth one after. Only those kept-out styles can work through their sheet in order, or begin
+            to bluff late.
+    """
+
     name = "stranger"
     limits: ClassVar = {"seed": (0, 2**53)}
 

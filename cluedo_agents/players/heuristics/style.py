@@ -5,7 +5,7 @@ import numpy as np
 from cluedo_env.beliefs.infostate import InfoState
 from cluedo_env.compiler import Record, kernel
 
-# Each setting: its least value, its greatest, and the bayesian's. docs/agents.md says what they mean.
+# Each setting: its least value, its greatest, and the bayesian's. `Gambler` and `Reader` say what they mean.
 SETTINGS = {
     "threshold": (0.0, 1.0, 1.0),
     "alarm": (0.0, 10.0, 0.0),
