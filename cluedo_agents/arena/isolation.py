@@ -232,7 +232,7 @@ class Processes(Instances):
         self, profile: Profile, source: str | bytes, rules: Rules, one_game: bool, time_limit: float | None
     ) -> None:
         super().__init__(profile.class_name, profile.traits)
-        self.renews = one_game
+        self.per_game = one_game
         self._version = profile.version
         self._arguments = (source, rules, one_game, time_limit)
         if FORKS:  # the host loads while this process loads the engine

@@ -105,7 +105,6 @@ def play_tables(
         slots = np.zeros(len(agents), int)
         waves = 1
         for index, entrant in enumerate(entrants):
-            entrant.keep_tables(set(numbers))
             if (seatings == index).any():
                 slots[index] = batch.add_agent(entrant.instances, np.tile(numbers, deals))
                 waves = deals if entrant.one_game_at_a_time else waves
@@ -117,6 +116,8 @@ def play_tables(
         batch.seatings["salt"] = np.tile(numbers, deals)
         batch.seed(np.repeat(seeds, table_count))
         for rows in np.split(batch.rows, waves):
+            for entrant in entrants:
+                entrant.instances.keep_tables(set(numbers))
             batch.begin(rows)
             batch.play_on(rows)
     batch.on_error = None  # it refers to the batch, which would then wait for the garbage collector

@@ -11,12 +11,15 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import arena_agents
 from arena_agents import FAULTS, Diarist, ModulePooler, Nasty, Pooler, failing, throw
 from cluedo_agents import evaluate
 from cluedo_agents.arena import isolation
+from cluedo_agents.arena.entrants import entered
+from cluedo_agents.arena.tables import play_tables
 from cluedo_env import CluedoError, Rules, StopRun
 from support import start
 
@@ -61,6 +64,18 @@ def test_an_isolated_agent_that_hangs_or_dies_forfeits_that_game_alone():
     assert child != os.getpid()
     wait_until(lambda: not is_running(child))
     assert Nasty.seen == []
+
+
+def test_an_isolated_agent_has_a_new_process_for_every_game_of_a_batch():
+    class Telling:
+        def act(self, view):
+            raise RuntimeError(os.getpid())
+
+    with entered([Telling(), "logician"], TWO, isolate=True) as entrants:
+        played = play_tables(TWO, entrants, np.tile([0, 1], (5, 1, 1)), np.arange(5))
+        processes = [forfeit.error.split()[-1] for forfeit in played.forfeits]
+        assert len(set(processes)) == 5
+        assert not any(map(is_running, processes[:-1]))
 
 
 @pytest.mark.parametrize("agent", ["arena_agents:ModulePooler", ModulePooler()])
