@@ -222,7 +222,7 @@ def test_the_shipped_styles_are_small():
 def test_a_room_that_a_rival_walks_to_is_less_likely_its_own():
     changes, logician = [], make_agent("logician")
     for seed in range(25):
-        game = play(Rules(), ["logician"], seed, 9)
+        game = play(Rules(), ["logician"], seed, 6)
         mover, reader = game.to_move, (game.to_move + 1) % 4
         before = game.view(reader)
         logician.reset(mover, np.random.default_rng(seed))
