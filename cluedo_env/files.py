@@ -6,21 +6,17 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from cluedo_env.errors import CluedoError, brief
-
-if sys.platform != "win32":
-    import fcntl
 
 PathLike = str | os.PathLike[str]
 
 MAX_BYTES = 1 << 20
 MAX_NESTING = 16
 
-_DRAFT = re.compile(r"\.(.+)\.\d+\.tmp")  # .NAME.PID.tmp
+_DRAFT = re.compile(r"\..+\.(draft|\d+)\.tmp")  # .NAME.draft.tmp, or from an earlier release .NAME.PID.tmp
 _STRINGS = re.compile(r'"(?:[^"\\\n]|\\.)*"?')
 # What people type and JSON forbids. In a pattern, \0 is where the parser stopped, after one character that is no space.
 _JSON_SLIPS = {
@@ -102,108 +98,71 @@ def write_atomic(path: PathLike, content: str | bytes | Iterable[str]) -> None:
 def writing(path: PathLike, replace: bool = True) -> Iterator[BinaryIO]:
     """Open a hidden draft, which becomes the file at `path` only if the block ends without an error.
 
+    A file has one draft, which its writer locks. A kill frees the lock, and the next writer takes the draft over.
+
     Args:
         path: The file to write. Its folder is made if need be.
         replace: If false, the path is refused when a file is there or another writer is making one.
     """
     target = user_path(path)
-    draft = target.parent / f".{target.name}.{os.getpid()}.tmp"
+    draft = target.parent / f".{target.name}.draft.tmp"
+    taken = CluedoError(f"{path} exists, or is being written; delete it, or choose another name")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        list_drafts = _drafts_found_at_first if replace else _drafts_in
-        others = list_drafts(target.parent.absolute()).get(target.name, [])
-        in_use = [other for other in others if not _remove_if_abandoned(other)]
-        if not replace and (in_use or target.exists()):
-            raise _taken(path)
-        with _open_locked(draft) as file:
+        if (not replace and target.exists()) or not (file := _claim(draft, wait=replace)):
+            raise taken
+        with file:
             try:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+                if not replace and target.exists():  # it was made meanwhile
+                    raise taken
                 if sys.platform == "win32":
                     file.close()  # it cannot rename an open file
-                if replace:
-                    draft.replace(target)
-                elif not _link_if_free(draft, target):
-                    raise _taken(path)
+                draft.replace(target)
             except BaseException:
-                with suppress(OSError):
-                    if sys.platform == "win32":
-                        file.close()
-                    draft.unlink()
+                _discard(file)
                 raise
     except OSError as error:
         raise CluedoError(f"cannot write {path}: {error.strerror or error}; check the path and free space") from None
 
 
-def _taken(path: PathLike) -> CluedoError:
-    return CluedoError(f"{path} exists, or is being written; delete it, or choose another name")
+def _claim(draft: Path, wait: bool) -> BinaryIO | None:
+    """Open a draft, locked and empty. Return None if another writer has it and we do not wait."""
+    from filelock import lock_descriptor  # slow to import
 
-
-def _link_if_free(draft: Path, target: Path) -> bool:
-    """Move the draft to the target unless a file is there. Unlike a rename, a link tests that in the same step."""
-    try:
-        target.hardlink_to(draft)
-    except OSError:
-        if target.exists():
-            return False
-        draft.replace(target)  # the file system has no links
-    else:
-        draft.unlink()
-    return True
-
-
-def _open_locked(draft: Path) -> BinaryIO:
-    """A writer locks its draft. The system frees the locks of a killed process, which shows that a draft is left."""
     while True:
         file = draft.open("ab")
-        if sys.platform != "win32":
-            with suppress(OSError):  # the file system has no locks, so no draft on it is removed
-                fcntl.flock(file, fcntl.LOCK_EX)
-        if _is_at(file, draft):  # or it was removed, or finished by another thread, before we had the lock
-            file.truncate(0)
-            file.seek(0)
-            return file
+        try:
+            is_ours = lock_descriptor(file.fileno(), blocking=wait)
+        except OSError:  # the file system has no locks, so a draft with content may be a living writer's
+            is_ours = wait or not file.tell()
+        if not is_ours:
+            file.close()
+            return None
+        with suppress(FileNotFoundError):  # its last writer may have renamed it while we waited
+            if os.path.samestat(os.fstat(file.fileno()), draft.stat()):
+                file.seek(0)
+                file.truncate()
+                return file
         file.close()
 
 
-def _is_at(file: BinaryIO, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(file.fileno()), path.stat())
-    except FileNotFoundError:
-        return False
-
-
-def _remove_if_abandoned(draft: Path) -> bool:
-    """Return whether the draft is gone."""
+def _discard(draft: BinaryIO) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
-            draft.unlink()  # which fails while its writer has it open
-        else:
-            with draft.open("r+b") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if _is_at(file, draft):
-                    draft.unlink()
-    return not draft.exists()
-
-
-def _drafts_in(folder: Path) -> dict[str, list[Path]]:
-    """By the name of the file that each was to become."""
-    drafts: dict[str, list[Path]] = {}
-    for path in folder.glob(".*.tmp"):
-        if match := _DRAFT.fullmatch(path.name):
-            drafts.setdefault(match[1], []).append(path)
-    return drafts
-
-
-_drafts_found_at_first = lru_cache(_drafts_in)  # to list a folder for each file written would take quadratic time
+            draft.close()
+        Path(draft.name).unlink()
 
 
 def remove_drafts(folder: Path) -> None:
     """Remove the drafts that killed writers left in one of our own folders, and in its subfolders."""
-    for path in folder.rglob(".*.tmp"):
-        if _DRAFT.fullmatch(path.name):
-            _remove_if_abandoned(path)
+    for draft in folder.rglob(".*.tmp"):
+        with suppress(OSError):
+            if _DRAFT.fullmatch(draft.name) and (file := _claim(draft, wait=False)):
+                with file:
+                    _discard(file)
 
 
 def write_json(path: PathLike, value: Any) -> None:

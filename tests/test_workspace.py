@@ -1,5 +1,7 @@
 """Nothing stored is used again unless the user asks to resume, and nothing is overwritten."""
 
+import errno
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +11,7 @@ import pytest
 from cluedo_agents.cli.stopping import resumable
 from cluedo_agents.workspace import check_same, is_resuming, locked, run_name, work_folder
 from cluedo_env import CluedoError, StopRun
-from cluedo_env.files import read_text, write_atomic, writing
+from cluedo_env.files import read_text, remove_drafts, write_atomic, writing
 from support import ROOT, start
 
 KILLED_WRITER = """
@@ -35,6 +37,14 @@ def test_a_fresh_start_takes_a_new_folder_and_resuming_the_latest(tmp_path):
         assert name == f"work[1]-{number}"
     assert f"--resume --out {default}-10" in note
     assert work(default, resume=True) == ("work[1]-11", "")
+
+
+def test_a_deleted_folder_does_not_hide_the_later_ones(tmp_path):
+    for _ in range(3):
+        work(tmp_path / "work")
+    shutil.rmtree(tmp_path / "work-2")
+    assert work(tmp_path / "work", resume=True)[0] == "work-3"
+    assert work(tmp_path / "work")[0] == "work-4"
 
 
 def test_commands_that_begin_together_get_a_folder_each(tmp_path):
@@ -83,6 +93,27 @@ def test_the_drafts_of_a_killed_writer_are_removed_and_no_others(tmp_path):
     write_atomic(tmp_path / "a.json", "whole")
     with writing(tmp_path / "work" / "live.json"), locked(tmp_path / "work"):
         assert drafts() == ["foreign", "live"]
+
+
+def test_a_killed_writers_draft_neither_blocks_a_new_file_nor_gets_into_it(tmp_path):
+    (tmp_path / ".a.draft.tmp").write_text("half of a longer file")
+    with writing(tmp_path / "a", replace=False) as file:
+        file.write(b"whole")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "whole")]
+
+
+def test_files_are_written_where_the_file_system_has_no_locks(tmp_path, monkeypatch):
+    def no_locks(*_, **__):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("filelock.lock_descriptor", no_locks)
+    with writing(tmp_path / "a", replace=False) as file:
+        file.write(b"first")
+        file.flush()
+        remove_drafts(tmp_path)
+        with pytest.raises(CluedoError, match="being written"), writing(tmp_path / "a", replace=False):
+            pass
+    assert read_text(tmp_path / "a") == "first"
 
 
 def test_threads_that_write_one_file_leave_it_whole(tmp_path):
