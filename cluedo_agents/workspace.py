@@ -4,12 +4,12 @@ Nothing stored is used again unless the user asks to resume, and nothing is over
 versions and settings. It never tries to find out whether a user's code has changed.
 """
 
-import itertools
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,9 @@ from filelock import FileLock, Timeout
 from cluedo_env.errors import CluedoError, brief
 from cluedo_env.files import remove_drafts
 
-_RUN, _RESUME = RUN_VARIABLES = ("CLUEDO_RUN", "CLUEDO_RESUME")
+_RUN = "CLUEDO_RUN"
+_RESUME = "CLUEDO_RESUME"
+RUN_VARIABLES = (_RUN, _RESUME)
 """The environment variables by which a command tells its workers and agents which run they serve, and how."""
 
 _temporary: set[str] = set()
@@ -46,8 +48,8 @@ def work_folder(
     Yields:
         A folder that is empty or, only when resuming, holds `marker`. Compare that one's settings with `check_same`.
     """
-    candidates = [out] if out else _numbered(default)
-    stored = [folder for folder in candidates if (folder / marker).is_file()]
+    used = {} if out else _used_folders(default)
+    stored = [folder for folder in ([out] if out else used.values()) if (folder / marker).is_file()]
     with ExitStack() as lock:
         if resume and stored:
             folder = stored[-1]
@@ -58,7 +60,7 @@ def work_folder(
             lock.enter_context(locked(folder))
             _check_empty(folder, marker)
         else:
-            folder = _lock_next_free(default, lock)
+            folder = _lock_new_folder(default, max(used, default=0) + 1, lock)
         if resume and not stored:
             notify(f"there is nothing to resume, so this begins anew in {folder}")
         elif stored and not resume:
@@ -66,32 +68,23 @@ def work_folder(
         yield folder
 
 
-def _numbered(default: Path) -> list[Path]:
-    """Those of `default`, `default-2` and so on that exist, in order."""
-    found = {_number(default, path): path for path in default.parent.glob("*")}
-    return [found[number] for number in sorted(found) if number]
+def _used_folders(default: Path) -> dict[int, Path]:
+    """Those of `default`, `default-2` and so on that hold anything, in the order of their numbers."""
+    used = {}
+    for path in default.parent.glob("*"):
+        match = re.fullmatch(re.escape(default.name) + r"(?:-(\d+))?", path.name)
+        if match and (path.is_file() or contents(path)):
+            used[int(match[1] or 1)] = path
+    return dict(sorted(used.items()))
 
 
-def _number(default: Path, path: Path) -> int:
-    """Its place among the numbered folders, or 0 if it is not one of them."""
-    stem, _, ending = path.name.rpartition("-")
-    if stem == default.name and ending.isdecimal():
-        return int(ending)
-    return int(path.name == default.name)
-
-
-def _lock_next_free(default: Path, lock: ExitStack) -> Path:
-    used = [_number(default, path) for path in _numbered(default) if path.is_file() or contents(path)]
-    numbers = itertools.count(max(used, default=0) + 1)
-    while True:
-        number = next(numbers)
-        folder = default if number == 1 else default.with_name(f"{default.name}-{number}")
-        try:
-            lock.enter_context(locked(folder))
-        except FolderBusyError:  # a command that began at the same moment
-            continue
+def _lock_new_folder(default: Path, number: int, lock: ExitStack) -> Path:
+    folder = default if number == 1 else default.with_name(f"{default.name}-{number}")
+    with suppress(FolderBusyError):
+        lock.enter_context(locked(folder))
         if not contents(folder):
             return folder
+    return _lock_new_folder(default, number + 1, lock)  # a command that began at the same moment took that one
 
 
 def _check_empty(folder: Path, marker: str) -> None:
@@ -119,16 +112,13 @@ def check_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any
 @contextmanager
 def one_run(resume: bool) -> Iterator[None]:
     """Make all agents that are built inside, in worker processes too, parts of one run that resumes or does not."""
-    before = {name: os.environ.get(name) for name in RUN_VARIABLES}
-    os.environ.update({_RUN: _new_run_name(), _RESUME: "1" if resume else "0"})
+    os.environ[_RUN] = _new_run_name()
+    os.environ[_RESUME] = "1" if resume else "0"
     try:
         yield
     finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+        for name in RUN_VARIABLES:
+            os.environ.pop(name, None)
 
 
 def run_name() -> str:

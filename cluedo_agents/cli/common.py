@@ -24,7 +24,6 @@ from cluedo_env import CluedoError, Rules
 from cluedo_env.errors import printable
 from cluedo_env.files import user_path, write_atomic
 
-Deals = Annotated[int, Option(help="Deals to play; each is played from every seat.")]
 Seed = Annotated[int, Option(help="Fixes the deals and the dice.")]
 Language = Annotated[str, Option(help="The language of the cards' names: en or fi.")]
 JsonFile = Annotated[Path | None, Option("--json", help="Also write the result to this file.")]
@@ -43,7 +42,8 @@ Resume = Annotated[
     bool, Option("--resume", help="Go on with stored work, and reuse a language model's stored replies.")
 ]
 
-_FIRST_LOG_SECONDS, _LOG_SECONDS = 1, 15
+_FIRST_LOG_SECONDS = 1
+_LOG_SECONDS = 15
 
 
 def with_user_paths(command: Callable[..., None]) -> Callable[..., None]:
@@ -102,17 +102,23 @@ def command(*words: object) -> str:
 
 def rules_for(variant: Mapping[str, Any], agents: Sequence[str], rivals: Sequence[str] = ()) -> Rules:
     """The rules of the runs among the agents, or else among the rivals, with the flags that were given on top."""
-    for names in (agents, rivals) if "preset" not in variant else ():
-        runs = {name: _with_flags(own, variant) for name in names if (own := own_rules(name))}
-        if len(set(runs.values())) > 1:
-            raise CluedoError(
-                f"{' and '.join(runs)} were trained on different rules; choose the game with --preset or other flags"
-            )
-        for name, rules in runs.items():
-            if rules != Rules():
-                print(printable(f"The rules are those of {name}{', but for the flags given' * bool(variant)}."))
-            return rules
-    return Rules(**variant)
+    if "preset" in variant:
+        return Rules(**variant)
+    runs = _rules_by_run(agents, variant) or _rules_by_run(rivals, variant)
+    if not runs:
+        return Rules(**variant)
+    if len(set(runs.values())) > 1:
+        raise CluedoError(
+            f"{' and '.join(runs)} were trained on different rules; choose the game with --preset or other flags"
+        )
+    name, rules = next(iter(runs.items()))
+    if rules != Rules():
+        print(printable(f"The rules are those of {name}{', but for the flags given' if variant else ''}."))
+    return rules
+
+
+def _rules_by_run(names: Sequence[str], variant: Mapping[str, Any]) -> dict[str, Rules]:
+    return {name: _with_flags(own, variant) for name in names if (own := own_rules(name))}
 
 
 def _with_flags(own: Rules, variant: Mapping[str, Any]) -> Rules:
@@ -157,7 +163,9 @@ def write_output(path: Path, content: Any) -> None:
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
     """A bar on stderr, or if that is a log, a line for each tenth and now and then. Yields `update(done, note)`."""
-    screen, tenths, due = console(stderr=True), 0, time.monotonic() + _FIRST_LOG_SECONDS
+    screen = console(stderr=True)
+    tenths = 0
+    due = time.monotonic() + _FIRST_LOG_SECONDS
     columns = TextColumn(title), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=screen, transient=True)
     with bar if screen.is_terminal else nullcontext():
@@ -167,7 +175,8 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
             nonlocal tenths, due
             bar.update(task, completed=done, description=note)
             if not screen.is_terminal and (10 * done // total > tenths or time.monotonic() > due):
-                tenths, due = 10 * done // total, time.monotonic() + _LOG_SECONDS
+                tenths = 10 * done // total
+                due = time.monotonic() + _LOG_SECONDS
                 screen.print(f"{title} {min(done, total):,} of {total:,} {note}".rstrip())
 
         yield update

@@ -83,8 +83,6 @@ class LanguageAgent(Seeded):
 
     # Each prompt holds one seat's whole view and nothing else, so one instance may play all games at once.
     stateless = True
-    # A slow server is the endpoint's to retry or to stop for, and must not cost the model a game.
-    keeps_own_time = True
     # The arena's own default is sized for agents that cost nothing.
     usual_deals = 25
 
