@@ -117,7 +117,7 @@ def play_tables(
         batch.seed(np.repeat(seeds, table_count))
         for rows in np.split(batch.rows, waves):
             for entrant in entrants:
-                entrant.instances.keep_tables(set(numbers))
+                entrant.keep_tables(set(numbers))
             batch.begin(rows)
             batch.play_on(rows)
     batch.on_error = None  # it refers to the batch, which would then wait for the garbage collector

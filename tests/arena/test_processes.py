@@ -17,7 +17,7 @@ import pytest
 import arena_agents
 from arena_agents import FAULTS, Diarist, ModulePooler, Nasty, Pooler, failing, throw
 from cluedo_agents import evaluate
-from cluedo_agents.arena import isolation
+from cluedo_agents.arena import host
 from cluedo_agents.arena.entrants import entered
 from cluedo_agents.arena.tables import play_tables
 from cluedo_env import CluedoError, Rules, StopRun
@@ -167,7 +167,7 @@ def test_what_instances_count_is_added_up_across_processes():
 
 @pytest.mark.parametrize(("isolate", "forks"), [(None, True), (True, True), (None, False)])
 def test_honest_agents_play_the_same_games_at_every_level(monkeypatch, isolate, forks):
-    monkeypatch.setattr(isolation, "FORKS", forks)
+    monkeypatch.setattr(host, "FORKS", forks)
     match = (Diarist(), "arena_agents:Listener", SHORT, 3) if forks else ("arena_agents:Listener", "logician", TWO, 3)
     records = play(*match, isolate=isolate)
     assert records == play(*match, isolate=False)
