@@ -5,9 +5,12 @@ each seat of each table has an instance of its own, which plays it on many deals
 in a process of its own, since notes can also be kept in a module's globals.
 """
 
+import multiprocessing
 import os
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import Any
 
 from cluedo_agents.arena.isolation import Processes, described
@@ -18,6 +21,7 @@ from cluedo_agents.registry import is_ours, make_agent, run_path
 from cluedo_env import Rules, checks
 from cluedo_env.agents.instances import Instances, LocalInstances
 from cluedo_env.agents.traits import Traits, is_our_class
+from cluedo_env.errors import printable
 
 _LONGEST_LIMIT = 86_400
 
@@ -84,9 +88,21 @@ def enter(given: Any, rules: Rules, isolate: bool | None = None, time_limit: flo
     traits = local.traits
     profile = Profile.of(local.agent)
     if isolate is None and not (traits.stateless or traits.runs_program or is_our_class(type(agent))):
+        declares_memory = getattr(agent, "stateless", None) is False or traits.hears_of_games or traits.takes_context
+        if traits.batched and not declares_memory and multiprocessing.parent_process() is None:  # not in each worker
+            _suggest_stateless(profile.class_name)
         return Entrant(agent, profile, Processes(profile, _source(given), rules, one_game=False, time_limit=None))
     local.check_copies()
     return Entrant(agent, profile, local, one_game_at_a_time=traits.runs_program)
+
+
+@cache
+def _suggest_stateless(class_name: str) -> None:
+    note = (
+        f"note: {class_name} runs in a process for each seat, which is several times slower for a network; if it keeps "
+        "nothing between decisions, set `stateless = True` in its class (`stateless = False` ends this note)"
+    )
+    print(printable(note), file=sys.stderr)
 
 
 def _name_of(given: object) -> str | None:

@@ -5,6 +5,9 @@ Every seat has an instance of its own, unless the agent declares `stateless`. An
 """
 
 import copy
+import multiprocessing
+import os
+import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -12,6 +15,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from cluedo_env.agents.compiled import CompiledAgent
 from cluedo_env.agents.copies import copies_of, with_own_class_data
 from cluedo_env.agents.interface import Context
 from cluedo_env.agents.traits import Traits, check_plays, find_agent
@@ -243,3 +247,17 @@ class LocalInstances(Instances):
 
     def _make(self) -> Instance:
         return LocalInstance(self.new_agent(), self.traits)
+
+
+def warn_if_frozen(opponents: Iterable[Any]) -> None:
+    """`SubprocVecEnv` and Gymnasium's async mode run environments in daemon processes, which no training reaches."""
+    if not multiprocessing.current_process().daemon:
+        return
+    for agent in opponents:
+        if not isinstance(agent, str | os.PathLike | CompiledAgent | None):
+            warnings.warn(
+                f"the opponent {type(agent).__name__} is a frozen copy in this worker process, and will not follow "
+                "weights that another process trains; to follow them, use make_sb3_env or make_vec's default mode. "
+                "If it is meant to be frozen, give its name or path instead",
+                stacklevel=2,
+            )

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from cluedo_env import checks
+from cluedo_env.agents.instances import warn_if_frozen
 from cluedo_env.batch.batch import NO_SCRIPT, Batch, Guard, Opponents
 from cluedo_env.batch.core import MAX_GAMES, Results, table_sizes
 from cluedo_env.batch.records import NO_CHOICE
@@ -75,6 +76,7 @@ class Episodes:
         """Set one of the ADJUSTABLE keywords. Its value can then be read as an attribute."""
         if name == "opponents":
             self._lineup = self.batch.lineup(value)
+            warn_if_frozen(self.batch.names())
         elif name == "on_illegal":
             value = checks.choice(value, name, ["forfeit", "raise"])
         else:

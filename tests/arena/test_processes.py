@@ -155,6 +155,21 @@ def test_seats_start_where_a_socket_cannot_be_tuned(monkeypatch):
     assert evaluate("support:Drifter", "logician", TWO, deals=1)["forfeits"]["examples"] == []
 
 
+def test_a_batched_agent_that_declares_nothing_is_told_once_of_stateless(capsys):
+    class Wrapper(arena_agents.Sampler):
+        pass
+
+    class Declared(Wrapper):
+        stateless = False
+
+    for agent in (Wrapper(), Wrapper(), Declared(), Diarist(), Pooler()):
+        with entered([agent], TWO):
+            pass
+    (note,) = capsys.readouterr().err.splitlines()
+    assert note.startswith("note: Wrapper runs in a process for each seat")
+    assert "set `stateless = True`" in note
+
+
 def test_what_instances_count_is_added_up_across_processes():
     class Counting(Pooler):
         def take_counts(self):

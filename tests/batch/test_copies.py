@@ -2,6 +2,9 @@
 
 import random
 import threading
+import warnings
+from contextlib import closing
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -140,6 +143,22 @@ def test_so_it_does_under_gymnasiums_own_vectoriser():
     agent.train()
     envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
     assert set(SEEN) == {(1, 1, 1)}
+
+
+def test_in_a_vectorisers_own_process_it_is_frozen_and_says_so():
+    def make(opponents):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            env = gymnasium.make("Cluedo-v1", opponents=opponents)
+        env.said = [str(each.message) for each in caught if "frozen" in str(each.message)]
+        return env
+
+    makers = [partial(make, each) for each in ({Weighted(): 1, "logician": 1}, "noting_agents:InAnArray")]
+    assert makers[0]().said == []
+    with closing(gymnasium.vector.AsyncVectorEnv(makers, context="fork")) as envs:
+        (live,), named = envs.get_attr("said")
+    assert live.startswith("the opponent Weighted is a frozen copy")
+    assert named == []
 
 
 @pytest.mark.parametrize("generator", [np.random.default_rng(0), np.random.RandomState(0), random.Random(0)])
