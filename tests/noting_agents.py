@@ -85,6 +85,20 @@ class InAClosure(Noting):
         self.note = lambda seat: seats.add(seat) or seats
 
 
+class Sheet:
+    def __init__(self):
+        self.seats = set()
+        self.mark = lambda seat: self.seats.add(seat) or self.seats
+
+
+class InAHelpersClosure(Noting):
+    def __init__(self):
+        self.sheet = Sheet()
+
+    def note(self, seat):
+        return self.sheet.mark(seat)
+
+
 class BehindABoundMethod(Noting):
     def __init__(self):
         seats = set()

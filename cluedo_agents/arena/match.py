@@ -53,7 +53,10 @@ def _sides_that_played(played: Played) -> set[str]:
 
 
 def _never_played(profile: Profile, error: str) -> str:
-    message = f"{profile.version} forfeited every game, so the score says nothing of its play. The first error: {error}"
+    message = (
+        f"{profile.version} forfeited every game in which it was asked, so the score says nothing of its play. "
+        f"The first error: {error}"
+    )
     if (encoding := profile.traits.encoding) and encoding.actions == "full":
         message += '. It is given full actions; if it was trained on Cluedo-v1, set `actions = "compact"` in its class'
     return message

@@ -80,7 +80,7 @@ class _Writer(pickle.Pickler):
     def __init__(self, stream: io.BytesIO, kind: type) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.aside: dict[int, tuple[Any, _Way]] = {}
-        self._own_code = tuple(f"{each.__qualname__}." for each in kind.__mro__)
+        self._kinds = {kind}  # of the agent, and of its parts so far
         # An agent can hold these libraries' objects only if they are imported already.
         trained = [getattr(sys.modules[module], name) for module, name in _TRAINED.items() if module in sys.modules]
         self._shared = (*_CODE, _Original, *trained)
@@ -96,14 +96,18 @@ class _Writer(pickle.Pickler):
         if isinstance(part, self._shared) or type(part) is object:  # a sentinel is known by its identity
             return _share
         if isinstance(part, types.FunctionType):
-            # A closure that the agent made itself may hold its notes. One from outside is its owner's callback.
-            is_own = part.__closure__ and part.__qualname__.startswith(self._own_code)
-            return None if is_own else _share
+            return None if part.__closure__ and self._made_by_a_part(part) else _share
+        self._kinds.add(type(part))
         if isinstance(part, self._tensor):
             return _share if part.is_leaf and part.requires_grad else _clone
         if type(part) in _NEW_STREAM:
             return _NEW_STREAM[type(part)]
         return copy.deepcopy if hasattr(type(part), "__deepcopy__") else None
+
+    def _made_by_a_part(self, function: types.FunctionType) -> bool:
+        """A closure that the agent or a helper of its made may hold notes. Any other is its owner's callback."""
+        classes = (base for kind in self._kinds for base in kind.__mro__)
+        return any(function.__qualname__.startswith(f"{each.__qualname__}.") for each in classes)
 
     def reducer_override(self, part: Any) -> Any:
         """A closure keeps its code and its module's globals, and gets copies of the variables that it captured."""
