@@ -72,6 +72,12 @@ def train(checkout: Path, cores: list[int], run: Path, *flags: object) -> float:
     return time.perf_counter() - began
 
 
+def training_seconds(run: Path) -> float:
+    """Return the time from the first update to the last validation, as the run has stored it."""
+    newest = max(run.glob("checkpoints/step-*/checkpoint.json"))
+    return json.loads(newest.read_text())["training"]["seconds"]
+
+
 def print_win_rates(run: Path) -> None:
     """This checkout judges the run, whichever trained it."""
     for rival in ("logician", "gambler"):
@@ -100,6 +106,8 @@ def default(folder: Path) -> None:
     print_win_rates(folder / "ours")
     one_core = train(ROOT, CORES[:1], folder / "one core")
     print(f"On one core: {one_core:.1f} s, so the second gives {one_core / ours:.2f} times")
+    loops = [training_seconds(folder / name) for name in ("one core", "ours")]
+    print(f"Without starting and ending, it gives {loops[0] / loops[1]:.2f} times")
     print(f"Two separate runs gain {second_core_limit(folder):.2f} times from it")
     if options.baseline:
         train(options.baseline, CORES, folder / "compiling baseline", "--steps", 1)

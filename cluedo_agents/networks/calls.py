@@ -5,6 +5,7 @@ as `forward(observations, memory)`, and returns its new memory as the last item 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +29,7 @@ def call_network(network: nn.Module, observations: Tensor, *inputs: object) -> t
     Returns:
         The outputs in float32, and the new memory if the network is recurrent.
     """
-    returned = [part if part is None else part.float() for part in network(observations, *inputs)]
+    returned: list[Any] = [part if part is None else part.float() for part in network(observations, *inputs)]
     memory = returned.pop() if memory_size(network) else None
     return Outputs(*returned), memory
 

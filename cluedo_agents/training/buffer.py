@@ -196,7 +196,7 @@ class SeatBuffer:
         """
         starts = self.finished
         if self._is_recurrent:
-            starts = starts[~np.isin(starts, self._sequel)]
+            starts = torch.from_numpy(np.setdiff1d(starts, self._sequel))  # those that follow no other
         drawn = list(starts[torch.randperm(len(starts))].tensor_split(batches))
         if few_sizes:
             unit = max(self._steps * self._games // (_SIZES * batches), 1)

@@ -57,6 +57,8 @@ _DEFAULTS_OF_FORMAT_1: dict[str, Any] = {
 }
 _DEFAULTS_OF_MMD = {"ppo": {"kl": 0.05, "entropy": 0.05}}
 _DEFAULTS_OF_RECURRENT = {"env": {"events": 24}}
+_CURVE_DEALS = 50
+_LAST_DEALS = 250
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the configs inside the package; in a clone they are at its root.
@@ -202,6 +204,10 @@ class Config(Table):
     def rules_to_judge(self, variant: Variant | None = None) -> Rules:
         """Return the rules that a variant is validated on, by default the first variant's."""
         return (variant or self.played[0]).rules(self.evaluation.players)
+
+    def validation_deals(self, steps: int) -> int:
+        """Return how many deals the learning curve's measurement at this step plays."""
+        return self.evaluation.deals or (_LAST_DEALS if steps >= self.steps else _CURVE_DEALS)
 
     def games_by_variant(self, processes: int = 1, rank: int = 0) -> list[int]:
         """Return how many games of each variant one of the run's processes plays."""

@@ -1,6 +1,6 @@
 """How the games that are played in training end: returns, lengths and wins. The league and the progress use them."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from cluedo_env import Games
 
-Totals = Counter[tuple[str, str]]
+Totals = defaultdict[tuple[str, str], float]
 """Sums over the games that have ended, by what is summed and the rival's name. The name is ALL for every game."""
 ALL = ""
 ITSELF = "itself"
@@ -19,11 +19,15 @@ _RECENT_SEATS = 1000  # enough for a win rate that is good to about 0.03
 
 
 def summed(parts: Iterable[Totals]) -> Totals:
-    """Add totals up. Unlike `+`, this keeps the sums that are zero or negative."""
-    totals: Totals = Counter()
+    totals: Totals = defaultdict(float)
     for part in parts:
-        totals.update(part)
+        _add(totals, part)
     return totals
+
+
+def _add(totals: Totals, part: Totals, times: int = 1) -> None:
+    for key, value in part.items():
+        totals[key] += times * value
 
 
 class Episodes:
@@ -32,7 +36,7 @@ class Episodes:
     def __init__(self, games: int, seats: int) -> None:
         self._returns = np.zeros((games, seats))
         self._lengths = np.zeros((games, seats), np.int64)
-        self._totals: Totals = Counter()
+        self._totals: Totals = defaultdict(float)
         self._endings: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def note_step(self, games: Games, seats: np.ndarray, counted: np.ndarray, ended: np.ndarray) -> None:
@@ -51,7 +55,7 @@ class Episodes:
         """Return the totals since the last call. `agents` has the rivals by name."""
         seating, players, winners = map(np.concatenate, zip(*self._endings, strict=True))
         totals = summed([self._totals, count_wins(seating, players, winners, agents)])
-        self._totals = Counter()
+        self._totals = defaultdict(float)
         self._endings = []
         return totals
 
@@ -68,7 +72,7 @@ def count_wins(seating: np.ndarray, players: np.ndarray, winners: np.ndarray, ag
     wins = (is_own & (seats == winners[:, None])).sum(1)
     scores = wins * players / own_seats
 
-    totals: Totals = Counter()
+    totals: Totals = defaultdict(float)
     present = {ALL: own_seats > 0, ITSELF: own_seats > 1}
     for name, agent in agents.items():
         shares = (seating == agent).sum(1) / (players - 1)
@@ -87,13 +91,13 @@ class RecentGames:
 
     def __init__(self) -> None:
         self._updates: deque[Totals] = deque()
-        self._totals: Totals = Counter()
+        self._totals: Totals = defaultdict(float)
 
     def add(self, totals: Totals) -> None:
         self._updates.append(totals)
-        self._totals.update(totals)
+        _add(self._totals, totals)
         while self._totals["seats", ALL] - self._updates[0]["seats", ALL] >= _RECENT_SEATS:
-            self._totals.subtract(self._updates.popleft())
+            _add(self._totals, self._updates.popleft(), times=-1)
 
     @property
     def win_rates(self) -> dict[str, float]:

@@ -19,8 +19,6 @@ from cluedo_env.files import write_atomic, write_json
 
 FORMAT = 1
 _POINTS = 20
-_DEALS = 50
-_LAST_DEALS = 250
 
 Point = dict[str, Any]
 """`steps`, `against`, and either `win_rate` and `interval` or `exploitability`."""
@@ -83,7 +81,7 @@ class Validation:
 
     def _win_rate(self, label: str, rival: Any, rules: Rules, agent: Any, steps: int) -> Point:
         config = self._config
-        deals = config.evaluation.deals or (_LAST_DEALS if steps >= config.steps else _DEALS)
+        deals = config.validation_deals(steps)
         threads = self._processes.own_cores(config.threads)
         result = evaluate(agent, rival, rules, deals, config.seed, threads=threads, stream="validation")
         return {"steps": steps, "against": label, "win_rate": result["win_rate"], "interval": result["interval"]}

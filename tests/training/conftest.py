@@ -3,6 +3,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+import torch
 
 from cluedo_agents.training import validation
 from cluedo_agents.training.config import load_config
@@ -41,6 +42,23 @@ def collect():
         return rollout.buffer
 
     return buffer_of
+
+
+@pytest.fixture
+def cut_off(make, collect):
+    """Play games of one turn by self-play, and return the buffer and the rows that the turn limit followed."""
+
+    def play(*settings):
+        game = "env.preset=tiny", "env.players=2", "env.max_turns=1", "env.shaping=false", "ppo.turn_limit=bootstrap"
+        trainer = make(*game, "opponents={}", "league.snapshots=0", *settings)
+        buffer = collect(trainer)
+        # One turn of `tiny` is a question, or else a declaration and an accusation.
+        table = trainer.design.spec.encoding.action_table(trainer.design.rules)
+        asked = [row for row in buffer.finished if table[buffer.decisions.actions[row]].kind == "suggest"]
+        assert len(asked) > 50
+        return buffer, torch.stack(asked)
+
+    return play
 
 
 @pytest.fixture

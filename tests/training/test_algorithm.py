@@ -11,6 +11,7 @@ from stable_baselines3.common.logger import Logger
 
 from cluedo_agents.networks.checkpoint import read_checkpoint
 from cluedo_agents.networks.distribution import LegalActions, masked_log_probs, sample, to_device
+from cluedo_agents.networks.plain import Plain
 from cluedo_agents.sb3.policy import CardPolicy, spaces_of
 from cluedo_agents.training import hardware
 from cluedo_agents.training.buffer import SeatBuffer
@@ -161,19 +162,11 @@ def test_in_self_play_every_seat_gives_data_and_no_decision_is_lost(make, collec
 
 
 @pytest.mark.parametrize(("turn_limit", "worth"), [("bootstrap", 0.9 * 7), ("draw", 0.5), ("loss", 0)])
-def test_what_a_game_is_worth_at_the_turn_limit(make, collect, turn_limit, worth):
-    # One turn of `tiny` is a question, or else a declaration and an accusation.
-    settings = *SELF_PLAY, "env.preset=tiny", "env.max_turns=1"
-    more = "policy.network=mlp", "env.shaping=false", "ppo.gamma=0.9", f"ppo.turn_limit={turn_limit}"
-    trainer = make(*settings, *more)
-    with torch.no_grad():
-        trainer.network.value.weight.zero_()
-        trainer.network.value.bias.fill_(7)
-    buffer = collect(trainer)
-    table = trainer.design.spec.encoding.action_table(trainer.design.rules)
-    asked = [row for row in buffer.finished if table[buffer.decisions.actions[row]].kind == "suggest"]
-    assert len(asked) > 50
-    assert buffer.returns[torch.stack(asked)].numpy() == pytest.approx(worth, abs=1e-5)
+def test_what_a_game_is_worth_at_the_turn_limit(cut_off, monkeypatch, turn_limit, worth):
+    forward = Plain.forward
+    monkeypatch.setattr(Plain, "forward", lambda *given: forward(*given)._replace(value=0 * given[1][:, :1] + 7))
+    buffer, rows = cut_off("policy.network=mlp", "ppo.gamma=0.9", f"ppo.turn_limit={turn_limit}")
+    assert buffer.returns[rows].numpy() == pytest.approx(worth, abs=1e-5)
 
 
 def test_the_kl_term_keeps_the_policy_near_its_reference(make):

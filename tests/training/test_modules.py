@@ -66,13 +66,9 @@ def test_each_hidden_label_is_of_its_own_decision(make, collect, users_code):
         assert not planes[:, :6][known == -1].any()
 
 
-def test_the_critic_gives_the_values_also_at_the_turn_limit(make, collect, users_code):
+def test_the_critic_gives_the_values_also_at_the_turn_limit(cut_off, users_code):
     users_code(MINE)
-    game = "env.preset=tiny", "env.players=2", "env.max_turns=1", "env.shaping=false", "ppo.turn_limit=bootstrap"
-    trainer = make(*game, "modules.critic.class=mine:Holders", "opponents={}", "league.snapshots=0")
-    buffer = collect(trainer)
-    table = trainer.design.spec.encoding.action_table(trainer.design.rules)
-    rows = torch.stack([row for row in buffer.finished if table[buffer.decisions.actions[row]].kind == "suggest"])
+    buffer, rows = cut_off("modules.critic.class=mine:Holders")
     expected = 7.0 + buffer.decisions.hidden[rows, :7].argmax(1)
     assert len(expected.unique()) > 1
     assert torch.equal(buffer.decisions.values[rows], expected)

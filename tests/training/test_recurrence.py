@@ -88,15 +88,10 @@ def test_gradients_flow_back_through_each_seats_own_decisions(make, collect, use
     assert slopes == counts > 1.5 * rows  # a seat's nth value is n steps, and without the memory's gradient one
 
 
-def test_the_turn_limit_is_valued_with_the_seats_memory(make, collect, users_code):
+def test_the_turn_limit_is_valued_with_the_seats_memory(cut_off, users_code):
     users_code(COUNTER)
-    game = "env.preset=tiny", "env.players=2", "env.max_turns=1", "env.shaping=false", "ppo.turn_limit=bootstrap"
-    trainer = make(*game, "policy.network=mine:Counter", "opponents={}", "league.snapshots=0")
-    buffer = collect(trainer)
-    table = trainer.design.spec.encoding.action_table(trainer.design.rules)
-    asked = [row for row in buffer.finished if table[buffer.decisions.actions[row]].kind == "suggest"]
-    assert len(asked) > 50
-    assert set(buffer.returns[torch.stack(asked)].tolist()) == {2}
+    buffer, rows = cut_off("policy.network=mine:Counter")
+    assert set(buffer.returns[rows].tolist()) == {2}
 
 
 @pytest.mark.parametrize("network", NETWORKS)
