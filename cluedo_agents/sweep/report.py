@@ -1,7 +1,7 @@
 """A sweep's results: each setting's mean over its seeds with a 95% interval, as JSON, CSV and a picture."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,9 @@ def _row(out: Path, setting: Setting, runs: Sequence[Run], errors: Mapping[Path,
         "changes": setting.changes,
         "players": sizes[0],
         "scores": {column.name: _mean_score(column, config, finished, games) for column in columns if finished},
-        "curve": _mean_curve([stored["curve"] for stored in files], config.evaluation.deals * min(sizes)),
+        "curve": _mean_curve(
+            [stored["curve"] for stored in files], lambda steps: config.validation_deals(steps) * min(sizes)
+        ),
         "exploitability": _mean_curve([stored["exploitability"] for stored in files], None),
         "runs": finished,
         "failed": failed,
@@ -91,18 +93,23 @@ def _mean_score(column: Column | TaskColumn, config: Config, finished: Sequence[
     }
 
 
-def _mean_curve(curves: Sequence[Sequence[Point]], games_each: int | None) -> list[Point]:
-    """A run that was resumed can be evaluated at other steps, so each is read off at the steps of the first."""
+def _mean_curve(curves: Sequence[Sequence[Point]], games_at: Callable[[int], int] | None) -> list[Point]:
+    """Average the seeds' curves. `games_at` gives a point's games by its steps, and is None for exact figures.
+
+    A run that was resumed can be evaluated at other steps, so each is read off at the steps of the first.
+    """
     lines: dict[str, list[np.ndarray]] = defaultdict(list)
-    measure = "win_rate" if games_each else "exploitability"
+    measure = "win_rate" if games_at else "exploitability"
     for curve in curves:
         for against in dict.fromkeys(point["against"] for point in curve):
             lines[against].append(np.array([(p["steps"], p[measure]) for p in curve if p["against"] == against]).T)
-    return [
-        {"against": against, "steps": int(at)} | over_seeds([float(np.interp(at, *line)) for line in own], games_each)
-        for against, own in lines.items()
-        for at in own[0][0]
-    ]
+    points = []
+    for against, by_seed in lines.items():
+        for steps in map(int, by_seed[0][0]):
+            figures = [float(np.interp(steps, *line)) for line in by_seed]
+            mean = over_seeds(figures, games_at(steps) if games_at else None)
+            points.append({"against": against, "steps": steps} | mean)
+    return points
 
 
 def write_reports(out: Path, results: Row) -> list[str]:
