@@ -38,7 +38,7 @@ class Decisions(NamedTuple):
     log_probs: Tensor
     """The log-probability that this action had."""
     values: Tensor
-    """The estimated return: the critic's if the run has one, and else the network's own."""
+    """The estimated return, which is the critic's if the run has one, and else the network's own."""
     envelopes: Tensor
     """Flags for the envelope's cards, by [row, card]. They are the label for the network's guess."""
     reference: Tensor

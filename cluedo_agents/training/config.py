@@ -118,25 +118,37 @@ class Config(Table):
     """The keys at the top of a config file. Every key is optional."""
 
     format: Literal[2] = 2
-    """The version of the file's format. A file with `format = 1` keeps the defaults of that format. Default: `2`."""
+    """The version of the file's format. A file with `format = 1` keeps the defaults of that format.
+
+    The default is `2`.
+    """
     task: Annotated[str, BeforeValidator(_task_name)] | None = None
     """A task, which fixes the rules and gives the defaults of the other keys."""
     steps: int = Field(default=880_000, ge=1, le=10**11)
-    """The policy's decisions in all, at all its seats. It is rounded up to whole rollouts. Default: `880000`."""
+    """The policy's decisions in all, at all its seats. It is rounded up to whole rollouts. The default is `880000`."""
     seed: int = Field(default=0, ge=0, le=checks.MAX_SEED)
-    """It fixes the deals and the first weights. Default: `0`."""
+    """It fixes the deals and the first weights. The default is `0`."""
     algorithm: Annotated[str, BeforeValidator(_algorithm_name)] = "ppo"
-    """`ppo`, `mmd` (magnetic mirror descent) or your own `module:function`. Default: `"ppo"`, or `mmd` with a KL."""
+    """`ppo`, `mmd` (magnetic mirror descent) or your own ``module:function``.
+
+    The default is `"ppo"`, or `mmd` if `ppo.kl` is set.
+    """
     threads: int | None = Field(default=None, ge=1, le=MAX_THREADS)
     """The most cores to use. By default a run uses all that it may."""
     device: str = "cpu"
-    """Where the network runs, by torch's name for it. Default: `"cpu"`."""
+    """Where the network runs, by torch's name for it. The default is `"cpu"`."""
     bfloat16: bool = True
-    """Whether the policy's layers train in bfloat16, on CPUs that have it, unless it is recurrent. Default: `true`."""
+    """Whether the policy's layers train in bfloat16, on CPUs that have it, unless it is recurrent.
+
+    The default is `true`.
+    """
     checkpoint_seconds: float = Field(default=30, ge=0)
-    """The time between checkpoints. Default: `30`."""
+    """The time between checkpoints. The default is `30`."""
     opponents: Opponents = Field(default={"logician": 1, "gambler": 1.5})
-    """The agents to train against, by name, each with its weight. Default: `{"logician": 1, "gambler": 1.5}`."""
+    """The agents to train against, by name, each with its weight.
+
+    The default is `{"logician": 1, "gambler": 1.5}`.
+    """
     env: Env = Env()
     variants: list[Variant] = Field(default=[], max_length=64)
     league: League = League()

@@ -75,7 +75,7 @@ class RuleKeys(create_model("Keywords", __base__=Table, **_RULE_KEYS)):  # type:
     preset: Annotated[str, _AnyCase] | None = None
     """A named variant, which gives the rules that the other keys leave out."""
     players: Annotated[list[Players], _OneOrMore] = Field(default=[Rules.players], min_length=1)
-    """A table size, or a list of sizes that is repeated over the games. Default: `[4]`."""
+    """A table size, or a list of sizes that is repeated over the games. The default is `[4]`."""
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -93,19 +93,19 @@ class Env(RuleKeys):
 
     # No power of two: rows of that length compete for the same places in a CPU's cache.
     games: int = Field(default=1000, ge=1, le=65536)
-    """How many games are played side by side. Default: `1000`."""
+    """How many games are played side by side. The default is `1000`."""
     actions: Annotated[Literal["full", "compact", "compact-accuse"], _AnyCase] = "compact-accuse"
-    """The action space: `full`, `compact` or `compact-accuse`. Default: `"compact-accuse"`."""
+    """The action space, which is `full`, `compact` or `compact-accuse`. The default is `"compact-accuse"`."""
     beliefs: bool = True
-    """Whether the observation has the exact beliefs. Default: `true`."""
+    """Whether the observation has the exact beliefs. The default is `true`."""
     events: int = Field(default=0, ge=0, le=MAX_EVENTS)
-    """How many of the latest events the observation has. Default: `0`, but 24 for the `recurrent` network."""
+    """How many of the latest events the observation has. The default is `0`, but 24 for the `recurrent` network."""
     tallies: bool = True
-    """Whether the observation has the counts of who asked and answered what. Default: `true`."""
+    """Whether the observation has the counts of who asked and answered what. The default is `true`."""
     reward: QualifiedName | None = None
-    """A `module:function` that gets a `Transition` and returns rewards, in place of 1 for a win."""
+    """A ``module:function`` that gets a `Transition` and returns rewards, in place of 1 for a win."""
     shaping: bool = True
-    """Whether a fall in the envelope's entropy is rewarded too. Default: `true`."""
+    """Whether a fall in the envelope's entropy is rewarded too. The default is `true`."""
 
 
 class Variant(RuleKeys):
@@ -114,7 +114,7 @@ class Variant(RuleKeys):
     name: str = Field(max_length=80)
     """What the learning curve calls it. By default it is the preset, or else the variant's number."""
     weight: float = Field(default=1, gt=0, le=1e6)
-    """Its share of `env.games`. Default: `1`."""
+    """Its share of `env.games`. The default is `1`."""
     opponents: Opponents | None = None
     """Its own opponents, in place of the run's."""
     against: Agents | None = None
@@ -125,22 +125,28 @@ class League(Table):
     """`[league]`: self-play, and how the rivals of each game are drawn."""
 
     current: Weight = 0
-    """The weight of the current policy among the opponents. Default: `0`."""
+    """The weight of the current policy among the opponents. The default is `0`."""
     snapshots: Weight = 0
-    """The weight of all the policy's past snapshots together. Default: `0`."""
+    """The weight of all the policy's past snapshots together. The default is `0`."""
     mixed: float = Field(default=0, ge=0, le=1)
-    """The share of games that draw a rival for each seat. The others draw one for the whole table. Default: `0`."""
+    """The share of games that draw a rival for each seat. The others draw one for the whole table.
+
+    The default is `0`.
+    """
     snapshot_every: int = Field(default=1_000_000, ge=1)
-    """The steps between snapshots. Default: `1000000`."""
+    """The steps between snapshots. The default is `1000000`."""
     exploit_steps: int = Field(default=0, ge=0)
-    """Each snapshot first trains for this many steps against the policy, which makes it an exploiter. Default: `0`."""
+    """Each snapshot first trains for this many steps against the policy, which makes it an exploiter.
+
+    The default is `0`.
+    """
     keep: int = Field(default=8, ge=1, le=64)
-    """How many snapshots are kept. The one that is easiest to beat is dropped first. Default: `8`."""
+    """How many snapshots are kept. The one that is easiest to beat is dropped first. The default is `8`."""
     focus: float = Field(default=1, ge=0, le=8)
     """How strongly hard opponents are preferred.
 
     An opponent's weight is divided by the learner's recent score against it to this power. The score is the learner's
-    wins over its fair share of them. 0 leaves the weights as they are. Default: `1`.
+    wins over its fair share of them. 0 leaves the weights as they are. The default is `1`.
     """
 
 
@@ -148,14 +154,14 @@ class Policy(Table):
     """`[policy]`: the network that plays."""
 
     network: Annotated[str, BeforeValidator(network_name)] = "cards"
-    """`cards`, `styles`, `questions`, `sequence`, `recurrent`, `symmetric`, `mlp`, or a `module:Class` of your own.
+    """`cards`, `styles`, `questions`, `sequence`, `recurrent`, `symmetric`, `mlp`, or a ``module:Class`` of yours.
 
-    Default: `"cards"`.
+    The default is `"cards"`.
     """
     width: int = Field(default=24, ge=1, le=MAX_WIDTH)
-    """The units for each card. Default: `24`."""
+    """The units for each card. The default is `24`."""
     context: int = Field(default=64, ge=2, le=MAX_WIDTH)
-    """The units for the whole position. Default: `64`."""
+    """The units for the whole position. The default is `64`."""
     options: dict[str, JsonValue] = {}
     """Keywords for a class of your own."""
     start_from: str | None = None
@@ -172,13 +178,13 @@ class Module(Table):
     model_config = ConfigDict(populate_by_name=True)
 
     class_: QualifiedName = Field(alias="class")
-    """The key `class`: a `module:Class`, which is built as `Class(spec, **options)`. It is required."""
+    """The required key `class`, a ``module:Class`` that is built as `Class(spec, **options)`."""
     options: dict[str, JsonValue] = {}
     """Keywords for the class. Any key of the table that is not listed here is one too."""
     optimizer: OptimizerName = "adam"
-    """`adam`, or `muon` as in `ppo.optimizer`. Default: `"adam"`."""
+    """`adam`, or `muon` as in `ppo.optimizer`. The default is `"adam"`."""
     learning_rate: float = Field(default=0.002, gt=0, le=1)
-    """Its first step size, which then changes in proportion to the policy's. Default: `0.002`."""
+    """Its first step size, which then changes in proportion to the policy's. The default is `0.002`."""
 
     @classmethod
     def completed(cls, given: dict[str, Any]) -> dict[str, Any]:
@@ -194,23 +200,26 @@ class PPO(Table):
     """`[ppo]`: the update. A loss of your own gets this table as its `settings`."""
 
     rollout: int = Field(default=8, ge=1)
-    """The steps of each game between updates. Default: `8`.
+    """The steps of each game between updates. The default is `8`.
 
     A recurrent network learns through time within one rollout, and the seats that learn at a table share its steps.
     `env.games` times `rollout` is at most 1,048,576. In the standard game, each of those decisions takes about 6 kB.
     """
     batch: int = Field(default=1000, ge=2)
-    """The decisions in one gradient step. Default: `1000`."""
+    """The decisions in one gradient step. The default is `1000`."""
     epochs: int = Field(default=1, ge=1, le=100)
-    """The passes over each rollout. Default: `1`."""
+    """The passes over each rollout. The default is `1`."""
     optimizer: OptimizerName = "muon"
-    """`adam`, or `muon` for every matrix whose sides are both 8 or more and Adam for the rest. Default: `"muon"`."""
+    """`adam`, or `muon` for every matrix whose sides are both 8 or more and Adam for the rest.
+
+    The default is `"muon"`.
+    """
     learning_rate: float = Field(default=0.017, gt=0, le=1)
-    """The first step size. Default: `0.017`."""
+    """The first step size. The default is `0.017`."""
     final_learning_rate: float = Field(default=0, ge=0, le=1)
-    """The last step size. It changes linearly from the first. Default: `0`."""
+    """The last step size. It changes linearly from the first. The default is `0`."""
     gamma: float = Field(default=1, ge=0, le=1)
-    """The discount. Default: `1`."""
+    """The discount. The default is `1`."""
     turn_limit: Annotated[Literal["bootstrap", "draw", "loss"], _AnyCase] | None = None
     """What a game that the turn limit cuts off is worth.
 
@@ -218,34 +227,34 @@ class PPO(Table):
     By default it is `bootstrap`. With `last_player_wins` the default is `draw`, or `loss` if the reward is your own.
     """
     gae_lambda: float = Field(default=0.7, ge=0, le=1)
-    """The λ of generalised advantage estimation: how far advantages look ahead. Default: `0.7`."""
+    """The λ of generalised advantage estimation, which says how far advantages look ahead. The default is `0.7`."""
     clip: float = Field(default=0.2, gt=0, le=1)
-    """PPO's clipping range. Default: `0.2`."""
+    """PPO's clipping range. The default is `0.2`."""
     entropy: Weight = 0.01
-    """The first weight of the entropy bonus. Default: `0.01`, but 0.05 with `algorithm = "mmd"`."""
+    """The first weight of the entropy bonus. The default is `0.01`, but 0.05 with `algorithm = "mmd"`."""
     final_entropy: Weight = 0.003
-    """The weight of the entropy bonus at the last step. Default: `0.003`."""
+    """The weight of the entropy bonus at the last step. The default is `0.003`."""
     entropy_schedule: Annotated[Literal["linear", "geometric", "power"], _AnyCase] = "linear"
-    """How the weight goes from one to the other: `linear`, `geometric` or `power`.
+    """How the weight goes from one to the other, which is `linear`, `geometric` or `power`.
 
-    `power` is `entropy / updates ** p`, with the `p` that ends at `final_entropy`. Default: `"linear"`.
+    `power` is `entropy / updates ** p`, with the `p` that ends at `final_entropy`. The default is `"linear"`.
     """
     kl: Weight = 0
-    """The weight of the KL divergence from an earlier policy. Default: `0`, but 0.05 with `algorithm = "mmd"`."""
+    """The weight of the KL divergence from an earlier policy. The default is `0`, but 0.05 with `algorithm = "mmd"`."""
     kl_every: int = Field(default=0, ge=0)
     """The steps between renewals of that earlier policy.
 
-    With 0 it is the policy that played the rollout, and with more than `steps` it stays the first. Default: `0`.
+    With 0 it is the policy that played the rollout, and with more than `steps` it stays the first. The default is `0`.
     """
     average_steps: int = Field(default=0, ge=0)
     """If above 0, the run plays with a moving average of its weights over about this many steps.
 
-    The average is the checkpoint's `model`, and the weights that train are stored as `learner`. Default: `0`.
+    The average is the checkpoint's `model`, and the weights that train are stored as `learner`. The default is `0`.
     """
     value: Weight = 2
-    """The weight of the value loss. Default: `2`."""
+    """The weight of the value loss. The default is `2`."""
     guess: Weight = 1.5
-    """The weight of the loss that trains the network's guess at the envelope. Default: `1.5`."""
+    """The weight of the loss that trains the network's guess at the envelope. The default is `1.5`."""
     options: dict[str, JsonValue] = {}
     """Settings for an algorithm of your own."""
 
@@ -260,7 +269,7 @@ class Evaluation(Table):
     """`[evaluation]`: the learning curve, which is measured on validation deals."""
 
     against: Agents = ["logician", "gambler"]
-    """The rivals. Each fills a table of its own. Default: `["logician", "gambler"]`."""
+    """The rivals. Each fills a table of its own. The default is `["logician", "gambler"]`."""
     players: Players | None = None
     """The table size. By default it is the first that the run trains on."""
     every: int | None = Field(default=None, ge=1)
@@ -268,7 +277,7 @@ class Evaluation(Table):
     deals: int | None = Field(default=None, ge=1, le=100_000)
     """The deals in a measurement, each played from every seat. By default the last has 250, and the others 50."""
     exact: bool = True
-    """Whether to measure the exact exploitability too. It needs a small game and no memory. Default: `true`."""
+    """Whether to measure the exact exploitability too. It needs a small game and no memory. The default is `true`."""
     greedy: bool | None = None
     """Whether the run plays its likeliest action, in validation and as an agent.
 

@@ -141,12 +141,13 @@ def test_a_config_extends_another(tiny):
 
 @pytest.mark.parametrize("table", [Config, RuleKeys, Env, Variant, League, Policy, Module, PPO, Evaluation])
 def test_every_key_has_a_docstring_with_its_default_in_the_reference(table):
-    assert f"{table.__module__}.{table.__name__}\n" in (ROOT / "docs" / "reference" / "config.md").read_text()
+    page = (ROOT / "docs" / "reference" / "config.md").read_text()
     body = ast.parse(inspect.getsource(table)).body[0].body
     for line, following in zip(body, [*body[1:], None], strict=True):
         if isinstance(line, ast.AnnAssign) and line.target.id not in ("variants", "modules"):
             field = table.model_fields[line.target.id]
             if not isinstance(field.default, BaseModel):
+                assert f"autoattribute:: {table.__name__}.{line.target.id}\n" in page
                 assert isinstance(following, ast.Expr), line.target.id
                 if not field.is_required() and field.default not in (None, {}):
-                    assert f"Default: `{json.dumps(field.default)}`" in following.value.value
+                    assert f"The default is `{json.dumps(field.default)}`" in following.value.value
