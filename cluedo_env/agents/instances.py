@@ -11,6 +11,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,6 +26,8 @@ from cluedo_env.variant.rules import Rules
 
 Arguments = tuple[Any, ...]
 """The three arrays of `act_arrays`, or else a list of views alone."""
+_Place = tuple[int, int, int | None]
+"""A table, a seat, and a game if each game needs its own instance."""
 
 
 class Instance(Protocol):
@@ -86,8 +89,7 @@ class Instances(ABC):
     def __init__(self, name: str, traits: Traits) -> None:
         self.name = name
         self.traits = traits
-        self._newest: dict[tuple[int, int, int | None], Instance] = {}  # by table, seat and, if per_game, game
-        self._outgoing: dict[tuple[int, int, int | None], Instance] = {}  # replaced, but their games are not over
+        self._at: dict[_Place, list[Instance]] = {}  # the newest is last, and takes the new games
         self._just_made: set[Instance] = set()
         self._playing: dict[int, dict[int, Instance]] = {}  # by game and seat
         self._games_of: Counter[Instance] = Counter()
@@ -113,21 +115,18 @@ class Instances(ABC):
         self._games_of[instance] += 1
         instance.begin(game, seat, seed)
 
-    def _for_new_game(self, place: tuple[int, int, int | None]) -> Instance:
-        # An instance plays its games to their end. With at most two at a place, its batches stay large.
-        if self.renews and place in self._newest and self._newest[place] not in self._just_made:
-            self._drop_if_idle(place)
-            if place not in self._outgoing:
-                self._outgoing[place] = self._newest.pop(place)
-                self._drop_if_idle(place)
-        if place not in self._newest:
-            self._newest[place] = self._make()
-            self._just_made.add(self._newest[place])
-        return self._newest[place]
-
-    def _drop_if_idle(self, place: tuple[int, int, int | None]) -> None:
-        if place in self._outgoing and not self._games_of[self._outgoing[place]]:
-            self._drop(self._outgoing.pop(place))
+    def _for_new_game(self, place: _Place) -> Instance:
+        here = self._at.setdefault(place, [])
+        renewing = self.renews and self._just_made.isdisjoint(here)
+        if renewing:
+            for idle in [each for each in here if not self._games_of[each]]:
+                here.remove(idle)
+                self._drop(idle)
+        # An instance plays its games to their end. With at most two at a place, their batches stay large.
+        if not here or (renewing and len(here) < 2):
+            here.append(self._make())
+            self._just_made.add(here[-1])
+        return here[-1]
 
     def _drop(self, instance: Instance) -> None:
         del self._games_of[instance]
@@ -184,21 +183,21 @@ class Instances(ABC):
         """What the instances have counted since the last call, such as a language model's tokens."""
         counts = self._counts
         self._counts = Counter()
-        for instance in [self.only] if self.only else [*self._newest.values(), *self._outgoing.values()]:
+        for instance in [self.only] if self.only else chain(*self._at.values()):
             counts.update(instance.take_counts())
         return dict(counts)
 
     def keep_tables(self, tables: Collection[int]) -> None:
         """End all games so far, and keep only the instances that go on to further deals at these tables."""
         self.release(list(self._playing))
-        for kept in (self._outgoing, self._newest):
-            for table, seat, game in list(kept):
-                if table not in tables or game is not None:
-                    self._drop(kept.pop((table, seat, game)))
+        for table, seat, game in list(self._at):
+            if table not in tables or game is not None:
+                for instance in self._at.pop((table, seat, game)):
+                    self._drop(instance)
 
     def close(self) -> None:
         """End the programs and processes that the instances run. They start again if they are asked again."""
-        for instance in [*self._newest.values(), *self._outgoing.values()]:
+        for instance in chain(*self._at.values()):
             instance.close()
 
 
