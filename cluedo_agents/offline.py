@@ -27,7 +27,8 @@ from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import checked_rules
 
 FORMAT = 1
-_GAMES_AT_ONCE, _GAMES_OF_PROGRAMS = 128, 8
+_GAMES_AT_ONCE = 128
+_GAMES_OF_PROGRAMS = 8
 _NUMBERS_IN_GROUP = 1 << 20  # of observations, in one of the file's row groups, which is all that is ever in memory
 _COLUMNS = {
     **{"episode": "int64", "game": "string", "seat": "int8", "agent": "string", "step": "int32"},
@@ -89,7 +90,8 @@ def export_games(
     Raises:
         CluedoError: If the file exists or another export is writing it.
     """
-    rules, decisions = checked_rules(rules), checks.whole(decisions, "decisions", 1, 10**12)
+    rules = checked_rules(rules)
+    decisions = checks.whole(decisions, "decisions", 1, 10**12)
     by_seat = agents if isinstance(agents, list | tuple) else [agents] * rules.players
     seated = checks.items(by_seat, "the agents, one for each seat,", rules.players, rules.players)
     with closing(_play(seated, rules, checks.seed(seed))) as games:  # type: ignore[type-var]
@@ -151,7 +153,8 @@ def read_record(file: Path, record: Any, people_only: bool) -> PlayedGame:
     with blaming(file):
         game = Game.from_record(record)
         try:
-            person, names = record.get("person") or {}, record.get("agents") or ["unknown"] * game.rules.players
+            person = record.get("person") or {}
+            names = record.get("agents") or ["unknown"] * game.rules.players
             label = f"person:{person['label']}" if person.get("label") else "person"
             versions = zip(range(game.rules.players), names, person.get("versions") or names, strict=True)
             agents = {seat: label if name is None else str(version) for seat, name, version in versions}
@@ -165,9 +168,11 @@ def read_record(file: Path, record: Any, people_only: bool) -> PlayedGame:
 
 def _episodes(played: PlayedGame, encoding: Encoding, skip_forced: bool) -> Iterator[list[Row]]:
     """Each seat's decisions. As in the environments, its episode ends when it is out, though it still shows cards."""
-    ended, record = played.game, played.game.record()
+    ended = played.game
+    record = played.game.record()
     script = {key: record[key] for key in ("first", "characters", "dice", "draws")}
-    game, out = Game(ended.rules, 0, deal=ended.deal, **script), set[int]()
+    game = Game(ended.rules, 0, deal=ended.deal, **script)
+    out: set[int] = set()
     episodes: dict[int, list[Row]] = {seat: [] for seat in played.agents}
     for step, (seat, action, text, result) in enumerate(ended.history()):
         is_own = step < played.forfeits.get(seat, step + 1) and not (seat in played.shown_for and text[:4] == "show")

@@ -97,7 +97,8 @@ def _check_empty(folder: Path, marker: str) -> None:
 def check_same(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any], prefix: str = "") -> None:
     """Refuse to resume with other names, versions or settings. The error names the first key that differs."""
     for key in {**stored, **wanted}:
-        old, new = stored.get(key), wanted.get(key)
+        old = stored.get(key)
+        new = wanted.get(key)
         if isinstance(old, Mapping) and isinstance(new, Mapping):
             check_same(folder, old, new, f"{prefix}{key}.")
         elif isinstance(old, list | tuple) and isinstance(new, list | tuple) and len(old) == len(new):

@@ -139,7 +139,8 @@ class LanguageAgent(Seeded):
         return self._decide(views, [None] * len(views) if seeds is None else seeds.tolist())
 
     def _decide(self, views: Sequence[View], draws: list[int | None]) -> list[Any]:
-        actions, requests = [], {}
+        actions = []
+        requests = {}
         for index, view in enumerate(views):
             check_to_move(view)
             legal = view.legal_actions()
@@ -161,7 +162,8 @@ class LanguageAgent(Seeded):
         Returns:
             The `decisions`, `replies`, `unreadable` replies, `prompt_tokens`, `completion_tokens` and `seconds`.
         """
-        counts, self._counts = self._counts, Counter()
+        counts = self._counts
+        self._counts = Counter()
         return {name: round(count, 3) for name, count in counts.items()}
 
 

@@ -24,7 +24,9 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 EXAMPLE_URL = "http://127.0.0.1:8000/v1"
 _VENDORS_HOST = re.compile(r"(\w+\.)?api\.openai\.com")  # regions have a prefix
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder, and could be part of any word
-_FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_ASKED_PAUSE = 0.5, 8.0, 120.0
+_FIRST_PAUSE = 0.5
+_LONGEST_PAUSE = 8.0
+_LONGEST_ASKED_PAUSE = 120.0
 _SMALLEST_CONTEXT = 256
 # Servers invent ever new words for their own failures, so it is the model's own endings that are listed.
 _AT_LIMIT = ("length", "max_tokens")
@@ -37,7 +39,8 @@ class _Outage(Exception):
     """What the server did and what to do about it, and perhaps the seconds that it asks us to wait."""
 
     def __init__(self, problem: str, pause: float | None = None) -> None:
-        self.problem, self.pause = problem, pause
+        self.problem = problem
+        self.pause = pause
 
 
 def checked_url(url: object, what: str = "url") -> str:
@@ -108,7 +111,8 @@ class Endpoint:
             try:
                 return self._read(self._post(request), messages)._replace(seconds=time.monotonic() - began)
             except _Outage as outage:
-                problem, backoff = outage.problem, min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE)
+                problem = outage.problem
+                backoff = min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE)
                 if attempt < self.retries:
                     time.sleep(backoff if outage.pause is None else outage.pause)
         raise self._stop(problem)
@@ -183,8 +187,10 @@ class Endpoint:
     def _read(self, body: str, messages: Messages) -> Reply:
         try:
             completion = json.loads(body)
-            choice, usage = completion["choices"][0], completion.get("usage") or {}
-            message, ending = choice["message"], (choice.get("finish_reason") or "").lower()
+            choice = completion["choices"][0]
+            usage = completion.get("usage") or {}
+            message = choice["message"]
+            ending = (choice.get("finish_reason") or "").lower()
             text, reasoning = _texts(message)
             prompt, spent, total = (int(usage.get(f"{each}_tokens") or 0) for each in ("prompt", "completion", "total"))
             if ending not in _OWN_ENDINGS + _AT_LIMIT or choice.get("error") or completion.get("error"):
@@ -223,7 +229,8 @@ def _texts(message: dict[str, Any]) -> tuple[str, str]:
             return "".join(joined(part[kind], "text") for part in content if part["type"] == kind)
         return "" + (content or "") if kind == "text" else ""  # a TypeError for what is no text
 
-    content, apart = message.get("content") or message.get("refusal"), message.get("reasoning_content")
+    content = message.get("content") or message.get("refusal")
+    apart = message.get("reasoning_content")
     return joined(content, "text"), joined(apart or message.get("reasoning"), "text") or joined(content, "thinking")
 
 

@@ -53,7 +53,8 @@ class Model(NamedTuple):
         """The exchanges, in order. After a `StopRun` no call begins, and those in flight are waited for and stored."""
         stops: list[StopRun] = []
         exchanges: list[Any] = []
-        ask, threads = partial(self._ask, stops), min(self.concurrency, len(requests))
+        ask = partial(self._ask, stops)
+        threads = min(self.concurrency, len(requests))
         # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
         with ThreadPool(threads) if threads > 1 else nullcontext() as pool:
             try:
@@ -71,7 +72,8 @@ class Model(NamedTuple):
         return exchanges
 
     def _ask(self, stops: list[StopRun], request: Request) -> Exchange | None:
-        messages, replies = request.messages, []
+        messages = request.messages
+        replies = []
         while not stops and (reply := self._reply_to(messages, request.draw, stops)):
             replies.append(reply)
             try:
