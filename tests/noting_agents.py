@@ -85,6 +85,16 @@ class InAClosure(Noting):
         self.note = lambda seat: seats.add(seat) or seats
 
 
+def make_noter():
+    seats = set()
+    return lambda seat: seats.add(seat) or seats
+
+
+class InAFunctionsClosure(Noting):
+    def __init__(self):
+        self.note = make_noter()
+
+
 class Sheet:
     def __init__(self):
         self.seats = set()

@@ -63,7 +63,7 @@ def _given(agent: Any, class_data: dict[str, Any]) -> Any:
 
 def _copied(value: Any, count: int, agent: Any) -> list[Any]:
     try:
-        writer = _Writer(stream := io.BytesIO(), type(agent))
+        writer = _Writer(stream := io.BytesIO())
         writer.dump(value)
         return [_Reader(stream.getvalue(), writer.aside).load() for _ in range(count)]
     except Exception as error:
@@ -77,10 +77,9 @@ def _copied(value: Any, count: int, agent: Any) -> list[Any]:
 class _Writer(pickle.Pickler):
     """A part that is shared, or that has its own way of being copied, is set `aside` with that way."""
 
-    def __init__(self, stream: io.BytesIO, kind: type) -> None:
+    def __init__(self, stream: io.BytesIO) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self.aside: dict[int, tuple[Any, _Way]] = {}
-        self._kinds = {kind}  # of the agent, and of its parts so far
         # An agent can hold these libraries' objects only if they are imported already.
         trained = [getattr(sys.modules[module], name) for module, name in _TRAINED.items() if module in sys.modules]
         self._shared = (*_CODE, _Original, *trained)
@@ -96,18 +95,12 @@ class _Writer(pickle.Pickler):
         if isinstance(part, self._shared) or type(part) is object:  # a sentinel is known by its identity
             return _share
         if isinstance(part, types.FunctionType):
-            return None if part.__closure__ and self._made_by_a_part(part) else _share
-        self._kinds.add(type(part))
+            return None if part.__closure__ else _share
         if isinstance(part, self._tensor):
             return _share if part.is_leaf and part.requires_grad else _clone
         if type(part) in _NEW_STREAM:
             return _NEW_STREAM[type(part)]
         return copy.deepcopy if hasattr(type(part), "__deepcopy__") else None
-
-    def _made_by_a_part(self, function: types.FunctionType) -> bool:
-        """A closure that the agent or a helper of its made may hold notes. Any other is its owner's callback."""
-        classes = (base for kind in self._kinds for base in kind.__mro__)
-        return any(function.__qualname__.startswith(f"{each.__qualname__}.") for each in classes)
 
     def reducer_override(self, part: Any) -> Any:
         """A closure keeps its code and its module's globals, and gets copies of the variables that it captured."""
