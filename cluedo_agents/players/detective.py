@@ -11,8 +11,9 @@ from cluedo_agents.inference.posterior import QUICK_DEALS, posterior
 from cluedo_agents.networks.distribution import probabilities
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import Context, Rules, View
-from cluedo_env.agents.interface import check_to_move
+from cluedo_env.agents.interface import Seeded, check_to_move
 from cluedo_env.game import entries
+from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.cards import ENVELOPE
 
 Array = np.ndarray
@@ -23,13 +24,15 @@ _AT_A_TIME = 128  # decisions whose posteriors are in memory together
 _REMEMBERED = 8192  # envelope odds
 _ANSWERS = ("show", "reveal", "peek")
 _NEGLIGIBLE = 0.01
+_TEMPERATURE = 0.8  # greedy play wins a little more, and is much easier to read
 
 
-class Detective:
+class Detective(Seeded):
     """`sleuth`'s network, reading its rivals with the default `posterior`.
 
-    It accuses the posterior's likeliest envelope. It is no `Policy`, since reading it by its true probabilities
-    would take a posterior for each world; `cluedo clone` makes a model of it instead.
+    It samples its questions, rooms and shown cards, which makes it harder to read. It goes to accuse when its network
+    favours that, and accuses the posterior's likeliest envelope. It is no `Policy`, since reading it by its true
+    probabilities would take a posterior for each world; `cluedo clone` makes a model of it instead.
 
     Attributes:
         policy: The network.
@@ -80,7 +83,8 @@ class Detective:
             for start in range(0, len(indices), _AT_A_TIME):
                 part = indices[start : start + _AT_A_TIME]
                 places = [None if context is None else (int(context.games[n]), int(context.seats[n])) for n in part]
-                for index, action in zip(part, self.choose([views[n] for n in part], places), strict=True):
+                luck = self.generator.random(len(part)) if context is None else _luck(views, context, part)
+                for index, action in zip(part, self.choose([views[n] for n in part], places, luck), strict=True):
                     actions[index] = action
         return actions
 
@@ -88,8 +92,8 @@ class Detective:
         """Compute the posterior that it acts on, for each view."""
         return [posterior(view, deals=QUICK_DEALS) for view in views]
 
-    def choose(self, views: Sequence[View], places: Sequence[Place]) -> list[int]:
-        """Choose among several legal actions, in views of one variant."""
+    def choose(self, views: Sequence[View], places: Sequence[Place], luck: Array) -> list[int]:
+        """Choose among several legal actions, in views of one variant. `luck` is uniform in [0, 1), by view."""
         # Which card to show needs no reading, and the seat's own moves within a turn change nothing that it read.
         phases = [view.phase for view in views]
         keys = [_evidence_key(view) for view in views]
@@ -101,7 +105,7 @@ class Detective:
             self._odds = {}
         for index, belief in beliefs.items():
             odds[index] = self._odds[keys[index]] = belief.marginals[ENVELOPE]
-        choices = self._chances(views, odds).argmax(axis=1).tolist()
+        choices = _draw(views[0].rules, self._chances(views, odds), luck).tolist()
         return [
             _best_accusation(view, beliefs[index]) if phases[index] == "accuse" else self._expand(view, choices[index])
             for index, view in enumerate(views)
@@ -136,6 +140,23 @@ class Detective:
 
     def _expand(self, view: View, choice: int) -> int:
         return int(entries.expand(view.for_kernels()[0], self._encoding.array, choice))
+
+
+def _luck(views: Sequence[View], context: Context, indices: Sequence[int]) -> Array:
+    """Random numbers from each seat's own seed, so that a game does not depend on those beside it."""
+    assert context.seeds is not None
+    steps = [len(views[index].for_kernels()[1]) for index in indices]
+    seeds = context.seeds[indices].tolist()
+    return np.array([derive_seed(seed, f"step {step}") >> 9 for seed, step in zip(seeds, steps, strict=True)]) / 2**53
+
+
+def _draw(rules: Rules, chances: Array, luck: Array) -> Array:
+    """Sample a compact choice for each row. Whether to accuse is not left to chance, since a mistake costs the game."""
+    declare = int(rules.compiled["first_choice"]["declare"][0])
+    is_ready = chances[:, declare] > 0.5
+    chances[:, declare] = 0
+    sums = (chances ** (1 / _TEMPERATURE)).cumsum(axis=1, dtype=float)
+    return np.where(is_ready, declare, (sums > luck[:, None] * sums[:, -1:]).argmax(axis=1))
 
 
 def _best_accusation(view: View, belief: Posterior) -> int:

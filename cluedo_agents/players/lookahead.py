@@ -87,8 +87,8 @@ class Lookahead(Detective):
         decision = _Decision(belief, candidates, _generator(view) if rng is None else np.random.default_rng(rng))
         return dict(zip(candidates, self._try_out(view.rules, [decision])[0].mean(1).tolist(), strict=True))
 
-    def choose(self, views: Sequence[View], places: Sequence[Place]) -> list[int]:
-        """Choose among several legal actions, in views of one variant."""
+    def choose(self, views: Sequence[View], places: Sequence[Place], luck: Array) -> list[int]:
+        """Choose among several legal actions, in views of one variant. It does not sample, so `luck` is unused."""
         beliefs = self.read(views, places)
         preferences = self.preferences(views, beliefs)
         chosen = [next(iter(each)) for each in preferences]

@@ -13,6 +13,7 @@ def views_of(rules, seed):
     """Each decision of a detective in seat 0 against logicians, with its action."""
     game, detective, rival = Game(rules, seed), make_agent("detective"), make_agent("logician")
     rival.reset(0, np.random.default_rng(seed))
+    detective.reset(0, np.random.default_rng(seed))
     while not game.is_over and game.turn < 24:
         view = game.view(game.to_move)
         action = (rival if view.seat else detective).act(view)
@@ -25,7 +26,9 @@ def views_of(rules, seed):
 def test_its_play_follows_from_the_view_alone(rules):
     views, actions = zip(*views_of(rules, 1), strict=True)
     dealt_again = [view.sample_game(0).view(0) for view in views]
-    assert make_agent("detective").act_batch(dealt_again) == list(actions)
+    detective = make_agent("detective")
+    detective.reset(0, np.random.default_rng(1))
+    assert detective.act_batch(dealt_again) == list(actions)
 
 
 def test_it_accuses_and_advises_by_the_posterior():
