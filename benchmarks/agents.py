@@ -16,7 +16,7 @@ from cluedo_env import Rules
 SEED = 2
 SPEED_CLUE = Rules.preset("speed-clue")
 TABLES = [
-    ("gambler", "standard", Rules(), 500),
+    ("gambler", "standard", Rules(), 1000),
     ("logician", "standard", Rules(), 250),
     ("sleuth", "standard", Rules(), 750),
     ("champion", "standard", Rules(), 200),
@@ -53,7 +53,7 @@ def mean_of(values):
     return f"{values.mean():+.3f} ± {1.96 * values.std(ddof=1) / len(values) ** 0.5:.3f}"
 
 
-def strangers(runs, deals=50):
+def strangers(runs, deals=75):
     """Both play the same deals, half of them standard and half `speed-clue`, so the gain is taken in pairs."""
     gains = []
     for name, against in never_met(Path(runs)).items():

@@ -50,9 +50,10 @@ class Posterior(Reading):
 
     def __init__(self, view: View, worlds: Worlds, weighed: Weighed) -> None:
         counted = np.zeros((HOLDERS, len(view.rules.cards)))
-        for holder, chances in view.probabilities().items():
-            if holder != "face_up":
-                counted[_row_of(holder)] = chances
+        by_holder = view.probabilities()
+        counted[: view.rules.players] = [by_holder[seat] for seat in range(view.rules.players)]
+        counted[FACE_DOWN] = by_holder["face_down"]
+        counted[ENVELOPE] = by_holder["envelope"]
         named = view.for_kernels()[0].tables["named"][0]
         super().__init__(view.rules.card_set, worlds, weighed, counted, named)
         self.view = view

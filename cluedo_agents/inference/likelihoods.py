@@ -225,11 +225,13 @@ def _weigh_seat(
 
 def likelihoods_of(script: Script, scores: Scores, worlds: Worlds, seat: int, smoothing: float) -> Likelihoods:
     """Weigh one rival's choices in every world. `smoothing` is the share of them taken to be random."""
-    _, examples, of_world = np.unique(worlds.deals[:, seat], return_index=True, return_inverse=True)
+    hands, of_world = np.unique(worlds.deals[:, seat], return_inverse=True)
     most = len(worlds)
+    example = np.empty(most, np.intp)
+    example[of_world] = np.arange(most)
     known = _Knowledge(
         of_world=of_world,
-        example=np.concatenate([examples, np.empty(most - len(examples), np.intp)]),
+        example=example,
         owns=np.empty(most, OWN),
         sheets=np.empty(most, SHEET),
         likelihoods=np.empty((most, len(CHANNELS), scores.sums.shape[1]), np.float32),
@@ -237,5 +239,5 @@ def likelihoods_of(script: Script, scores: Scores, worlds: Worlds, seat: int, sm
     )
     hidden = (worlds.deals, worlds.rows.T.copy(), worlds.shows())
     smoothing = max(smoothing, _LEAST_SMOOTHING)
-    count, log_scale = _weigh_seat(script, scores, seat, smoothing, hidden, known, len(examples), thread_scratch())
+    count, log_scale = _weigh_seat(script, scores, seat, smoothing, hidden, known, len(hands), thread_scratch())
     return Likelihoods(known.likelihoods[:count], of_world, log_scale)

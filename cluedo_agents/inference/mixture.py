@@ -53,10 +53,12 @@ class Strangers:
         knowledge = np.stack([each.knowledge for each in seats.values()], axis=1) + starts[:-1]
         alone = _by_style(population, stacked, np.arange(len(stacked))[:, None])
         self._alone = dict(zip(seats, np.split(alone, starts[1:-1]), strict=True))
-        self._apart = (1 - population.alike) * alone.sum(axis=1)[knowledge].prod(axis=1)
+        sums = alone @ np.ones(len(self._names))  # much faster than a sum along short rows
+        self._sums = dict(zip(seats, np.split(sums, starts[1:-1]), strict=True))
+        self._apart = (1 - population.alike) * np.prod([sums[column] for column in knowledge.T], axis=0)
         self._alike = _by_style(population, stacked, knowledge)
         self._alike_prior = population.alike
-        self._total = self._apart + population.alike * self._alike.sum(axis=1) + 1e-300
+        self._total = self._apart + population.alike * (self._alike @ np.ones(len(self._names))) + 1e-300
 
         self.log_scale = sum(each.log_scale for each in seats.values())
         self.likelihoods = _temper(self._total, worlds, population)
@@ -70,7 +72,7 @@ class Strangers:
         for seat, each in self._seats.items():
             alone = self._alone[seat]
             by_knowledge = np.bincount(each.knowledge, shares * self._apart, len(alone))
-            chances = (by_knowledge / (alone.sum(axis=1) + 1e-300)) @ alone + alike
+            chances = (by_knowledge / (self._sums[seat] + 1e-300)) @ alone + alike
             found[seat] = dict(zip(self._names, chances.tolist(), strict=True))
         return found
 

@@ -91,8 +91,9 @@ class Styles:
         """By [option, mark, style]."""
         found = np.empty((len(features), MARKS * len(self.names)), np.float32)
         for start in range(0, len(features), _OPTIONS_AT_A_TIME):
-            part = slice(start, start + _OPTIONS_AT_A_TIME)
-            np.exp(bounded(embed(self.weights, features[part]) @ self._out_by_mark), out=found[part])
+            part = found[start : start + _OPTIONS_AT_A_TIME]
+            np.matmul(embed(self.weights, features[start : start + len(part)]), self._out_by_mark, out=part)
+            np.exp(part.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=part), out=part)
         return found.reshape(len(features), MARKS, len(self.names))
 
     def to_json(self) -> dict[str, Any]:
