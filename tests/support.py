@@ -143,6 +143,8 @@ class Cheat:
 
 
 class Batcher:
+    stateless = True  # its sizes do not affect its play
+
     def __init__(self):
         self.sizes = []
 

@@ -134,7 +134,7 @@ def test_a_live_opponent_plays_torch_weights_at_once_and_any_others_from_its_nex
     step(games, 20)
     assert weights_seen(4) == {(1, 1, 1)}
     agent.train()
-    games.reset()
+    games.reset(seed=0)
     assert weights_seen(4) == {(2, 2, 2)}
 
 

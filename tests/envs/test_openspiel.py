@@ -344,25 +344,28 @@ def test_a_built_in_agent_is_a_policy_that_can_be_tabulated():
     assert Counter(table.action_probability_array[table.legal_actions_mask == 0]).keys() == {0}
 
 
+TOLD = []
+
+
 class Diarist:
     """It notes down every hand that it has held, and tells of the games that it has seen end."""
 
-    def __init__(self, tell):
-        self.hands, self.tell = set(), tell
+    def __init__(self):
+        self.hands = set()
 
     def act(self, view):
         self.hands.add(tuple(view.hand))
         return view.legal_actions()[-1]
 
     def game_over(self, view):
-        self.tell((view.seat, view.is_over, len(self.hands)))
+        TOLD.append((view.seat, view.is_over, len(self.hands)))
 
 
 def test_bots_of_one_live_agent_share_no_memory_and_hear_the_end():
-    told = []
-    agent = Diarist(lambda news: told.append(news))
+    TOLD.clear()
+    agent = Diarist()
     evaluate_bots.evaluate_bots(dealt(load(preset="tiny")), [AgentBot(agent, 0), AgentBot(agent, 1)], np.random)
-    assert sorted(told) == [(0, True, 1), (1, True, 1)]
+    assert sorted(TOLD) == [(0, True, 1), (1, True, 1)]
 
 
 @pytest.mark.parametrize(
