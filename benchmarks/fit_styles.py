@@ -1,6 +1,6 @@
 """Fit the styles that `posterior` ships with: python benchmarks/fit_styles.py RUNS
 
-It takes about a quarter of an hour on one core, and writes cluedo_agents/inference/styles.json. The default PPO runs
+It takes about ten minutes on one core, and writes cluedo_agents/inference/styles.json. The default PPO runs
 that it needs are trained into the folder RUNS, unless they are there already.
 
 1. A wide population plays many variants. The strangers that are kept out are not among them.

@@ -27,8 +27,9 @@ _OF_CARD = (
 )
 _OF_PAWN = ("own_pawn", "rivals_pawn", "pawn_here", "pawn_sent_back", "pawn_asked")
 _OF_GOAL = ("reached", "turns", "goal_to_centre", "stop_to_centre", "stop_in_room")
-FEATURES = np.dtype([(name, "f4") for name in (*_OF_TABLE, *_OF_OPTION, *_OF_CARD, *_OF_PAWN, *_OF_GOAL)])
-FEATURE_COUNT = len(FEATURES)
+_NAMES = (*_OF_TABLE, *_OF_OPTION, *_OF_CARD, *_OF_PAWN, *_OF_GOAL)
+FEATURES = np.dtype([(name, "f4") for name in _NAMES])
+FEATURE_COUNT = len(_NAMES)
 
 _LATEST = 7  # the bit of `table.recent` for a seat's last question
 

@@ -143,7 +143,7 @@ def _rescale(likelihoods: Array, count: int, channel: int, largest: Array) -> fl
     for number in range(count):
         for style in range(len(largest)):
             largest[style] = max(largest[style], likelihoods[number, channel, style])
-    scale = 0.0
+    scale = float(_LEAST)
     for each in largest:
         scale = max(scale, each)
     inverse = np.float32(1 / scale)

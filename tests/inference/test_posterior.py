@@ -14,7 +14,7 @@ from cluedo_agents.inference.styles import SHIPPED_FILE
 from cluedo_env import CluedoError, Deal, Game, Policy, Rules
 from cluedo_env.beliefs.by_card import TOO_HARD
 from random_variants import corridor_board, random_rules
-from support import DATA
+from support import DATA, position
 
 CLONE = str(DATA / "clone-1")
 BLUFFER = "stranger:seed=0"
@@ -147,6 +147,16 @@ def test_it_follows_from_the_view_and_keeps_the_hard_evidence(rules, rivals):
     assert belief.sample_game(0).view(1).history() == view.history()
     assert sorted(belief.rivals) == [seat for seat in range(rules.players) if seat != 1]
     assert all(sum(each.values()) == pytest.approx(1) for each in belief.rivals.values())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_styles_read_any_variant_from_its_first_step_to_its_last(seed):
+    for steps in (0, 7, 40, 400):
+        view = position(random_rules(seed), seed, steps).view(0)
+        belief = posterior(view, deals=200)
+        assert belief.envelopes().sum() == pytest.approx(1)
+        assert ((belief.envelopes() > 0) == (view.envelopes() > 0)).all()
+        assert belief.sample_game(0).view(0).history() == view.history()
 
 
 def test_samples_follow_the_weights():
