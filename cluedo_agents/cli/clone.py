@@ -68,7 +68,7 @@ def clone(
         [
             ("a player at random", f"{report['random_log_loss']:.3f}", ""),
             (f"the nearest shipped style, {report['nearest_style']}", f"{report['style_log_loss']:.3f}", ""),
-            ("the clone", f"{report['log_loss']:.3f}", common.span(report["interval"])),
+            ("the clone", f"{report['log_loss']:.3f}", common.span(report["interval"]) if report["interval"] else ""),
         ],
     )
     print(printable(f"Saved {learned.version} in {out}. Read with it by posterior(view, rivals={str(out)!r})."))

@@ -23,6 +23,7 @@ ENOUGH_DECISIONS = 10_000
 
 _HELD_OUT = 0.15  # the share of the games that stop the fit, and the share that measure it
 _MOST_HELD_OUT = 200  # games
+_FEWEST_FOR_INTERVAL = 15  # held-out games. Resampling fewer gives too narrow a one.
 _BATCH = 64  # episodes
 _MOST_STEPS = 1500
 _MOST_EPOCHS = 60
@@ -86,7 +87,7 @@ def _log_losses(games: Games, models: dict[str, Weights]) -> dict[str, Any]:
     means = losses["log_loss"][draws].sum(1) / np.maximum(decisions[draws].sum(1), 1)
     return {
         **{name: float(each.sum() / decisions.sum()) for name, each in losses.items()},
-        "interval": np.quantile(means, [0.025, 0.975]).tolist(),
+        "interval": np.quantile(means, [0.025, 0.975]).tolist() if len(games) >= _FEWEST_FOR_INTERVAL else None,
         "random_log_loss": float(at_random.sum() / decisions.sum()),
     }
 

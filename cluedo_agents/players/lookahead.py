@@ -116,12 +116,14 @@ class Lookahead(Detective):
         ends = np.cumsum([candidates * count for candidates, count in shapes])
         states = np.empty(ends[-1], STATE)
         histories = np.zeros((ends[-1], max(written.shape[1] for _, written in worlds)), STEP)
-        actions, if_accusing = np.empty(ends[-1], np.int64), np.empty(ends[-1])
+        actions = np.empty(ends[-1], np.int64)
+        if_accusing = np.empty(ends[-1])
         for decision, (drawn, written), shape, end in zip(decisions, worlds, shapes, ends, strict=True):
             rows = slice(end - shape[0] * shape[1], end)
             states[rows].reshape(shape)[:] = drawn
             histories[rows].reshape(*shape, histories.shape[1])[..., : written.shape[1]] = written
-            actions[rows], if_accusing[rows] = np.repeat(decision.actions, shape[1]), decision.belief.envelopes().max()
+            actions[rows] = np.repeat(decision.actions, shape[1])
+            if_accusing[rows] = decision.belief.envelopes().max()
         values = np.split(self._roll_out(rules, states, histories, actions, if_accusing), ends[:-1])
         return [each.reshape(shape) for each, shape in zip(values, shapes, strict=True)]
 
@@ -130,12 +132,15 @@ class Lookahead(Detective):
         batch = Batch(rules, [rules.players] * len(states))
         batch.load(states, histories)
         batch.skip_forced(self._encoding)
-        table, seats, turns = batch.states["table"], states["table"]["to_move"], states["table"]["turn"]
+        table = batch.states["table"]
+        seats = states["table"]["to_move"]
+        turns = states["table"]["turn"]
         batch.seatings["callers"] = 1 << seats  # a game stops when the seat is out
         batch.apply(batch.rows, actions)
         # Where the action leads straight to an accusation, the posterior knows its chance.
         accuses = (table["phase"] == ACCUSING) & (table["to_move"] == seats)
-        values, rows = np.where(accuses, if_accusing, 0.0), batch.rows[~accuses]
+        values = np.where(accuses, if_accusing, 0.0)
+        rows = batch.rows[~accuses]
         while len(rows):
             is_over = batch.play_on(rows) == FINISHED
             values[rows[is_over]] = table["winner"][rows[is_over]] == seats[rows[is_over]]
@@ -148,7 +153,8 @@ class Lookahead(Detective):
             is_back &= table["turn"][rows] > turns[rows]
             # The critic also expects the shaping that is still to be paid.
             values[rows[is_back]] = (estimates - SHAPING_SCALE * reports["entropy"])[is_back].clip(0, 1)
-            rows, log_probs = rows[~is_back], log_probs[torch.from_numpy(~is_back)]
+            rows = rows[~is_back]
+            log_probs = log_probs[torch.from_numpy(~is_back)]
             batch.run(draw_fractions, (), rows, uniforms := np.empty(len(rows), np.float32))
             choices = sample(log_probs, torch.as_tensor(uniforms, device=log_probs.device))
             batch.apply(rows, batch.translate(rows, choices.numpy(force=True), self._encoding)[0])

@@ -51,7 +51,7 @@ def save_games(folder, names, count, **extras):
 
 def test_a_clone_learns_a_habit_and_reads_it_better_than_the_shipped_styles(monkeypatch):
     monkeypatch.setattr(learn, "_MOST_STEPS", 90)
-    clone = learn.learn_clone(play_games(Backwards(), LITTLE, 60, 0, lambda *_: None))
+    clone = learn.learn_clone(play_games(Backwards(), LITTLE, 100, 0, lambda *_: None))
     assert clone.report["interval"][1] < clone.report["style_log_loss"] < clone.report["random_log_loss"]
     gains = []
     for seed in range(20):
