@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached: see docs/architecture.md.
+"""How kernels are compiled and cached: see CONTRIBUTING.md.
 
 This package relies on Numba's internals, which is why pyproject.toml admits only tested versions of Numba.
 """
