@@ -2,7 +2,7 @@
 
     python benchmarks/tasks.py runs/tasks
 
-Run it from the root of a clone. It takes about half an hour on one core, and `--resume` goes on after a stop. It writes
+Run it from the root of a clone. It takes about 35 minutes on one core, and `--resume` goes on after a stop. It writes
 scores.csv, curves.csv and curves.png, which are those of docs/tasks/, and prints the page's tables.
 """
 

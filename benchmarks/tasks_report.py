@@ -93,7 +93,7 @@ def print_pairs(groups):
 
 
 def draw_curves(groups):
-    figure = Figure(figsize=(9, 6.6), dpi=110, layout="constrained")
+    figure = Figure(figsize=(10, 6.6), dpi=110, layout="constrained")
     lines = {}
     for axes, task in zip(figure.subplots(2, 2).flat, TASKS.values(), strict=True):
         for player, (label, colour) in LEARNERS.items():
@@ -105,11 +105,12 @@ def draw_curves(groups):
         for player in RUNGS.get(task.name, ()):
             if runs := groups.get((task.name, player)):
                 axes.axhline(runs[0]["score"], color="grey", linestyle=":", linewidth=1)
-                axes.annotate(player, (0.01, runs[0]["score"]), xycoords=axes.get_yaxis_transform(), va="bottom")
+                axes.annotate(player, (1.01, runs[0]["score"]), xycoords=axes.get_yaxis_transform(), va="center")
         measure = f"win rate against {task.rivals}" if task.rivals else "exploitability (lower is better)"
         axes.set(title=task.name, xlabel="steps", ylabel=measure, xlim=(0, None))
         axes.set_ylim(0, 0.8 if task.rivals else None)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.locator_params(axis="x", nbins=6)
         axes.grid(alpha=0.2)
     figure.suptitle("Validation: the mean of three seeds, with the lowest and the highest")
     labels = [label for label, _ in LEARNERS.values() if label in lines]

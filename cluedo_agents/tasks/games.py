@@ -84,7 +84,7 @@ def paired_difference(own: np.ndarray, other: np.ndarray) -> dict[str, Any]:
 
 def _joined(results: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Add up the counts of several matches."""
-    joined = results[0] | {key: sum(each[key] for each in results) for key in _COUNTS}
+    joined: dict[str, Any] = results[0] | {key: sum(each[key] for each in results) for key in _COUNTS}
     joined["draw_rate"] = joined["draws"] / joined["games"]
     joined["mean_turns"] = sum(each["mean_turns"] * each["games"] for each in results) / joined["games"]
     examples = [example for each in results for example in each["forfeits"]["examples"]]

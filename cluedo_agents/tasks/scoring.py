@@ -74,7 +74,7 @@ def score_task(
         deals = checks.whole(deals, "the number of test deals", 1, declared.deals)
         rivals = declared.test_rivals or [agent]
         outcome = play_test_deals(declared, [(entrant, rival) for rival in rivals], deals, on_played, **settings)
-        result = outcome.result | {"task": declared.name, "task_version": declared.version} | terms
+        result: dict[str, Any] = outcome.result | {"task": declared.name, "task_version": declared.version} | terms
         for other in baselines:
             compared = play_test_deals(declared, [(other, rival) for rival in rivals], deals, **settings)
             result["paired"] = {"baseline": compared.result["agent"], "score": compared.result["win_rate"]}

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ from cluedo_agents.tasks.terms import broken_by_config
 from cluedo_agents.training.config import load_config
 from cluedo_agents.training.overrides import parse_override
 from cluedo_env import TASKS, ArrayAgent, CluedoError, Game
-from support import python
+from support import DATA, ROOT, python
 
-_KEYS = ["steps=64", "env.games=16", "ppo.rollout=4", "ppo.batch=32", "threads=1", "evaluation.deals=1"]
-SHORT = [word for key in [*_KEYS, "evaluation.exact=false"] for word in ("--set", key)]
+_KEYS = ["steps=64", "env.games=16", "ppo.rollout=4", "ppo.batch=32", "threads=1", "evaluation.exact=false"]
+SHORT = [word for key in [*_KEYS, "evaluation.deals=1"] for word in ("--set", key)]
 
 
 class First(ArrayAgent):
@@ -223,3 +224,25 @@ def test_a_sweep_on_equilibrium_reports_the_exploitability(cluedo):
     score = setting["scores"]["score on equilibrium-v1"]
     assert 0.1 < score["score"] == score["exploitability"] < 1
     assert f"{score['score']:.4f}" in done.out
+
+
+def test_the_stored_sweep_of_a_task_is_resumed(cluedo):
+    """It leaves the number of validation deals to its default."""
+    shutil.copytree(DATA / "task-1" / "sweep", "s")
+    stored = read("s/results.json")["settings"][0]
+    command = ["sweep", "--config", "s/runs/as-configured/config.toml", "--seeds", 1, "--deals", 3, "--out", "s"]
+    assert "1 are already trained" in cluedo(*command, "--resume").err
+    now = read("s/results.json")["settings"][0]
+    assert (now["scores"], now["runs"], now["curve"]) == (stored["scores"], stored["runs"], stored["curve"])
+
+    cluedo("evaluate", Path("s", now["runs"][0]["folder"]), "--task", "strangers", "--deals", 3, "--json", "r.json")
+    assert read(DATA / "task-1" / "score.json").keys() <= read("r.json").keys()
+
+
+def test_a_published_score_is_repeated():
+    rows = csv.DictReader((ROOT / "docs" / "tasks" / "scores.csv").read_text().splitlines())
+    (row,) = (row for row in rows if (row["task"], row["player"]) == ("memory-v1", "gambler"))
+    result = score_task("gambler-v2", "memory")
+    assert result["complete"]
+    for key in ("score", "wrong_accusation_rate"):
+        assert result[key] == pytest.approx(float(row[key]), abs=1e-4)
