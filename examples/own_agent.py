@@ -17,17 +17,26 @@ class Hunch:
         self.rng = rng  # the same on every rerun of a tournament
 
     def act(self, view: View) -> int:
-        envelopes, cards = view.envelopes(), view.rules.cards
+        envelopes = view.envelopes()  # probabilities by [suspect, weapon, room]
+        suspects, weapons, rooms = np.split(np.array(view.rules.cards), np.cumsum(envelopes.shape[:2]))
         suspect, weapon, room = np.unravel_index(envelopes.argmax(), envelopes.shape)
-        pair = f"{cards[suspect]} {cards[6 + weapon]}"
-        ready = envelopes.max() >= self.odds
+        pair = f"{suspects[suspect]} {weapons[weapon]}"
+        triple = f"{pair} {rooms[room]}"
+        is_ready = envelopes.max() >= self.odds
+
+        # The first wish that is legal is played. On a board, a suggestion leaves the room out.
+        wishes = [f"accuse {triple}"]
+        if is_ready:
+            wishes += ["accuse", "move centre"]
+        else:
+            wishes += ["pass", f"move {rooms[room]}"]
+            wishes += [f"move {name}" for name in self.rng.permutation(rooms)]
+        wishes += [f"suggest {pair}", f"suggest {triple}", "roll"]
         legal = {view.describe(action): action for action in view.legal_actions()}
-        goal = "centre" if ready else cards[12 + room]
-        wishes = [f"accuse {pair} {cards[12 + room]}", f"suggest {pair}", "accuse" if ready else "pass", f"move {goal}"]
-        wishes += [] if ready else [f"move {name}" for name in self.rng.permutation(cards[12:])]
-        for wish in [*wishes, "roll"]:
+        for wish in wishes:
             if wish in legal:
                 return legal[wish]
-        if ready and view.action_mask("compact")[GO_CENTRE]:
+
+        if is_ready and view.phase == "move" and view.action_mask("compact")[GO_CENTRE]:
             return view.expand(GO_CENTRE)
         return self.rng.choice([action for text, action in legal.items() if text != "move centre"])

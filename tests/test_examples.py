@@ -32,6 +32,13 @@ def test_own_agent_in_a_tournament(cluedo, monkeypatch):
     assert result.out.index("own_agent:Hunch") < result.out.index("notetaker")
 
 
+@pytest.mark.parametrize("preset", ["small", "speed-clue"])
+def test_own_agent_plays_without_a_board(cluedo, monkeypatch, preset):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    result = cluedo("evaluate", "own_agent:Hunch", "--preset", preset, "--deals", 4, "--no-isolate")
+    assert "forfeited" not in result.err
+
+
 def test_text_agent(example):
     out = example("text_agent.py")
     assert "Your legal actions" in out
