@@ -1,10 +1,13 @@
 """The final weight of each world: the product, over the rivals, of the likelihood under their candidates."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cluedo_agents.inference.choices import Script
 from cluedo_agents.inference.likelihoods import Likelihoods, Scores, likelihoods_of, score
@@ -18,6 +21,9 @@ Seats = Mapping[int, Sequence[Candidate]]
 
 READ_STEPS = 300
 """The steps of a game that the shipped styles were fitted on. A game that lasts longer has stalled."""
+
+_THREAD_POOLS = ThreadpoolController()
+_THREAD_POOLS_LOCK = threading.Lock()
 
 
 class Weighed(NamedTuple):
@@ -77,6 +83,15 @@ def _weigh_candidates(
     return columns / (columns.max() or 1), stranger
 
 
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """The matrices are small, so more threads take longer and double the CPU time."""
+    # The limit is the whole process's. Without the lock, a second caller would restore the first one's limit.
+    with _THREAD_POOLS_LOCK, _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        yield
+
+
+@_one_blas_thread()
 def weigh_worlds(script: Script, worlds: Worlds, seats: Seats, smoothing: float, population: Population) -> Weighed:
     """Weigh worlds whose shows are filled in, and whose known policies have been asked."""
     if not len(worlds):

@@ -102,7 +102,7 @@ def _fill_shows(deals: Array, shows: Array, listed: int, numbers: Array, rng_key
 
 def effective_count(weights: Array) -> float:
     """How many equally weighted worlds would be as precise as these."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0
 
 
 class Worlds:
