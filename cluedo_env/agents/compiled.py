@@ -77,7 +77,8 @@ class CompiledAgent(Seeded, ABC):
         return {key: value for key, value in vars(self).items() if key != "slot"}
 
     def reset(self, seat: int, rng: np.random.Generator) -> None:
-        self._rng, self._game_bits = rng, None
+        self._rng = rng
+        self._game_bits = None
 
     def act(self, view: View) -> int:
         return self._decide(view, int(self.generator.integers(1 << 63)))
@@ -94,7 +95,8 @@ class CompiledPolicy(CompiledAgent, Policy):
 
     def action_probabilities(self, view: View) -> dict[int, float]:
         self._decide(view, 0)
-        offers, found = thread_scratch()["offers"][0], dict.fromkeys(view.legal_actions(), 0.0)
+        offers = thread_scratch()["offers"][0]
+        found = dict.fromkeys(view.legal_actions(), 0.0)
         for action, weight in offers["list"][: offers["count"]].tolist():
             found[action] += weight / float(offers["total"])
         return found
@@ -102,7 +104,9 @@ class CompiledPolicy(CompiledAgent, Policy):
 
 @kernel
 def clear_offers(scratch: Record) -> None:
-    scratch.offers.count, scratch.offers.total, scratch.offers.best = 0, 0.0, -np.inf
+    scratch.offers.count = 0
+    scratch.offers.total = 0.0
+    scratch.offers.best = -np.inf
 
 
 @kernel
@@ -110,7 +114,8 @@ def offer(scratch: Record, action: int, weight: float) -> None:
     """An action may be offered more than once. Its weights then add up."""
     offers = scratch.offers
     if weight > 0:
-        offers.list[offers.count].action, offers.list[offers.count].weight = action, weight
+        offers.list[offers.count].action = action
+        offers.list[offers.count].weight = weight
         offers.count += 1
         offers.total += weight
 
@@ -138,7 +143,8 @@ def draw(scratch: Record, rng_key: int) -> int:
 
 @entry
 def _act(arrays: InfoStateArrays, history: np.ndarray, slots: np.ndarray, rng_key: int) -> int:
-    infostate, slot = infostate_from(arrays), slots[0]
+    infostate = infostate_from(arrays)
+    slot = slots[0]
     for step in range(len(history) if slot.reads_history else 0):
         infostate.scratch.history[step] = history[step]
     return call_address(slot.address, infostate, slot.settings[infostate.table.players], rng_key)
