@@ -12,7 +12,7 @@ from cluedo_agents.cli.stopping import resumable
 from cluedo_agents.cli.variant import with_rules
 from cluedo_agents.inference.clone import is_clone_folder
 from cluedo_agents.networks.stored import INDEX, checkpoints_in
-from cluedo_agents.registry import run_path
+from cluedo_agents.registry import is_built_in, run_path
 from cluedo_agents.workspace import contents, locked
 from cluedo_env import CluedoError, checks
 from cluedo_env.errors import printable, require_extra
@@ -71,12 +71,20 @@ def clone(
             ("the clone", f"{report['log_loss']:.3f}", common.span(report["interval"]) if report["interval"] else ""),
         ],
     )
-    print(printable(f"Saved {learned.version} in {out}. Read with it by posterior(view, rivals={str(out)!r})."))
+    # A bare `gambler` would name the built-in agent, and not a folder of that name.
+    name = f"./{out}" if is_built_in(str(out)) else str(out)
+    print(printable(f"Saved {learned.version} in {out}. Read with it by posterior(view, rivals={name!r})."))
+    if played.errors:
+        seats = sum(map(len, played.games))
+        common.warn(
+            f"{played.name} forfeited in {len(played.errors):,} of its {seats:,} seats, and only its play before that "
+            f"was learned. The first error: {played.errors[0]}"
+        )
     if report["too_few"]:
         enough = math.ceil(report["games"] * ENOUGH_DECISIONS / report["decisions"] / 10) * 10
         common.warn(
             f"too few games for a good clone: it learned from {report['decisions']:,} decisions, and about {enough:,} "
-            f"games would be enough. Until then, read with rivals={{{str(out)!r}: 1, None: 1}}"
+            f"games would be enough. Until then, read with rivals={{{name!r}: 1, None: 1}}"
         )
 
 
@@ -89,6 +97,8 @@ def _check_free(out: Path) -> None:
 def _records_folder(source: str) -> Path | None:
     """The folder that `source` names, unless that holds an agent."""
     path = run_path(source)
+    if path is not None and path.is_file() and path.suffix.lower() == ".json":
+        raise CluedoError(f"{path} is a single file; give the folder that holds the saved games or the agent")
     if path is None or not path.is_dir() or is_clone_folder(path):
         return None
     return None if (path / INDEX).exists() or checkpoints_in(path) else path

@@ -1,7 +1,7 @@
 """The games that a clone learns from: an agent's, played now, or those in a folder of records."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Source(NamedTuple):
 
     name: str
     games: list[list[Episode]]
+    errors: Sequence[str] = ()
+    """Why an agent forfeited, once for each seat in which it did."""
 
 
 def play_games(agent: Any, rules: Rules, games: int | None, seed: int, progress: Progress) -> Source:
@@ -58,14 +60,17 @@ def play_games(agent: Any, rules: Rules, games: int | None, seed: int, progress:
         name = entrants[0].profile.version
     if len(errors) == len(found) * rules.players:
         raise CluedoError(f"{name} forfeited every game, so there is no play to learn. The first error: {errors[0]}")
-    return Source(name, found)
+    return Source(name, found, errors)
 
 
 def read_games(folder: Path, player: str | None, games: int | None) -> Source:
     """Take one player's seats in a folder of records. By default those are the people's, or else all."""
     played = [read_record(file, record, False) for file, record in records_in([folder])]
     if not played:
-        raise CluedoError(f"{folder} holds no record of a game, and is no agent; give a folder of saved games")
+        raise CluedoError(
+            f"{folder} holds no record of a game, and is no agent; give a folder of saved games, "
+            "such as a study's, or that of a tournament with --record-deals"
+        )
     names = sorted({name for each in played for name in each.agents.values()})
     people = [name for name in names if name.partition(":")[0] == _PERSON]
     if player is None:

@@ -77,6 +77,20 @@ def test_the_command_writes_a_policy_and_says_that_games_are_too_few(cluedo, ref
     assert evaluate("model", "random", Rules(3), deals=2)["forfeits"]["agent"] == 0
 
 
+def test_the_command_tells_of_forfeits_and_names_a_folder_that_a_built_in_agent_hides(cluedo):
+    Path("flaky.py").write_text(
+        "class Flaky:\n"
+        "    def act(self, view):\n"
+        "        assert view.seat == 0, 'wrong seat'\n"
+        "        return view.legal_actions()[-1]\n"
+    )
+    result = cluedo("clone", "flaky:Flaky", "--players", 3, "--max-turns", 9, "--games", 6, "--out", "gambler")
+    assert "forfeited in 12 of its 18 seats" in result.err
+    assert "wrong seat" in result.err
+    assert "rivals='./gambler'" in result.out
+    assert make_agent("./gambler").version.startswith("clone-")
+
+
 def test_records_give_the_people_or_the_player_that_is_named(cluedo, refused, tmp_path):
     save_games(tmp_path / "games", [None, "logician-v1", "gambler-v2"], 8, person={"label": "p1", "shown_for": [0]})
     people = read_games(tmp_path / "games", None, None).games
@@ -94,6 +108,7 @@ def test_too_little_to_learn_from_is_refused(refused, tmp_path):
     assert "too few games" in refused("clone", "few", "--out", "model")
     assert "too few games" in refused("clone", "logician", "--games", 2, "--out", "model")
     assert "no record" in refused("clone", "none", "--out", "model")
+    assert "give the folder" in refused("clone", next((tmp_path / "few").glob("*.json")), "--out", "model")
     assert not (tmp_path / "model").exists()
     with pytest.raises(CluedoError, match=r"forfeited every game.*no idea"):
         play_games(Broken(), LITTLE, 6, 0, lambda *_: None)
