@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import product
 from typing import Any
 
@@ -18,7 +18,7 @@ from cluedo_agents.networks.calls import call_network, memory_size
 from cluedo_agents.networks.design import Design
 from cluedo_agents.networks.distribution import entropy_of, masked_log_probs, sample
 from cluedo_agents.networks.interface import Outputs
-from cluedo_env import CluedoError, Rules
+from cluedo_env import TASKS, CluedoError, Rules
 from cluedo_env.variant.actions import SPACES
 from cluedo_env.variant.board import BOARDS
 from cluedo_env.variant.rules import PRESETS
@@ -38,24 +38,26 @@ def policy_keywords(design: Design) -> dict[str, Any]:
 def _infer_design(observations: spaces.Space, actions: spaces.Space, rules: Any, given: dict[str, Any]) -> Design:
     """The first design that has the given fields and these spaces."""
     shipped = [*({"board": board} for board in BOARDS), *({"preset": preset} for preset in PRESETS)]
+    encodings = [{"actions": space, "beliefs": beliefs} for space, beliefs in product(SPACES, (True, False))]
     for variant in shipped if rules is None else [rules]:
         played = variant if isinstance(variant, Rules) else Rules(**variant)
-        for space, beliefs in product(SPACES, (True, False)):
-            design = replace(Design(actions=space, beliefs=beliefs, rules=played), **given)
+        of_tasks = [asdict(task.encoding) for task in TASKS.values() if task.rules == played]
+        for encoding in [*encodings, *of_tasks]:
+            design = replace(Design(rules=played), **(encoding | given))
             if (design.spec.observation_size,) == observations.shape and spaces_of(design)[1] == actions:
                 return design
     raise CluedoError(
-        "CardPolicy needs Cluedo-v0's own spaces; give policy_kwargs the environment's rules (or board), events and "
-        "tallies, where they are not the default's or a preset's"
+        "CardPolicy needs a Cluedo environment's own spaces; give policy_kwargs the environment's rules (or board), "
+        "events and tallies, where they are not the default's, a preset's or a task's"
     )
 
 
 class CardPolicy(MaskableActorCriticPolicy):
     """Use one of our networks as the policy of sb3-contrib's MaskablePPO, as in `MaskablePPO(CardPolicy, env)`.
 
-    The variant, the action space and whether there are beliefs follow from the spaces, for the built-in boards and
-    presets. Give any other argument in MaskablePPO's `policy_kwargs`. The network reads observations as they are, so
-    use `VecNormalize` only with `norm_obs=False`.
+    The variant, the action space and whether there are beliefs follow from the spaces, for the built-in boards,
+    presets and tasks. Give any other argument in MaskablePPO's `policy_kwargs`. The network reads observations as they
+    are, so use `VecNormalize` only with `norm_obs=False`.
 
     Args:
         observation_space: The environment's, which MaskablePPO passes.

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMoni
 
 from cluedo_agents import CardPolicy, make_agent, make_sb3_env
 from cluedo_agents.networks.design import Design
-from cluedo_env import CluedoError, Rules
+from cluedo_env import TASKS, CluedoError, Rules
 from support import position
 
 torch.set_num_threads(1)
@@ -208,3 +208,11 @@ def test_set_attr_takes_effect_or_is_refused():
             env.set_attr(name, value, indices)
     with pytest.raises(CluedoError, match="2 whole numbers"):
         env.step([[1], 2])
+
+
+@pytest.mark.parametrize(("name", "network"), [("race", "cards"), ("memory", "sequence"), ("strangers", "cards")])
+def test_card_policy_finds_a_tasks_observation_from_its_spaces(name, network):
+    task = TASKS[name]
+    model = MaskablePPO(CardPolicy, gymnasium.make(task.env_id), policy_kwargs={"network": network})
+    assert model.policy.design.spec.encoding == task.encoding
+    assert model.policy.design.rules == task.rules
