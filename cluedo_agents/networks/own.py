@@ -87,3 +87,12 @@ def check_critic(name: str, critic: nn.Module, spec: NetworkSpec) -> None:
         raise CluedoError(
             f"for two observations the critic {name} returned {_shape(values)}; return one tensor of values (2, 1)"
         )
+
+
+def check_sizes_are_known(name: str, module: nn.Module) -> None:
+    """Refuse a lazy layer that has not run yet, since an optimiser needs the shapes of its weights."""
+    if any(map(nn.parameter.is_lazy, module.parameters())):
+        raise CluedoError(
+            f"the module {name} has a lazy layer, whose weights have no shape yet; give the layer its input size, "
+            "such as spec.observation_size"
+        )

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from cluedo_agents.networks.design import share_weights
-from cluedo_agents.networks.own import build_module, check_critic
+from cluedo_agents.networks.own import build_module, check_critic, check_sizes_are_known
 from cluedo_agents.training.config import Config
 from cluedo_env import Rules
 
@@ -33,6 +33,8 @@ class Models:
         modules = {name: build_module(each.class_, spec, each.options) for name, each in config.modules.items()}
         if CRITIC in modules:
             check_critic(config.modules[CRITIC].class_, modules[CRITIC], spec)
+        for name, module in modules.items():
+            check_sizes_are_known(config.modules[name].class_, module)
         return cls(network, reference, {name: module.to(device) for name, module in modules.items()})
 
     @property

@@ -34,6 +34,10 @@ MINE = """
             super().__init__(2, 2)
             self.requires_grad_(False)
 
+    class Lazy(torch.nn.Sequential):
+        def __init__(self, spec):
+            super().__init__(torch.nn.LazyLinear(2))
+
     class Listed(torch.nn.Module):
         def __init__(self, spec):
             super().__init__()
@@ -137,6 +141,7 @@ def test_a_frozen_module_needs_no_loss(make, users_code):
         (["policy.network=mine:Listed"], "that no optimiser has"),
         (["algorithm=mine:by_row"], "'loss' is no scalar tensor"),
         ([BELIEF[0]], "does not depend on modules.belief"),
+        (["modules.belief.class=mine:Lazy"], "mine:Lazy has a lazy layer"),
         (["modules.critic.class=mine:Flat"], "returned (2,); return one tensor of values (2, 1)"),
         (["modules.critic.class=belief_model:Belief"], "must take forward(observations, hidden)"),
         ([CRITIC, "modules.critic.unit=3"], "unexpected keyword argument 'unit'"),
