@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from cluedo_agents.arena import match
 from cluedo_agents.arena.entrants import checked_isolation, deals_for, entered
 from cluedo_agents.arena.tables import MAX_DEALS, Played
 from cluedo_agents.cli import common
+from cluedo_agents.cli.stages import stages
 from cluedo_agents.cli.stopping import resumable
 from cluedo_agents.cli.variant import TaskName, with_rules
 from cluedo_agents.pages import counted
@@ -152,15 +154,18 @@ def _play_matches(
 
 def _score(agent: str, task: Task, deals: int | None, recorder: _Recorder, **settings: Any) -> Result:
     done = 0
-    with common.progress("deals", deals or task.deals) as update:
+    total = deals or task.deals
+    with stages() as report:
+        report("deals", 0, total)
 
         def on_played(numbers: Sequence[int], played: Played, rival: str) -> None:
             nonlocal done
             recorder.save(numbers, played, rival)
             done += len(numbers)
-            update(done)
+            report("deals", done, total)
 
-        return score_task(agent, task.name, deals=deals, on_played=on_played, **settings)
+        progress = partial(report, "information states")
+        return score_task(agent, task.name, deals=deals, on_played=on_played, progress=progress, **settings)
 
 
 def _print_matches(results: list[Result]) -> None:

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from cluedo_agents.arena.entrants import Entrant, checked_isolation, deals_for, entered
-from cluedo_agents.exact.response import exact_exploitability
+from cluedo_agents.exact.response import Progress, exact_exploitability
 from cluedo_agents.registry import is_built_in, run_path
 from cluedo_agents.tasks.games import OnPlayed, paired_difference, play_test_deals
 from cluedo_agents.tasks.terms import Training, broken_terms, budget_for, training_of
@@ -23,6 +23,7 @@ def score_task(
     isolate: bool | None = None,
     time_limit: float | None = None,
     on_played: OnPlayed | None = None,
+    progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Score an agent on a task's test deals, as `cluedo evaluate --task` does.
 
@@ -38,6 +39,7 @@ def score_task(
         isolate: As in `evaluate`.
         time_limit: As in `evaluate`.
         on_played: Called after each batch of the agent's games, with the deals' numbers, the games and the rival.
+        progress: As in `exact_exploitability`, for `equilibrium`.
 
     Returns:
         The dict of `evaluate`, with the keys below. In `equilibrium`, its games are the agent's against itself.
@@ -81,7 +83,7 @@ def score_task(
             result["paired"] |= paired_difference(outcome.win_rates, compared.win_rates)
 
     if is_exact:
-        exact = exact_exploitability(agent, declared.rules)
+        exact = exact_exploitability(agent, declared.rules, progress)
         return result | {"score": exact["exploitability"], "score_interval": None, "complete": True, "exact": exact}
     is_complete = deals == declared.deals
     return result | {"score": result["win_rate"], "score_interval": result["interval"], "complete": is_complete}

@@ -58,7 +58,9 @@ def test_two_commands_train_and_score(cluedo, task):
 
 
 def test_equilibrium_is_scored_by_exact_exploitability(cluedo):
-    assert "0 is best" in cluedo("evaluate", "gambler", "--task", "equilibrium", "--json", "r.json").out
+    done = cluedo("evaluate", "gambler", "--task", "equilibrium", "--json", "r.json")
+    assert "0 is best" in done.out
+    assert "information states" in done.err  # an agent that must be sampled spends a long time there
     result = read("r.json")
     assert result["score"] == exact_exploitability("gambler", TASKS["equilibrium"].rules)["exploitability"] > 0
     assert (result["task"], result["score_interval"], result["against"]) == ("equilibrium", None, result["agent"])
