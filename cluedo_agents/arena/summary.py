@@ -4,14 +4,10 @@ from typing import Any
 
 from cluedo_agents.arena.ratings import FAR_APART
 from cluedo_agents.pages import counted
+from cluedo_env.render.story import listed
 
 Results = dict[str, Any]
 _LONGEST_VERDICT_NAMES = 60  # characters
-
-
-def _listed(items: list[str]) -> str:
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def verdict(results: Results) -> str:
@@ -21,7 +17,7 @@ def verdict(results: Results) -> str:
     level = [results["agents"][0]["name"], *results["level_with_first"]]
     if len(level) > 2 or sum(map(len, level)) > _LONGEST_VERDICT_NAMES:
         return f"Too close to call between {len(level)} entrants"
-    return f"Too close to call between {_listed(level)}"
+    return f"Too close to call between {listed(level)}"
 
 
 def rules_in_words(results: Results) -> str:
@@ -36,7 +32,7 @@ def rules_in_words(results: Results) -> str:
     parts = [f"{rules['players']} players {board}"]
     if "edition" in rules:
         kinds = [counted(len(rules["edition"][f"{kind}s"]), kind) for kind in ("suspect", "weapon", "room")]
-        parts.append(f"with {_listed(kinds)}")
+        parts.append(f"with {listed(kinds)}")
     if rules["bonus_cards"]:
         parts.append("with bonus cards")
     # A house rule has a key only where it differs from the usual game.
@@ -59,7 +55,7 @@ def condition_in_words(condition: dict[str, Any]) -> str:
         version if version.startswith(name) else f"{name} ({version})"
         for name, version in dict.fromkeys(zip(condition["rivals"], condition["rival_versions"], strict=True))
     ]
-    against = f"against {_listed(rivals)}"
+    against = f"against {listed(rivals)}"
     if not condition["help_recorded"]:
         return f"{against}; the strongest clue sheet used was {condition['sheet']} (the help offered is not recorded)"
     hints = f"hints from {condition['adviser']}" if condition["adviser"] else "no hints"
@@ -77,7 +73,7 @@ def draws_in_words(results: Results) -> str:
         "abandoned": "{} left early by a participant who was already out",
     }
     parts = [words.format(f"{results[key]:,}") for key, words in causes.items() if results.get(key)]
-    sentences = f"In {counted(results['draws'], 'game')} no entrant won: {_listed(parts)}. Such a game is a draw"
+    sentences = f"In {counted(results['draws'], 'game')} no entrant won: {listed(parts)}. Such a game is a draw"
     if results.get("abandoned"):
         return (
             f"{sentences}, but a loss for a seat that forfeited or was out when the game was left. "
@@ -99,10 +95,10 @@ def notes_on(results: Results) -> list[str]:
             f"lost, people's win rate would be {results['win_rate_if_unfinished_lost']:.3f}."
         )
     if names := results.get("without_a_result"):
-        notes.append(f"Not counted as participants, since they have not won, lost or drawn a game: {_listed(names)}.")
+        notes.append(f"Not counted as participants, since they have not won, lost or drawn a game: {listed(names)}.")
     if far := [each["name"] for each in results["agents"] if each["name"] not in results["rating_anchors"]]:
         notes.append(
-            f"A rating of 0 is the mean of the agents other than {_listed(far)}. "
+            f"A rating of 0 is the mean of the agents other than {listed(far)}. "
             f"A gap of over {FAR_APART} points can be measured only roughly, and would blur every rating."
         )
     for each in results["agents"]:
