@@ -19,7 +19,7 @@ from cluedo_agents.players.outside import PROGRAMS
 from cluedo_env import Agent, checks
 from cluedo_env.agents.traits import find_agent as find_in_any_package
 from cluedo_env.agents.traits import reraise_if_stopping
-from cluedo_env.errors import CluedoError, brief, printable, require_extra, unknown
+from cluedo_env.errors import CluedoError, brief, cause_of, printable, require_extra, unknown
 from cluedo_env.files import user_path
 
 MAX_NAME = 1000
@@ -145,7 +145,7 @@ def _users_agent(module: str, attribute: str, settings: dict[str, Any]) -> Agent
     except BaseException as error:
         reraise_if_stopping(error)
         raise CluedoError(
-            f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {' '.join(str(error).split())}; "
+            f"cannot make the agent {module}:{attribute}: {cause_of(error)}; "
             "give module:Class for a module in this folder or installed"
         ) from error
     if not callable(getattr(agent, "act", None)):

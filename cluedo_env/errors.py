@@ -82,3 +82,9 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> CluedoError:
 def printable(text: str) -> str:
     """Replace line breaks, and the control codes that a terminal would obey, with spaces."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def cause_of(error: BaseException) -> str:
+    """Give an error's type and message on one line, to quote in a message of ours."""
+    message = " ".join(str(error).split())
+    return f"{type(error).__name__}: {message}"

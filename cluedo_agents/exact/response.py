@@ -18,7 +18,7 @@ from cluedo_env.agents.sampled import SAMPLES, policy_of
 from cluedo_env.batch.core import BatchCore
 from cluedo_env.batch.policies import action_probabilities, check_policy
 from cluedo_env.encodings.encoding import Encoding
-from cluedo_env.errors import enough_memory
+from cluedo_env.errors import cause_of, enough_memory
 from cluedo_env.rules.chance import derive_seed
 from cluedo_env.variant.rules import checked_rules
 
@@ -166,7 +166,7 @@ def _checked(ask: Ask, games: BatchCore) -> Array:
     except CluedoError:
         raise
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        cause = cause_of(error)
         raise CluedoError(f"the agent failed with {cause}; fix it, since every decision counts here") from error
     totals = chances.sum(1, keepdims=True)
     if not (chances.min() >= 0 and (abs(totals - 1) < _TOLERANCE).all()):

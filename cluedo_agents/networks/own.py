@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from cluedo_agents.importing import imported
 from cluedo_agents.networks.calls import memory_size
 from cluedo_agents.networks.interface import NetworkSpec
-from cluedo_env.errors import CluedoError, brief
+from cluedo_env.errors import CluedoError, brief, cause_of
 
 _ROWS = 2  # of the trial input
 
@@ -21,8 +21,7 @@ def _reported(problem: str, fix: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        cause = " ".join(str(error).split())
-        raise CluedoError(f"{problem}: {type(error).__name__}: {cause}; {fix}") from error
+        raise CluedoError(f"{problem}: {cause_of(error)}; {fix}") from error
 
 
 def _shape(value: object) -> object:

@@ -35,7 +35,7 @@ from cluedo_agents.training.tasks import RECIPES, task_tables
 from cluedo_env import Rules, checks
 from cluedo_env.batch.threads import MAX_THREADS
 from cluedo_env.envs.tasks import find_task
-from cluedo_env.errors import CluedoError, brief, unknown
+from cluedo_env.errors import CluedoError, brief, cause_of, unknown
 from cluedo_env.files import MAX_NESTING, PathLike, beside, blaming, check_nesting, read_text, user_path
 
 FORMAT = 2
@@ -95,7 +95,7 @@ def function_named(name: str) -> Callable[..., Any]:
             raise TypeError("it cannot be called")
     except (Exception, SystemExit) as error:
         raise CluedoError(
-            f"cannot import the function {name}: {type(error).__name__}: {' '.join(str(error).split())}; "
+            f"cannot import the function {name}: {cause_of(error)}; "
             "give module:function for a module in this folder or installed"
         ) from error
     return function
