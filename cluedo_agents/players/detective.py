@@ -11,6 +11,7 @@ from cluedo_agents.inference.posterior import QUICK_DEALS, posterior
 from cluedo_agents.networks.distribution import probabilities
 from cluedo_agents.players.network import NetworkAgent
 from cluedo_env import Context, Rules, View
+from cluedo_env.agents.arrays import draw_by_weight
 from cluedo_env.agents.interface import Seeded, check_to_move
 from cluedo_env.game import entries
 from cluedo_env.rules.chance import derive_seed
@@ -155,8 +156,8 @@ def _draw(rules: Rules, chances: Array, luck: Array) -> Array:
     declare = int(rules.compiled["first_choice"]["declare"][0])
     is_ready = chances[:, declare] > 0.5
     chances[:, declare] = 0
-    sums = (chances ** (1 / _TEMPERATURE)).cumsum(axis=1, dtype=float)
-    return np.where(is_ready, declare, (sums > luck[:, None] * sums[:, -1:]).argmax(axis=1))
+    drawn = draw_by_weight(chances ** (1 / _TEMPERATURE), luck)
+    return np.where(is_ready, declare, drawn)
 
 
 def _best_accusation(view: View, belief: Posterior) -> int:

@@ -16,6 +16,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from cluedo_agents.importing import search_current_folder
 from cluedo_agents.sb3.policy import CardPolicy
 from cluedo_env import EVENT_FIELDS, ArrayAgent, CluedoError, Rules, checks
+from cluedo_env.agents.arrays import draw_by_weight
 from cluedo_env.encodings.encoding import MAX_EVENTS, Encoding
 from cluedo_env.errors import brief
 from cluedo_env.variant.actions import SPACES
@@ -109,8 +110,7 @@ class SB3Agent(ArrayAgent):
         self, observations: NDArray[np.float32], masks: NDArray[np.bool_], luck: NDArray[np.float32]
     ) -> NDArray[np.integer]:
         """Return one legal action for each row."""
-        sums = self.action_odds(observations, masks).cumsum(axis=1, dtype=np.float64)
-        return (sums > luck[:, None] * sums[:, -1:]).argmax(axis=1)
+        return draw_by_weight(self.action_odds(observations, masks), luck)
 
     @torch.no_grad()
     def _logits(self, observations: NDArray[np.float32], masks: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -88,6 +88,12 @@ class ArrayAgent(Seeded, ABC):
         return context._replace(events=events[None], lengths=np.array([len(events)]))
 
 
+def draw_by_weight(weights: NDArray[np.floating], luck: NDArray[np.floating]) -> NDArray[np.intp]:
+    """Draw a column in each row in proportion to its weight, with one uniform random number in [0, 1) for each row."""
+    sums = weights.cumsum(axis=1, dtype=np.float64)
+    return (sums > luck[:, None] * sums[:, -1:]).argmax(axis=1)
+
+
 def encoding_of(agent: ArrayAgent) -> Encoding:
     return Encoding(agent.actions, agent.beliefs, agent.events, agent.tallies)
 
