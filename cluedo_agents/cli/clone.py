@@ -10,7 +10,7 @@ from cluedo_agents.cli import common
 from cluedo_agents.cli.stages import stages
 from cluedo_agents.cli.stopping import resumable
 from cluedo_agents.cli.variant import with_rules
-from cluedo_agents.inference.clone import is_clone_folder
+from cluedo_agents.inference.clone import FILE, is_clone_folder
 from cluedo_agents.networks.stored import INDEX, checkpoints_in
 from cluedo_agents.registry import is_built_in, run_path
 from cluedo_agents.workspace import contents, locked
@@ -91,7 +91,7 @@ def clone(
 def _check_free(out: Path) -> None:
     if contents(out):
         raise CluedoError(f"{out} is not empty, and nothing is overwritten; choose another --out")
-    common.check_writable(out / "clone.json")
+    common.check_writable(out / FILE)
 
 
 def _records_folder(source: str) -> Path | None:

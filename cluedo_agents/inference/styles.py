@@ -16,7 +16,7 @@ from cluedo_agents.inference.choices import CHANNELS, CONTEXTS, TOPICS
 from cluedo_agents.inference.features import FEATURE_COUNT
 from cluedo_agents.inference.marks import LEVELS, MARKS
 from cluedo_env import CluedoError, checks
-from cluedo_env.files import PathLike, blaming, read_json
+from cluedo_env.files import PathLike, blaming, read_json, write_atomic
 
 Array = np.ndarray
 FORMAT = 1
@@ -138,7 +138,7 @@ class Population:
     def save(self, path: PathLike) -> None:
         content = {name: np.round(value, 6).tolist() for name, value in vars(self).items() if name != "styles"}
         text = json.dumps({"format": FORMAT, **content, "styles": self.styles.to_json()}, separators=(",", ":"))
-        Path(path).write_text(text + "\n")
+        write_atomic(path, text + "\n")
 
     @classmethod
     def load(cls, path: PathLike) -> "Population":
